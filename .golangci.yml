@@ -1,0 +1,73 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - forbidigo
+    - gochecknoglobals
+    - gochecknoinits
+    - gocognit
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - thelper
+    - unconvert
+    - unparam
+    - usetesting
+  settings:
+    gocognit:
+      min-complexity: 25
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    forbidigo:
+      forbid:
+        - pattern: ^os\.(Exit|Args|Getenv|LookupEnv|Environ|Getwd|Stdin|Stdout|Stderr)$
+          msg: process state is passed in from main
+        - pattern: ^fmt\.Print
+          msg: write to a stream that was passed in
+    depguard:
+      rules:
+        goja-stays-in-the-script-host:
+          files: ["$all", "!**/engine/script/host/**"]
+          deny:
+            - {pkg: github.com/dop251/goja, desc: scripts run only in the script host}
+        engine-knows-no-front-end:
+          files: ["**/engine/**", "!$test"]
+          deny:
+            - {pkg: chi/cmd, desc: imports run one way}
+            - {pkg: chi/builtins, desc: imports run one way}
+        engine-parts-do-not-know-the-session:
+          files: ["**/engine/*/**", "!$test"]
+          deny:
+            - {pkg: chi/engine$, desc: imports run one way}
+        builtins-know-no-front-end:
+          files: ["**/builtins/**"]
+          deny:
+            - {pkg: chi/cmd, desc: imports run one way}
+        processes-start-in-proc:
+          files: ["$all", "!$test", "!**/engine/proc/**", "!**/scripts/**"]
+          deny:
+            - {pkg: os/exec, desc: every process starts and stops in engine/proc}
+  exclusions:
+    presets: [std-error-handling]
+    rules:
+      - path: (^cmd/chi/main\.go|^scripts/.*|_test\.go)$
+        linters: [forbidigo]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [chi]
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0

@@ -1,0 +1,114 @@
+// Package config finds chi's folders and the project, and reads config.yml.
+package config
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+
+	"chi/engine/hint"
+	"chi/engine/yamlfile"
+)
+
+// Config is config.yml with its defaults filled in.
+type Config struct {
+	Model    string              `yaml:"model"`
+	Thinking string              `yaml:"thinking"`
+	Hosts    map[string]Host     `yaml:"hosts"`
+	MaxSteps int                 `yaml:"max_steps"`
+	Toolkits map[string][]string `yaml:"toolkits"`
+	Bundles  map[string]Settings `yaml:"bundles"`
+	Env      EnvPolicy           `yaml:"env"`
+	Limits   Limits              `yaml:"limits"`
+	LogLevel string              `yaml:"log_level"`
+
+	// Warnings are problems that did not stop the file from loading.
+	Warnings []*yamlfile.Problem
+}
+
+// Settings are one bundle's values, in JSON's types.
+type Settings map[string]any
+
+// EnvPolicy says which variables the processes that chi starts inherit.
+type EnvPolicy struct {
+	Policy string   `yaml:"policy"` // safe, none or all
+	Pass   []string `yaml:"pass"`
+}
+
+// ThinkingLevels lists the values of thinking: and --thinking.
+func ThinkingLevels() []string { return []string{"off", "low", "medium", "high"} }
+
+// Default is the configuration of a user who has no config.yml.
+func Default() Config {
+	return Config{
+		Hosts:    builtinHosts(),
+		MaxSteps: 200,
+		Env:      EnvPolicy{Policy: "safe"},
+		Limits:   defaultLimits(),
+		LogLevel: "info",
+	}
+}
+
+// Load reads the config file at path. A missing file gives the defaults.
+func Load(path string) (Config, error) {
+	file, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Default(), nil
+	} else if err != nil {
+		return Config{}, err
+	}
+	config := Default()
+	if err := file.Root.Decode(&config); err != nil {
+		return Config{}, err
+	}
+	if err := config.complete(file.Root); err != nil {
+		return Config{}, err
+	}
+	config.Warnings = file.Warnings
+	return config, nil
+}
+
+// complete checks what types alone cannot, and reports the first fault.
+func (c *Config) complete(root yamlfile.Value) error {
+	for _, err := range []error{
+		c.completeHosts(root.Get("hosts")),
+		oneOf(root.Get("thinking"), c.Thinking, ThinkingLevels()...),
+		oneOf(root.Get("env", "policy"), c.Env.Policy, "safe", "none", "all"),
+		oneOf(root.Get("log_level"), c.LogLevel, "debug", "info", "warn", "error"),
+		between(root.Get("max_steps"), c.MaxSteps, 1, 1_000_000),
+		c.Limits.check(root.Get("limits")),
+		c.checkToolkits(root.Get("toolkits")),
+	} {
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Config) checkToolkits(at yamlfile.Value) error {
+	for _, name := range slices.Sorted(maps.Keys(c.Toolkits)) {
+		for _, pattern := range c.Toolkits[name] {
+			if _, err := path.Match(pattern, ""); err != nil {
+				return hint.With(at.Get(name).Errorf("%q is not a valid pattern", pattern), `use a tool's name, or a glob such as "count_*"`)
+			}
+		}
+	}
+	return nil
+}
+
+func oneOf(at yamlfile.Value, value string, allowed ...string) error {
+	if at.IsNull() || slices.Contains(allowed, value) {
+		return nil
+	}
+	return at.Errorf("want one of %v, got %q", allowed, value)
+}
+
+func between(at yamlfile.Value, value, least, most int) error {
+	if value < least || value > most {
+		return at.Errorf("want a number from %d to %d, got %d", least, most, value)
+	}
+	return nil
+}

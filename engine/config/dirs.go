@@ -1,0 +1,75 @@
+package config
+
+import (
+	"errors"
+	"path/filepath"
+
+	"chi/engine/hint"
+)
+
+// Dirs are the folders that chi works from. All are absolute; none need exist.
+type Dirs struct {
+	Home   string
+	Temp   string
+	Config string // $XDG_CONFIG_HOME/chi
+	State  string // $XDG_STATE_HOME/chi
+	// User holds the user's own folders while a trial runs in temporary ones.
+	// They are as much off limits as the trial's.
+	User *Dirs
+}
+
+// FindDirs applies the XDG base directory rules, which ignore relative paths.
+func FindDirs(env Environ) (Dirs, error) {
+	absolute := func(name, fallback string) string {
+		if dir := env.Get(name); filepath.IsAbs(dir) {
+			return filepath.Clean(dir)
+		}
+		return fallback
+	}
+	home := absolute("HOME", "")
+	dirs := Dirs{
+		Home:   home,
+		Temp:   absolute("TMPDIR", "/tmp"),
+		Config: filepath.Join(absolute("XDG_CONFIG_HOME", filepath.Join(home, ".config")), "chi"),
+		State:  filepath.Join(absolute("XDG_STATE_HOME", filepath.Join(home, ".local", "state")), "chi"),
+	}
+	if !filepath.IsAbs(dirs.Config) || !filepath.IsAbs(dirs.State) {
+		return Dirs{}, hint.With(errors.New("HOME is not set to an absolute path"),
+			"set HOME, or both XDG_CONFIG_HOME and XDG_STATE_HOME")
+	}
+	return dirs, nil
+}
+
+// Under returns folders for a trial that keeps its config and state in root.
+func (d Dirs) Under(root string) Dirs {
+	return Dirs{
+		Home:   d.Home,
+		Temp:   d.Temp,
+		Config: filepath.Join(root, "config", "chi"),
+		State:  filepath.Join(root, "state", "chi"),
+		User:   &d,
+	}
+}
+
+// All returns d and, in a trial, the user's own folders too.
+func (d Dirs) All() []Dirs {
+	if d.User == nil {
+		return []Dirs{d}
+	}
+	return append([]Dirs{d}, d.User.All()...)
+}
+
+// ConfigFile is the user's config.yml.
+func (d Dirs) ConfigFile() string { return filepath.Join(d.Config, "config.yml") }
+
+// Bundles holds the installed bundles of every scope.
+func (d Dirs) Bundles() string { return filepath.Join(d.Config, "bundles") }
+
+// Sessions holds a folder for each session.
+func (d Dirs) Sessions() string { return filepath.Join(d.State, "sessions") }
+
+// Stores holds what bundles keep across sessions through ctx.store.
+func (d Dirs) Stores() string { return filepath.Join(d.State, "stores") }
+
+// LogFile is the debug log.
+func (d Dirs) LogFile() string { return filepath.Join(d.State, "chi.log") }

@@ -1,0 +1,102 @@
+package config
+
+import (
+	"cmp"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+
+	"chi/engine/hint"
+	"chi/engine/yamlfile"
+)
+
+// ScriptHost is the host part of a scripted model's name, script:FILE.
+const ScriptHost = "script"
+
+// A Host is a model server.
+type Host struct {
+	API    string `yaml:"api"`
+	URL    string `yaml:"url"`
+	KeyEnv string `yaml:"key_env"`
+	// IdleTimeout is how long the server may send nothing; 0 means the default.
+	IdleTimeout Millis               `yaml:"idle_timeout_ms"`
+	Models      map[string]ModelInfo `yaml:"models"`
+}
+
+// ModelInfo is what the user states about one model.
+type ModelInfo struct {
+	Context int    `yaml:"context"` // the window in tokens; 0 if unknown
+	Price   *Price `yaml:"price"`
+}
+
+// A Price is in USD per million tokens.
+type Price struct {
+	Input  float64 `yaml:"input"`
+	Output float64 `yaml:"output"`
+	// CachedInput prices tokens read from the prompt cache; nil means as Input.
+	CachedInput *float64 `yaml:"cached_input"`
+}
+
+func builtinHosts() map[string]Host {
+	return map[string]Host{
+		"openai":     {API: "openai", URL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
+		"openrouter": {API: "openai", URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
+		"ollama":     {API: "openai", URL: "http://localhost:11434/v1"},
+		"llamacpp":   {API: "openai", URL: "http://localhost:8080/v1"},
+		"lmstudio":   {API: "openai", URL: "http://localhost:1234/v1"},
+	}
+}
+
+// KeyVariables lists the variables that hold the hosts' keys.
+func (c Config) KeyVariables() []string {
+	var names []string
+	for _, host := range c.Hosts {
+		if host.KeyEnv != "" {
+			names = append(names, host.KeyEnv)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// completeHosts lays the user's hosts over the built-in ones, key by key.
+func (c *Config) completeHosts(at yamlfile.Value) error {
+	hosts := builtinHosts()
+	entries, err := at.Entries()
+	for _, entry := range entries {
+		host, builtin := c.Hosts[entry.Key], hosts[entry.Key]
+		host.API = cmp.Or(host.API, builtin.API, "openai")
+		host.URL = cmp.Or(strings.TrimSpace(host.URL), builtin.URL)
+		host.KeyEnv = cmp.Or(strings.TrimSpace(host.KeyEnv), builtin.KeyEnv)
+		if err := host.check(entry.Key, entry.Value); err != nil {
+			return err
+		}
+		hosts[entry.Key] = host
+	}
+	c.Hosts = hosts
+	return err
+}
+
+func (h Host) check(name string, at yamlfile.Value) error {
+	if name == ScriptHost || strings.Contains(name, ":") {
+		return hint.With(at.Errorf("a host cannot be called %q", name), "pick a name without a colon, other than %q", ScriptHost)
+	}
+	if address, err := url.Parse(h.URL); err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return hint.With(at.Get("url").Errorf("want an http or https address"), "for example url: http://localhost:8080/v1")
+	}
+	if strings.ContainsAny(h.KeyEnv, "-$=. ") {
+		// The value is not repeated: it is likely the key itself.
+		return hint.With(at.Get("key_env").Errorf("want the name of an environment variable"), "for example key_env: LOCAL_KEY, with the key in $LOCAL_KEY")
+	}
+	for _, model := range slices.Sorted(maps.Keys(h.Models)) {
+		info := h.Models[model]
+		if price := info.Price; info.Context < 0 || price != nil && min(price.Input, price.Output, *cmp.Or(price.CachedInput, &price.Input)) < 0 {
+			return at.Get("models", model).Errorf("context and price cannot be negative")
+		}
+	}
+	return cmp.Or(
+		oneOf(at.Get("api"), h.API, "openai"),
+		between(at.Get("idle_timeout_ms"), int(h.IdleTimeout), 0, MaxMillis),
+	)
+}

@@ -1,0 +1,88 @@
+package config
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"chi/engine/disk"
+	"chi/engine/fspath"
+)
+
+// A Project is the place where a session works. Its paths hold no symlinks.
+type Project struct {
+	Cwd      string
+	RepoRoot string // the top of the work tree; "" outside a repository
+	GitDir   string // the git folder that all worktrees share; "" outside a repository
+}
+
+// FindProject looks for a repository at or above cwd, without running git.
+func FindProject(cwd string) Project { return FindProjectWithin(cwd, "/") }
+
+// FindProjectWithin is FindProject that looks no higher than top.
+func FindProjectWithin(cwd, top string) Project {
+	project, top := Project{Cwd: fspath.Resolve(cwd)}, fspath.Resolve(top)
+	for dir := project.Cwd; ; dir = filepath.Dir(dir) {
+		if gitDir := commonGitDir(dir); gitDir != "" {
+			project.RepoRoot, project.GitDir = dir, gitDir
+			return project
+		}
+		if dir == top || dir == "/" {
+			return project
+		}
+	}
+}
+
+// Root is the repository root, or else the working folder.
+func (p Project) Root() string {
+	if p.RepoRoot != "" {
+		return p.RepoRoot
+	}
+	return p.Cwd
+}
+
+// Key names the project in stored files. Worktrees of a repository share it.
+func (p Project) Key() string {
+	identity := p.Cwd
+	if p.GitDir != "" {
+		identity = strings.TrimSuffix(p.GitDir, "/.git")
+	}
+	sum := sha256.Sum256([]byte(identity))
+	return slug(filepath.Base(identity)) + "-" + hex.EncodeToString(sum[:6])
+}
+
+func slug(name string) string {
+	name = strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(name))
+	return name[:min(len(name), 40)]
+}
+
+// commonGitDir follows dir/.git, which in a worktree or submodule is a file
+// that points elsewhere.
+func commonGitDir(dir string) string {
+	gitDir := filepath.Join(dir, ".git")
+	info, err := os.Stat(gitDir)
+	if err != nil {
+		return ""
+	}
+	if !info.IsDir() {
+		target, ok := strings.CutPrefix(readPointer(gitDir), "gitdir: ")
+		if !ok {
+			return ""
+		}
+		gitDir = fspath.Abs(target, dir, "")
+		gitDir = fspath.Abs(readPointer(filepath.Join(gitDir, "commondir")), gitDir, "")
+	}
+	return fspath.Resolve(gitDir)
+}
+
+func readPointer(path string) string {
+	data, _ := disk.Read(path, 4096)
+	return strings.TrimSpace(string(data))
+}

@@ -1,0 +1,77 @@
+package disk
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+)
+
+type counter struct {
+	Format int `json:"format"`
+	Count  int `json:"count"`
+}
+
+func TestReadRefuses(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	if err := errors.Join(Replace(dir+"/big", make([]byte, 1025), FileMode), syscall.Mkfifo(dir+"/pipe", 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	for name, want := range map[string]string{"big": "the limit is 1 KiB", "pipe": "not a regular file", ".": "is a folder"} {
+		if _, err := Read(filepath.Join(dir, name), 1024); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v, want %q", name, err, want)
+		}
+	}
+}
+
+func TestReadRecordChecksFormat(t *testing.T) {
+	t.Parallel()
+	for content, want := range map[string]error{
+		`{"format":1,"count":2}`:     nil,
+		`{"format":2,"count":"new"}`: ErrNewer,
+		`{"count":2}`:                ErrDamaged,
+		`{"format":1,"cou`:           ErrDamaged,
+	} {
+		path := filepath.Join(t.TempDir(), "record.json")
+		if err := os.WriteFile(path, []byte(content), FileMode); err != nil {
+			t.Fatal(err)
+		}
+		if err := ReadRecord(path, 1, &counter{}); !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", content, err, want)
+		}
+	}
+}
+
+func TestLockSerialisesUpdates(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "new", "record.json")
+	if err := WriteRecord(path, counter{Format: 1}); err != nil {
+		t.Fatal(err)
+	}
+	var writers sync.WaitGroup
+	for range 8 {
+		writers.Go(func() {
+			unlock, err := Lock(path + ".lock")
+			if err != nil {
+				t.Error(err)
+				return
+			}
+			defer unlock()
+			var record counter
+			err = ReadRecord(path, 1, &record)
+			record.Count++
+			if err = errors.Join(err, WriteRecord(path, record)); err != nil {
+				t.Error(err)
+			}
+		})
+	}
+	writers.Wait()
+	var record counter
+	if err := ReadRecord(path, 1, &record); err != nil || record.Count != 8 {
+		t.Errorf("got %+v, %v; want a count of 8", record, err)
+	}
+}

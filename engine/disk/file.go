@@ -1,0 +1,96 @@
+// Package disk keeps chi's own files safe: replaced whole or not at all,
+// versioned, private to the user, and read within a limit.
+package disk
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
+)
+
+// Modes of everything that chi stores.
+const (
+	DirMode  fs.FileMode = 0o700
+	FileMode fs.FileMode = 0o600
+)
+
+// ErrTooLarge is wrapped by the error for a file past its limit.
+var ErrTooLarge = errors.New("too large")
+
+// Read returns the contents of a regular file of at most limit bytes. A larger
+// file is refused unread, and so is a pipe or a device, which could block.
+func Read(path string, limit int64) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return ReadOpen(file, limit)
+}
+
+// ReadOpen is Read for a file that the caller opened, and closes.
+func ReadOpen(file *os.File, limit int64) ([]byte, error) {
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case info.IsDir():
+		return nil, fmt.Errorf("%s is a folder, not a file", file.Name())
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", file.Name())
+	case info.Size() <= limit:
+		data, err := io.ReadAll(io.LimitReader(file, limit+1))
+		if err != nil || int64(len(data)) <= limit {
+			return data, err
+		}
+	}
+	return nil, fmt.Errorf("%s is %w: the limit is %s", file.Name(), ErrTooLarge, Size(limit))
+}
+
+// Replace puts data at path by write, sync and rename, making its folder if
+// need be. After a crash the file is the old one or the new one, whole.
+func Replace(path string, data []byte, mode fs.FileMode) error {
+	dir := filepath.Dir(path)
+	if err := os.MkdirAll(dir, DirMode); err != nil {
+		return err
+	}
+	file, err := os.CreateTemp(dir, ".chi-tmp-*")
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err = errors.Join(err, file.Chmod(mode), file.Sync(), file.Close()); err == nil {
+		err = os.Rename(file.Name(), path)
+	}
+	if err != nil {
+		return errors.Join(err, os.Remove(file.Name()))
+	}
+	return SyncDir(dir)
+}
+
+// SyncDir makes the creations and renames in dir survive a power cut.
+func SyncDir(dir string) error {
+	folder, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(folder.Sync(), folder.Close())
+}
+
+// Size renders a byte count for a message: "512 bytes", "8 MiB", "1.5 KiB".
+func Size(bytes int64) string {
+	amount, unit := float64(bytes), "bytes"
+	for _, larger := range []string{"KiB", "MiB", "GiB"} {
+		if amount >= 1024 {
+			amount, unit = amount/1024, larger
+		}
+	}
+	if amount == float64(int64(amount)) {
+		return fmt.Sprintf("%.0f %s", amount, unit)
+	}
+	return fmt.Sprintf("%.1f %s", amount, unit)
+}

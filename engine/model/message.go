@@ -1,0 +1,45 @@
+package model
+
+import "encoding/json"
+
+// A Role says whose message it is.
+type Role string
+
+// The roles of a conversation. The system prompt is not a message.
+const (
+	User      Role = "user"
+	Assistant Role = "assistant"
+	Tool      Role = "tool"
+)
+
+// A Message is one entry of a conversation, in no particular API's shape.
+// Its JSON form is stored in session logs.
+type Message struct {
+	Role Role   `json:"role"`
+	Text string `json:"text,omitempty"`
+
+	// For an assistant message.
+	Thinking string `json:"thinking,omitempty"`
+	Calls    []Call `json:"calls,omitempty"`
+	// Model is the HOST:MODEL that wrote the message. Replay goes back to it alone.
+	Model string `json:"model,omitempty"`
+	// Replay is whatever the server wants back as it sent it, such as reasoning fields.
+	Replay json.RawMessage `json:"replay,omitempty"`
+
+	// For a tool message.
+	CallID  string `json:"call_id,omitempty"`
+	IsError bool   `json:"is_error,omitempty"`
+}
+
+// A Call is a model's request to run a tool.
+type Call struct {
+	// ID is unique in the session.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	// Args is always a valid JSON object.
+	Args json.RawMessage `json:"args"`
+	// Malformed holds arguments that were cut off or were no JSON object. Args
+	// is then {}, and the call must not run.
+	Malformed string          `json:"malformed,omitempty"`
+	Replay    json.RawMessage `json:"replay,omitempty"`
+}

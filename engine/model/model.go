@@ -1,0 +1,72 @@
+// Package model describes conversations, and the providers that continue them.
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+)
+
+// A Model is a provider together with what chi knows about it.
+type Model struct {
+	Provider
+	// Name is HOST:MODEL.
+	Name string
+	// Key is the model's name reduced to a-z, 0-9 and -, whichever host serves it.
+	Key string
+	// Scripted is true if the answers come from a file.
+	Scripted bool
+}
+
+// A Provider produces a model's next message. It is safe for concurrent use.
+type Provider interface {
+	// Generate retries what may pass, and returns promptly once ctx ends. It
+	// calls progress, which is never nil, on the calling goroutine. With an
+	// error, Reply holds the text received so far if ctx ended, else nothing.
+	Generate(ctx context.Context, request Request, progress func(Progress)) (Reply, error)
+}
+
+// ErrOverflow is wrapped by the error for a request past the model's window.
+var ErrOverflow = errors.New("the conversation does not fit the model's context window")
+
+// A Request is all that a model sees.
+type Request struct {
+	System   string
+	Messages []Message
+	Tools    []ToolSpec
+	// Thinking is off, low, medium or high; "" leaves it to the server.
+	Thinking string
+	// MaxTokens bounds the answer; 0 leaves it to the server.
+	MaxTokens int
+}
+
+// A ToolSpec offers a tool to the model.
+type ToolSpec struct {
+	Name        string
+	Description string
+	Parameters  json.RawMessage // a JSON Schema for an object
+}
+
+// Progress is news from a request under way. One field is set.
+type Progress struct {
+	Text     string // a piece of the answer
+	Thinking string // a piece of the reasoning
+	Retry    *Retry // the pieces so far are void
+	Warning  string // something the user should know
+}
+
+// A Retry announces another attempt.
+type Retry struct {
+	Attempt int // the attempt that failed, from 1
+	Wait    time.Duration
+	Reason  string
+}
+
+// A Reply is a model's finished message.
+type Reply struct {
+	Message Message
+	Usage   Usage
+	// Truncated is true if the server stopped at its output limit.
+	Truncated bool
+}

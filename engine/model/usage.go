@@ -1,0 +1,32 @@
+package model
+
+// Usage is what one request, or a sum of them, consumed.
+type Usage struct {
+	Prompt     int `json:"prompt"` // tokens, cached ones included
+	Completion int `json:"completion"`
+	Cached     int `json:"cached"`
+	// Cost is in USD, or nil if no price is known.
+	Cost *float64 `json:"cost"`
+	// Estimated is true if Cost was worked out from the user's prices, or leaves
+	// out unpriced requests, rather than reported by the server.
+	Estimated bool `json:"cost_is_estimate"`
+}
+
+// Plus returns the sum of two usages.
+func (u Usage) Plus(other Usage) Usage {
+	sum := Usage{
+		Prompt:     u.Prompt + other.Prompt,
+		Completion: u.Completion + other.Completion,
+		Cached:     u.Cached + other.Cached,
+		Estimated:  u.Estimated || other.Estimated,
+	}
+	switch {
+	case u.Cost != nil && other.Cost != nil:
+		sum.Cost = new(*u.Cost + *other.Cost)
+	case u.Cost != nil:
+		sum.Cost, sum.Estimated = u.Cost, sum.Estimated || other != Usage{}
+	case other.Cost != nil:
+		sum.Cost, sum.Estimated = other.Cost, sum.Estimated || u != Usage{}
+	}
+	return sum
+}

@@ -1,0 +1,5 @@
+// Package release names this build of chi.
+package release
+
+// Version is what chi --version prints and requires_chi is held against.
+const Version = "0.1.0"

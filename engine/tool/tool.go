@@ -1,0 +1,49 @@
+// Package tool is the contract that every tool keeps, whoever owns it.
+package tool
+
+import (
+	"context"
+	"encoding/json"
+)
+
+// A Tool is something that the model can call. Its functions get arguments
+// that Schema has already checked.
+type Tool struct {
+	Name        string
+	Description string
+	Schema      *Schema
+	// Bundle is the owner, or "" for a built-in tool.
+	Bundle string
+
+	// Targets tells the guard what a call would act on. It may be nil.
+	Targets func(ctx context.Context, args json.RawMessage) (Targets, error)
+	// Preview returns a unified diff of what a call would change, or "". It may be nil.
+	Preview func(args json.RawMessage) string
+	// Run returns the result for the model, and returns promptly once ctx ends.
+	// An error is a result too: the model reads any text, then the error and its hint.
+	Run func(ctx context.Context, args json.RawMessage) (string, error)
+}
+
+// Targets is what a call acts on.
+type Targets struct {
+	// Paths are files or folders: absolute, relative to Cwd, or starting with ~.
+	Paths []string `json:"paths"`
+	// Writes is true if the call may change Paths rather than only read them.
+	Writes bool `json:"-"`
+	// Command is a shell command line.
+	Command string `json:"command,omitempty"`
+	// Cwd is where the call acts: absolute, relative to the session's working
+	// folder, or "" for that folder itself.
+	Cwd string `json:"cwd,omitempty"`
+}
+
+// A Status is how a call ended.
+type Status string
+
+// The ways a call ends.
+const (
+	OK          Status = "ok"
+	Failed      Status = "error"
+	Denied      Status = "denied"
+	Interrupted Status = "interrupted"
+)
