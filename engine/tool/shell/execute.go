@@ -1,0 +1,114 @@
+// Package shell is the execute tool.
+package shell
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"chi/engine/config"
+	"chi/engine/fspath"
+	"chi/engine/hint"
+	"chi/engine/proc"
+	"chi/engine/tool"
+)
+
+const defaultTimeout = 2 * time.Minute
+
+// Options are what the commands of one session share.
+type Options struct {
+	Cwd, Home string
+	Env       []string    // as from proc.Environment
+	Group     *proc.Group // owns the commands, and what they leave running
+	Outputs   *tool.Outputs
+}
+
+// Tool returns the execute tool.
+func Tool(options Options) tool.Tool {
+	return tool.Tool{
+		Name:        "execute",
+		Description: "Run a command in a fresh bash (else sh), with no terminal or stdin. Returns stdout and stderr together; long output is cut and saved to a file.",
+		Schema: tool.NewSchema(`{"type":"object","required":["command"],"additionalProperties":false,"properties":{` +
+			`"command":{"type":"string","minLength":1},` +
+			`"cwd":{"type":"string"},` +
+			`"timeout_ms":{"type":"integer","minimum":1,"description":"Default 120000"}}}`),
+		Targets: options.targets,
+		Run:     options.run,
+	}
+}
+
+type call struct {
+	Command string  `json:"command"`
+	Cwd     string  `json:"cwd"`
+	Timeout float64 `json:"timeout_ms"` // to JSON Schema, 1e3 and 5.0 are integers too
+}
+
+// decode is shared by targets and run, so that what is judged is what runs.
+func (o Options) decode(args json.RawMessage) (call, error) {
+	var c call
+	err := json.Unmarshal(args, &c)
+	c.Cwd = fspath.Abs(c.Cwd, o.Cwd, o.Home)
+	return c, err
+}
+
+func (o Options) targets(_ context.Context, args json.RawMessage) (tool.Targets, error) {
+	c, err := o.decode(args)
+	return tool.Targets{Command: c.Command, Cwd: c.Cwd}, err
+}
+
+func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) {
+	c, err := o.decode(args)
+	if err != nil {
+		return "", err
+	}
+	timeout := defaultTimeout
+	if c.Timeout > 0 {
+		timeout = config.Millis(min(c.Timeout, config.MaxMillis)).Duration()
+	}
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+
+	output := &cleaner{collector: o.Outputs.Collect()}
+	exit, err := o.Group.Run(limited, proc.Spec{
+		Argv: argv(c.Command, o.Env),
+		Dir:  c.Cwd,
+		// With PWD, `cd ..` leaves a linked folder by the path that was judged.
+		Env:    append(slices.Clip(o.Env), "PWD="+c.Cwd),
+		Stdout: output,
+		Stderr: output,
+	})
+	text := output.finish()
+	switch {
+	case err != nil:
+		return "", err
+	case exit.Stopped && ctx.Err() != nil:
+		return text, fmt.Errorf("the command was stopped: %w", ctx.Err())
+	case exit.Stopped && limited.Err() != nil:
+		return text, hint.With(fmt.Errorf("the command timed out after %v and was stopped", timeout),
+			"raise timeout_ms, or start a server in the background: COMMAND >FILE 2>&1 &")
+	case exit.Stopped:
+		return text, errors.New("the command was stopped")
+	case exit.Signal != "":
+		return text, fmt.Errorf("the command was killed by %s", exit.Signal)
+	case exit.Code != 0:
+		return text, fmt.Errorf("exit status %d", exit.Code)
+	case text == "":
+		return "(no output)", nil
+	}
+	return text, nil
+}
+
+// argv returns the arguments that run command in the best shell on env's PATH.
+func argv(command string, env []string) []string {
+	if _, err := proc.LookPath("bash", env); err == nil {
+		// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
+		return []string{"bash", "--norc", "-c", "--", command}
+	}
+	if _, err := proc.LookPath("sh", env); err == nil {
+		return []string{"sh", "-c", "--", command}
+	}
+	return []string{"/bin/sh", "-c", "--", command}
+}
