@@ -1,6 +1,9 @@
 package model
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // A Role says whose message it is.
 type Role string
@@ -42,4 +45,25 @@ type Call struct {
 	// is then {}, and the call must not run.
 	Malformed string          `json:"malformed,omitempty"`
 	Replay    json.RawMessage `json:"replay,omitempty"`
+}
+
+// AssignIDs gives a new id to each of calls whose own is empty, or is taken in
+// history or by an earlier one of calls.
+func AssignIDs(calls []Call, history []Message) {
+	if len(calls) == 0 {
+		return
+	}
+	taken := make(map[string]bool, len(history))
+	for _, message := range history {
+		for _, call := range message.Calls {
+			taken[call.ID] = true
+		}
+	}
+	for i := range calls {
+		for n := len(taken) + 1; calls[i].ID == "" || taken[calls[i].ID]; n++ {
+			// Nine letters and digits, which is all that the strictest servers take.
+			calls[i].ID = fmt.Sprintf("call%05d", n)
+		}
+		taken[calls[i].ID] = true
+	}
 }

@@ -19,6 +19,13 @@ type Model struct {
 	Scripted bool
 }
 
+// Close drops the connections kept open between requests. The model stays usable.
+func (m Model) Close() {
+	if pool, ok := m.Provider.(interface{ CloseIdleConnections() }); ok {
+		pool.CloseIdleConnections()
+	}
+}
+
 // A Provider produces a model's next message. It is safe for concurrent use.
 type Provider interface {
 	// Generate retries what may pass, and returns promptly once ctx ends. It

@@ -1,0 +1,91 @@
+// Package connect turns a model's name into the model.
+package connect
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+	"unicode"
+
+	"chi/engine/config"
+	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/model/openai"
+	"chi/engine/model/remote"
+	"chi/engine/model/scripted"
+	"chi/engine/plain"
+)
+
+// Options are what a name is resolved against.
+type Options struct {
+	Config config.Config
+	// Env holds keys and proxy settings.
+	Env config.Environ
+	// Cwd and Home place the FILE of script:FILE.
+	Cwd  string
+	Home string
+	// Log may be nil.
+	Log *slog.Logger
+}
+
+// ErrBadName is wrapped by the error for a name that is not HOST:MODEL at all.
+var ErrBadName = errors.New("want a model name of the form HOST:MODEL")
+
+// Open returns the model called HOST:MODEL, where MODEL may hold colons and
+// slashes. It checks a host's key or reads a script, but uses no network.
+func Open(name string, o Options) (model.Model, error) {
+	hostName, id, _ := strings.Cut(name, ":")
+	hostName, id = strings.TrimSpace(hostName), strings.TrimSpace(id)
+	known := append(slices.Sorted(maps.Keys(o.Config.Hosts)), config.ScriptHost)
+	if hostName == "" || id == "" || strings.ContainsFunc(hostName+id, unicode.IsControl) {
+		return model.Model{}, hint.With(fmt.Errorf("%w, got %q", ErrBadName, plain.Clip(name, 100)),
+			"for example ollama:qwen3:8b or script:try.yml; the hosts are %s", strings.Join(known, ", "))
+	}
+	name = hostName + ":" + id
+
+	if hostName == config.ScriptHost {
+		provider, err := scripted.Load(name, o.scriptPath(id))
+		if err != nil {
+			return model.Model{}, err
+		}
+		return model.Model{Provider: provider, Name: name, Key: config.ScriptHost, Scripted: true}, nil
+	}
+
+	host, ok := o.Config.Hosts[hostName]
+	if !ok {
+		return model.Model{}, hint.With(
+			fmt.Errorf("unknown model host %q; the nearest known one is %q", plain.Clip(hostName, 100), hint.Nearest(hostName, known)),
+			"use one of %s, or add yours under hosts: in config.yml", strings.Join(known, ", "))
+	}
+	provider, err := openai.New(remote.Target{HostName: hostName, Host: host, Model: id, Env: o.Env, Log: o.Log})
+	if err != nil {
+		return model.Model{}, err
+	}
+	return model.Model{Provider: provider, Name: name, Key: key(id)}, nil
+}
+
+// scriptPath expands ~ itself, since no shell does after "script:".
+func (o Options) scriptPath(file string) string {
+	if rest, ok := strings.CutPrefix(file, "~/"); ok && o.Home != "" {
+		return filepath.Join(o.Home, rest)
+	}
+	if filepath.IsAbs(file) {
+		return file
+	}
+	return filepath.Join(o.Cwd, file)
+}
+
+func key(id string) string {
+	id = strings.TrimRight(id, "/")
+	return cmp.Or(strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return '-'
+	}, strings.ToLower(id[strings.LastIndexByte(id, '/')+1:])), "-")
+}

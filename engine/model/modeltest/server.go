@@ -1,0 +1,89 @@
+// Package modeltest is a Chat Completions server for tests and benchmarks. It
+// speaks the real wire format, and refuses what the real API refuses.
+package modeltest
+
+import (
+	"bytes"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+)
+
+// Handler serves POST /v1/chat/completions. It calls answer for each valid
+// request, concurrently if they come so, and refuses the others with 400.
+func Handler(answer func(Request) Reply) http.Handler {
+	return handler(answer, func(error) {})
+}
+
+func handler(answer func(Request) Reply, refused func(error)) http.Handler {
+	var requests decoder
+	mux := http.NewServeMux()
+	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+		body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<20)+bytes.MinRead))
+		if _, err := body.ReadFrom(r.Body); err != nil {
+			return // the client left
+		}
+		request, err := requests.decode(body.Bytes())
+		if err != nil {
+			refused(err)
+			Error(http.StatusBadRequest, err.Error()).serve(w, r, request)
+			return
+		}
+		request.Header, request.RemoteAddr = r.Header, r.RemoteAddr
+		answer(request).serve(w, r, request)
+	})
+	return mux
+}
+
+// A Server listens on loopback until its test ends. An invalid request fails the test.
+type Server struct {
+	// URL is a host's url setting; it ends in /v1.
+	URL string
+
+	mu       sync.Mutex
+	requests []Request
+}
+
+// Start gives the replies in order. A request past the last fails the test.
+func Start(tb testing.TB, replies ...Reply) *Server {
+	tb.Helper()
+	var mu sync.Mutex
+	return StartFunc(tb, func(Request) Reply {
+		mu.Lock()
+		defer mu.Unlock()
+		if len(replies) == 0 {
+			tb.Error("modeltest: a request came after the last reply")
+			return Error(http.StatusBadRequest, "modeltest has no reply left")
+		}
+		reply := replies[0]
+		replies = replies[1:]
+		return reply
+	})
+}
+
+// StartFunc gives whatever answer returns.
+func StartFunc(tb testing.TB, answer func(Request) Reply) *Server {
+	tb.Helper()
+	server := &Server{}
+	listener := httptest.NewServer(handler(func(request Request) Reply {
+		server.mu.Lock()
+		server.requests = append(server.requests, request)
+		server.mu.Unlock()
+		return answer(request)
+	}, func(err error) { tb.Errorf("modeltest: invalid request: %v", err) }))
+	tb.Cleanup(func() {
+		listener.CloseClientConnections() // frees any reply that hangs
+		listener.Close()
+	})
+	server.URL = listener.URL + "/v1"
+	return server
+}
+
+// Requests returns the valid requests so far, oldest first.
+func (s *Server) Requests() []Request {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return slices.Clone(s.requests)
+}

@@ -1,0 +1,116 @@
+package openai
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io"
+	"strings"
+
+	"chi/engine/model"
+	"chi/engine/model/remote"
+)
+
+// An answer gathers one response.
+type answer struct {
+	progress func(model.Progress)
+
+	text      strings.Builder
+	reasoning reasoning
+	calls     calls
+	usage     model.Usage
+	finish    string // the reason, once there is one
+	size      int    // bytes gathered
+}
+
+func (a *answer) read(body *remote.Stream) error { return a.gather(body, body.ExpectEnd) }
+
+// gather takes in events up to [DONE] or the end. After a finish reason only
+// the usage is still to come, so a stream that breaks then has lost little.
+func (a *answer) gather(body io.Reader, expectEnd func()) error {
+	for event, err := range remote.Events(body) {
+		switch {
+		case err != nil && a.finish != "" && !errors.Is(err, remote.ErrTooLarge):
+			return nil
+		case err != nil:
+			return err
+		case remote.IsDone(event.Data):
+			return nil
+		}
+		if err := a.addEvent(event); err != nil {
+			return err
+		}
+		if a.finish != "" {
+			expectEnd()
+		}
+	}
+	if a.finish == "" {
+		return remote.ErrCutShort
+	}
+	return nil
+}
+
+func (a *answer) addEvent(event remote.Event) error {
+	if event.Name == "ping" {
+		return nil
+	}
+	var chunk chunk
+	err := json.Unmarshal(event.Data, &chunk)
+	if strings.HasSuffix(event.Name, "error") || isSet(chunk.Error) || chunk.Object == "error" {
+		return remote.StreamFailure(event.Data)
+	}
+	if _, wrongShape := errors.AsType[*json.UnmarshalTypeError](err); wrongShape {
+		return &remote.StrangeError{Body: string(event.Data)}
+	} else if err != nil {
+		return err
+	}
+	if chunk.Usage != nil {
+		a.usage = cmp.Or(chunk.Usage.convert(), a.usage)
+	}
+	if len(chunk.Choices) == 0 {
+		return nil
+	}
+
+	choice := chunk.Choices[0]
+	if isSet(choice.Error) || choice.FinishReason == "error" {
+		details, _ := json.Marshal(map[string]any{"error": cmp.Or(choice.Error, any("the model failed while it answered"))})
+		return remote.StreamFailure(details)
+	}
+	a.finish = cmp.Or(string(choice.FinishReason), a.finish)
+	switch {
+	case choice.Delta != nil:
+		return a.addDelta(choice.Delta)
+	case choice.Message != nil && a.size == 0:
+		a.finish = cmp.Or(a.finish, "stop")
+		for i := range choice.Message.ToolCalls {
+			choice.Message.ToolCalls[i].Index = &i // each is a whole call
+		}
+		return a.addDelta(choice.Message)
+	}
+	return nil
+}
+
+func (a *answer) addDelta(delta *delta) error {
+	thought, size := a.reasoning.add(delta)
+	said := string(delta.Content + delta.Refusal)
+	a.size += size + len(said)
+	for _, piece := range delta.ToolCalls {
+		a.size += a.calls.add(piece)
+		if len(a.calls) > maxCalls {
+			return remote.ErrTooLarge
+		}
+	}
+	if a.size > remote.MaxBytes {
+		return remote.ErrTooLarge
+	}
+	if thought != "" {
+		a.progress(model.Progress{Thinking: thought})
+	}
+	if said != "" {
+		a.text.WriteString(said)
+		a.progress(model.Progress{Text: said})
+	}
+	return nil
+}
+
+func isSet(value any) bool { return value != nil && value != false && value != "" }

@@ -1,0 +1,214 @@
+// Package remote is what every model API needs from HTTP: a kept-alive
+// connection, an event reader, retries, and errors that name a fix but no key.
+package remote
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/net/http/httpproxy"
+
+	"chi/engine/config"
+	"chi/engine/hint"
+	"chi/engine/release"
+)
+
+const (
+	defaultIdleTimeout = 10 * time.Minute
+	connectTimeout     = 30 * time.Second
+	maxRedirects       = 5
+)
+
+// A Target is one model on one server.
+type Target struct {
+	HostName string
+	Host     config.Host
+	Model    string
+	// Env holds the key and the proxy settings.
+	Env config.Environ
+	// Log may be nil.
+	Log *slog.Logger
+	// Backoff is the wait before the first retry; 0 means the default.
+	Backoff time.Duration
+}
+
+// Name is HOST:MODEL.
+func (t Target) Name() string { return t.HostName + ":" + t.Model }
+
+// A Client posts to one endpoint. It is safe for concurrent use.
+type Client struct {
+	target   Target
+	endpoint *url.URL
+	header   http.Header
+	secrets  *strings.Replacer
+	http     *http.Client
+	log      *slog.Logger
+	// reached is true once the server has answered at all.
+	reached atomic.Bool
+}
+
+// NewClient prepares requests to path under the host's address, without
+// touching the network. If the host has a key, authorize puts it in the header.
+func NewClient(target Target, path string, authorize func(header http.Header, key string)) (*Client, error) {
+	endpoint, err := url.Parse(target.Host.URL)
+	if err != nil {
+		// The cause repeats the address, which may hold a key.
+		return nil, fmt.Errorf("hosts.%s.url is not a valid address", target.HostName)
+	}
+	// People often paste the whole endpoint.
+	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), path) + path
+	key, err := target.key()
+	if err != nil {
+		return nil, err
+	}
+	header := http.Header{
+		"Content-Type": {"application/json"},
+		"Accept":       {"text/event-stream, application/json"},
+		"User-Agent":   {"chi/" + release.Version},
+	}
+	if key != "" {
+		authorize(header, key)
+	}
+	return &Client{
+		target:   target,
+		endpoint: endpoint,
+		header:   header,
+		secrets:  newRedactor(key, endpoint),
+		log:      cmp.Or(target.Log, slog.New(slog.DiscardHandler)).With("model", target.Name()),
+		http: &http.Client{
+			CheckRedirect: followWithinOrigin,
+			Transport: &http.Transport{
+				Proxy:               proxyFrom(target.Env),
+				DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
+				TLSHandshakeTimeout: connectTimeout,
+				IdleConnTimeout:     90 * time.Second,
+				ForceAttemptHTTP2:   true,
+				DisableCompression:  true, // compressors hold a stream's pieces back
+			},
+		},
+	}, nil
+}
+
+func (t Target) key() (string, error) {
+	variable := t.Host.KeyEnv
+	if variable == "" {
+		return "", nil
+	}
+	key := strings.TrimSpace(t.Env.Get(variable))
+	if key == "" {
+		return "", hint.With(fmt.Errorf("%s needs a key, and %s is not set", t.HostName, variable),
+			"run export %s=YOUR_KEY, or name another variable as hosts.%s.key_env in config.yml", variable, t.HostName)
+	}
+	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
+		return "", hint.With(fmt.Errorf("%s holds a line break or another character that no key has", variable),
+			"set it again, to the key alone")
+	}
+	return key, nil
+}
+
+func proxyFrom(env config.Environ) func(*http.Request) (*url.URL, error) {
+	setting := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
+	choose := (&httpproxy.Config{
+		HTTPProxy:  setting("HTTP_PROXY"),
+		HTTPSProxy: setting("HTTPS_PROXY"),
+		NoProxy:    setting("NO_PROXY"),
+	}).ProxyFunc()
+	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
+}
+
+// followWithinOrigin keeps the key and the conversation on the server that the user named.
+func followWithinOrigin(next *http.Request, via []*http.Request) error {
+	first := via[0]
+	if next.URL.Scheme != first.URL.Scheme || next.URL.Host != first.URL.Host || next.Method != first.Method || len(via) > maxRedirects {
+		return http.ErrUseLastResponse
+	}
+	return nil
+}
+
+// Hostname is the server's name, without its port.
+func (c *Client) Hostname() string { return c.endpoint.Hostname() }
+
+// Log is the target's logger, or one that discards.
+func (c *Client) Log() *slog.Logger { return c.log }
+
+// CloseIdleConnections drops the connections kept for later requests.
+func (c *Client) CloseIdleConnections() { c.http.CloseIdleConnections() }
+
+// Post makes one attempt, and hands a successful response to read. Its errors
+// are raw and may hold secrets: it belongs inside [Client.Retry].
+func (c *Client) Post(ctx context.Context, body []byte, read func(*Stream) error) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.endpoint.String(), bytes.NewReader(body))
+	if err != nil {
+		return err
+	}
+	request.Header = c.header.Clone()
+
+	start := time.Now()
+	stream := &Stream{patience: c.idleTimeout()}
+	stream.watchdog = time.AfterFunc(stream.patience, func() { cancel(errIdle) })
+	response, err := c.http.Do(request)
+	stream.watchdog.Stop()
+	if err == nil {
+		defer response.Body.Close()
+		c.reached.Store(true)
+		stream.body = response.Body
+		err = stream.consume(response, read)
+		c.log.Debug("model request", "status", response.StatusCode, "bytes", len(body), "took", time.Since(start))
+	}
+	if _, refused := errors.AsType[*Failure](err); err != nil && !refused && errors.Is(context.Cause(ctx), errIdle) {
+		return errIdle
+	}
+	return err
+}
+
+func (c *Client) idleTimeout() time.Duration {
+	return cmp.Or(c.target.Host.IdleTimeout.Duration(), defaultIdleTimeout)
+}
+
+// A Stream is the body of a response. A read fails if the server is silent for too long.
+type Stream struct {
+	body     io.Reader
+	watchdog *time.Timer
+	patience time.Duration
+}
+
+// Read runs the watchdog only while it waits, so a slow reader is not taken for a silent server.
+func (s *Stream) Read(p []byte) (int, error) {
+	s.watchdog.Reset(s.patience)
+	defer s.watchdog.Stop()
+	return s.body.Read(p)
+}
+
+// ExpectEnd shortens the idle timeout once the answer is whole, for servers
+// that leave the stream open after it.
+func (s *Stream) ExpectEnd() { s.patience = min(s.patience, 10*time.Second) }
+
+func (s *Stream) consume(response *http.Response, read func(*Stream) error) error {
+	const maxErrorBytes, drainTime = 64 << 10, 50 * time.Millisecond
+	if response.StatusCode/100 != 2 {
+		s.ExpectEnd()
+		body, _ := io.ReadAll(io.LimitReader(s, maxErrorBytes)) // the status is the news
+		return responseFailure(response, body)
+	}
+	if err := read(s); err != nil {
+		return err
+	}
+	// A connection serves again only if its response was read to the end.
+	s.watchdog.Reset(drainTime)
+	defer s.watchdog.Stop()
+	_, _ = io.Copy(io.Discard, s.body)
+	return nil
+}

@@ -1,0 +1,162 @@
+package remote
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"html"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"chi/engine/plain"
+)
+
+// A Failure is an error that the server reported, by a status or inside a stream.
+type Failure struct {
+	// Status is the HTTP status, or the one that an error in a stream stands for.
+	Status int
+	// Message is the server's text. It may hold secrets; see [Client.Quote].
+	Message string
+
+	labels     string // the error's type, code and parameter
+	inStream   bool
+	location   *url.URL
+	retryAfter *time.Duration
+}
+
+// Error leaves out the message, so that no secret can escape through it.
+func (f *Failure) Error() string {
+	if f.inStream {
+		return "the server reported an error"
+	}
+	return strings.TrimSpace(fmt.Sprintf("HTTP %d %s", f.Status, http.StatusText(f.Status)))
+}
+
+// Mentions reports whether the server's words hold any of the lower-case phrases.
+func (f *Failure) Mentions(phrases ...string) bool {
+	words := strings.ToLower(f.Message + " " + f.labels)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
+}
+
+// IsOverflow reports whether the request was past the model's window.
+func (f *Failure) IsOverflow() bool {
+	if f.Status == http.StatusTooManyRequests || f.Mentions("rate limit", "rate_limit") {
+		return false
+	}
+	return f.Status == http.StatusRequestEntityTooLarge || f.Mentions(
+		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length",
+		"context length", "context_length_exceeded", "context window", "context size", "context limit",
+		"exceed_context_size", "maximum model length", "exceeded model token limit",
+		"exceeds the maximum number of tokens", "reduce the length of the messages",
+	)
+}
+
+func (f *Failure) isOutOfCredit() bool {
+	return f.Status == http.StatusPaymentRequired || f.Mentions("insufficient_quota", "credit balance")
+}
+
+func (f *Failure) mayPass() bool {
+	switch {
+	case f.IsOverflow(), f.isOutOfCredit(), f.Status == http.StatusNotImplemented:
+		return false
+	case f.Status == http.StatusRequestTimeout, f.Status == http.StatusConflict, f.Status == http.StatusTooManyRequests:
+		return true
+	}
+	return f.Status >= 500
+}
+
+func responseFailure(response *http.Response, body []byte) *Failure {
+	failure := parseFailure(body)
+	failure.Status = response.StatusCode
+	failure.location, _ = response.Location()
+	failure.retryAfter = retryAfter(response.Header)
+	return failure
+}
+
+// StreamFailure reads an error that came inside a successful response. One
+// that gives no status and is of no known kind counts as the server's fault.
+func StreamFailure(data []byte) *Failure {
+	failure := parseFailure(data)
+	failure.inStream = true
+	switch {
+	case failure.Status != 0:
+	case failure.Mentions("rate_limit", "rate limit"):
+		failure.Status = http.StatusTooManyRequests
+	case failure.Mentions("authentication", "invalid_api_key"):
+		failure.Status = http.StatusUnauthorized
+	case failure.Mentions("not_found", "unexpected endpoint"): // the latter is LM Studio without /v1
+		failure.Status = http.StatusNotFound
+	case failure.Mentions("invalid_request", "permission", "content_filter"):
+		failure.Status = http.StatusBadRequest
+	default:
+		failure.Status = http.StatusInternalServerError
+	}
+	return failure
+}
+
+// parseFailure finds the message in any of the shapes that servers give an error.
+func parseFailure(body []byte) *Failure {
+	var value any
+	if json.Unmarshal(body, &value) != nil {
+		return &Failure{Message: pageText(string(body))}
+	}
+	if list, ok := value.([]any); ok && len(list) > 0 {
+		value = list[0]
+	}
+	fields, _ := value.(map[string]any)
+	if inner, ok := fields["error"].(map[string]any); ok {
+		fields = inner
+	}
+	text := func(key string) string {
+		s, _ := fields[key].(string)
+		return s
+	}
+	failure := &Failure{
+		Message: plain.Head(cmp.Or(text("message"), text("error"), text("detail"), string(body)), 64<<10),
+		labels:  text("type") + " " + text("code") + " " + text("param"),
+	}
+	// OpenRouter passes on the provider's own words here.
+	if metadata, ok := fields["metadata"].(map[string]any); ok && metadata["raw"] != nil {
+		failure.Message += fmt.Sprint(": ", metadata["raw"])
+	}
+	if code, _ := strconv.Atoi(fmt.Sprint(fields["code"])); code >= 400 && code < 600 {
+		failure.Status = code
+	}
+	return failure
+}
+
+// pageText reduces an HTML page to its title, or else its words. Other text stays.
+func pageText(body string) string {
+	if !strings.HasPrefix(strings.TrimSpace(body), "<") {
+		return body
+	}
+	if title := regexp.MustCompile(`(?is)<title[^>]*>(.+?)</title>`).FindStringSubmatch(body); title != nil {
+		body = title[1]
+	}
+	markup := regexp.MustCompile(`(?is)<(style|script).*?</(style|script)>|<[^>]*>`)
+	return "a web page: " + html.UnescapeString(markup.ReplaceAllString(body, " "))
+}
+
+// retryAfter returns the wait that a response asks for, or nil.
+func retryAfter(header http.Header) *time.Duration {
+	const century = 100 * 365 * 24 * time.Hour
+	span := func(name string, unit time.Duration) *time.Duration {
+		if n, err := strconv.ParseFloat(header.Get(name), 64); err == nil && n >= 0 {
+			return new(time.Duration(min(n*float64(unit), float64(century))))
+		}
+		return nil
+	}
+	if until, err := http.ParseTime(header.Get("Retry-After")); err == nil {
+		// The server's own clock says how far off that is.
+		if now, err := http.ParseTime(header.Get("Date")); err == nil {
+			return new(max(until.Sub(now), 0))
+		}
+		return new(max(time.Until(until), 0))
+	}
+	return cmp.Or(span("Retry-After-Ms", time.Millisecond), span("Retry-After", time.Second))
+}

@@ -1,0 +1,68 @@
+package scripted
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+
+	"chi/engine/hint"
+	"chi/engine/yamlfile"
+)
+
+const stepForms = `write a list of steps such as - {call: read, args: {path: a.txt}} and - {say: "Found ` + placeholder + `"}`
+
+type step struct {
+	Say   string         `yaml:"say"`
+	Think string         `yaml:"think"`
+	Call  string         `yaml:"call"`
+	Args  map[string]any `yaml:"args"`
+	Cost  float64        `yaml:"cost"`
+}
+
+// Load reads and checks the whole script at path. Its messages will carry name.
+func Load(name, path string) (*Provider, error) {
+	file, err := yamlfile.Read(path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, hint.With(fmt.Errorf("the scripted model's file %s does not exist", path), "check the path after script:")
+	} else if err != nil {
+		return nil, err
+	}
+	provider := &Provider{name: name, path: path}
+	for _, at := range file.Root.Items() {
+		step, err := readStep(file, at)
+		if err != nil {
+			return nil, err
+		}
+		provider.steps = append(provider.steps, step)
+	}
+	if len(provider.steps) == 0 {
+		return nil, hint.With(file.Root.Errorf("the script has no steps"), "%s", stepForms)
+	}
+	for _, warning := range file.Warnings {
+		provider.warnings = append(provider.warnings, warning.Error())
+	}
+	return provider, nil
+}
+
+func readStep(file *yamlfile.File, at yamlfile.Value) (step, error) {
+	var s step
+	warned := len(file.Warnings)
+	if err := at.Decode(&s); err != nil {
+		return s, hint.With(err, "%s", stepForms)
+	}
+	var problem error
+	switch {
+	case s.Cost < 0:
+		return s, at.Get("cost").Errorf("want a cost in USD of 0 or more")
+	case s.Call == "" && s.Args != nil:
+		problem = at.Errorf("this step has args but no call")
+	case s.Call == "" && at.Get("say").IsNull():
+		problem = at.Errorf("a step needs say or call")
+	default:
+		return s, nil
+	}
+	if len(file.Warnings) > warned { // a misspelt key is the likely cause
+		problem = fmt.Errorf("%w (%s)", problem, file.Warnings[warned].Message)
+	}
+	return s, hint.With(problem, "%s", stepForms)
+}
