@@ -24,6 +24,8 @@ type Config struct {
 	Limits   Limits              `yaml:"limits"`
 	LogLevel string              `yaml:"log_level"`
 
+	Guardrails Guardrails `yaml:"guardrails"`
+
 	// Warnings are problems that did not stop the file from loading.
 	Warnings []*yamlfile.Problem
 }

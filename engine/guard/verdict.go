@@ -39,6 +39,9 @@ type Vote struct {
 	Scopes []Scope
 	// Protected is true for chi's own rules, which only the user can overrule.
 	Protected bool
+	// Source is where Rule is defined, as in RuleInfo. It is "" for a handler's
+	// vote, so a bundle's name never passes for a rule's id.
+	Source string
 }
 
 // Decide combines votes, given in the voters' order, into one. Deny beats ask

@@ -1,0 +1,41 @@
+- id: run-fetched
+  tool: shell
+  runs: fetched
+  verdict: ask
+  reason: runs downloaded or decoded text
+
+- id: sudo
+  tool: shell
+  command: '^(sudo|sudoedit|doas|su|pkexec|run0|runuser)( |$)'
+  verdict: ask
+  reason: runs with another user's rights
+
+- id: delete-outside-repo
+  path: outside_repo
+  access: delete
+  verdict: ask
+  reason: deletes recursively outside the repository
+  scopes: [once, session, repo]
+
+- id: write-outside-repo
+  path: outside_repo
+  access: write
+  unless: {access: delete}
+  verdict: ask
+  reason: writes outside the repository
+
+- id: read-private-key
+  access: read
+  path:
+    - "~/.ssh"
+    - "**/.ssh"
+    - "~/.gnupg"
+    - "/etc/ssh/*_key"
+    - "/etc/ssl/private"
+    - "id_{rsa,dsa,ecdsa,ed25519}{,_*}"
+    - "?*.{key,p12,pfx,ppk}"
+    - "*{key,private}*.pem"
+  unless:
+    path: ["*.pub", "*{pubkey,public}*.{pem,key}", "**/.ssh/{config,config.d,known_hosts*,authorized_keys*,allowed_signers}", "~/.gnupg/*.conf"]
+  verdict: ask
+  reason: reads a private key

@@ -1,0 +1,24 @@
+package config
+
+import (
+	"path/filepath"
+
+	"chi/engine/yamlfile"
+)
+
+// Guardrails is the user's say in which tool calls may run.
+type Guardrails struct {
+	// Rules is left for the guard to decode, so that its complaints name lines.
+	Rules yamlfile.Value `yaml:"rules"`
+	// Disable lists the ids of rules that are turned off.
+	Disable []string `yaml:"disable"`
+}
+
+// Approvals holds the store of what the user has approved.
+func (d Dirs) Approvals() string { return filepath.Join(d.State, "approvals") }
+
+// Context holds the context sources that outlast a session.
+func (d Dirs) Context() string { return filepath.Join(d.State, "context") }
+
+// SessionContext holds one session's own context sources.
+func (d Dirs) SessionContext(id string) string { return filepath.Join(d.Sessions(), id, "context") }

@@ -1,0 +1,112 @@
+package guard
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"chi/engine/guard/shell"
+	"chi/engine/plain"
+)
+
+const (
+	badRuleID      = "bad-rule"
+	maxDetailBytes = 300
+)
+
+// protectedRules keep the agent from changing what guards it.
+func protectedRules(options Options) []rule {
+	own := sync.OnceValue(func() *ownFiles { return findOwnFiles(options) })
+	protect := func(verdict Verdict, id, reason string, match func(*scene) (string, bool)) rule {
+		vote := Vote{Verdict: verdict, Rule: id, Reason: reason, Protected: true, Source: SourceChi}
+		if verdict == Ask {
+			vote.Scopes = []Scope{Once, Session}
+		}
+		return rule{vote: vote, match: match}
+	}
+	fileTool := func(kinds ...ownKind) func(*scene) (string, bool) {
+		return func(s *scene) (string, bool) {
+			return findTouch(s, false, func(touch shell.Touch) bool {
+				kind := own().classify(touch)
+				return slices.Contains(kinds, kind) && (touch.Access != shell.Read || kind == sealedFile)
+			})
+		}
+	}
+	shellTouches := func(s *scene) (string, bool) {
+		if command, found := findChi(s, managesChi); found {
+			return command, true
+		}
+		return findTouch(s, true, func(touch shell.Touch) bool { return touch.Access != shell.Read && own().changedBy(touch) })
+	}
+	return []rule{
+		protect(Deny, "chi-sealed", "file tools may not use chi's approvals, installed bundles or context sources", fileTool(sealedFile)),
+		protect(Ask, "chi-config", "changes chi's configuration", fileTool(configFile)),
+		protect(Ask, "chi-hooks", "changes code that git or chi runs unguarded", fileTool(hookFile)),
+		protect(Ask, "chi-state", "changes chi's own files", fileTool(stateFile)),
+		protect(Ask, "chi-context-cmd", "adds a command that chi will later run unguarded", func(s *scene) (string, bool) {
+			return findChi(s, func(c *shell.Command) bool { return hasSubcommand(c, "context", "add") && c.HasFlag("--cmd") })
+		}),
+		protect(Ask, "shell-touches-chi", "changes chi's own files or permissions, or git hooks", shellTouches),
+	}
+}
+
+// doubtRules ask about a command line that the other rules could not see all
+// of. They offer no approval by rule, which would cover anything at all.
+func doubtRules() []rule {
+	ask := func(id, reason string, doubt func(*scene) string) rule {
+		return rule{
+			vote:  Vote{Verdict: Ask, Rule: id, Reason: reason, Scopes: []Scope{Once, Session, Repo}, Source: SourceChi},
+			match: func(s *scene) (string, bool) { return detail(doubt(s)), doubt(s) != "" },
+		}
+	}
+	return []rule{
+		ask("shell-unparsed", "the command cannot be analysed", func(s *scene) string { return s.unparsed }),
+		ask("shell-unknown", "part of the command is known only when it runs", func(s *scene) string { return s.unknown }),
+	}
+}
+
+func isBuiltinID(id string) bool {
+	hasID := func(r rule) bool { return strings.EqualFold(r.vote.Rule, id) }
+	return strings.EqualFold(id, badRuleID) || slices.ContainsFunc(append(protectedRules(Options{}), doubtRules()...), hasID)
+}
+
+// findTouch looks among the paths of either commands or file tools.
+func findTouch(s *scene, inShell bool, test func(shell.Touch) bool) (path string, found bool) {
+	for _, act := range s.actions {
+		if act.inShell != inShell {
+			continue
+		}
+		if i := slices.IndexFunc(act.Touches, test); i >= 0 {
+			return detail(act.Touches[i].Path), true
+		}
+	}
+	return "", false
+}
+
+// findChi looks among the commands that run chi itself.
+func findChi(s *scene, test func(*shell.Command) bool) (command string, found bool) {
+	for _, act := range s.actions {
+		if len(act.Words) > 0 && act.Words[0] == "chi" && test(act.Command) {
+			return detail(act.text), true
+		}
+	}
+	return "", false
+}
+
+func managesChi(c *shell.Command) bool {
+	return c.HasFlag("--allow", "--yes", "-y") ||
+		len(c.Operands) > 0 && c.Operands[0] == "answer" ||
+		hasSubcommand(c, "bundle", "install", "upgrade", "uninstall", "remove", "rm") ||
+		hasSubcommand(c, "guardrails", "revoke") ||
+		hasSubcommand(c, "sessions", "delete") ||
+		hasSubcommand(c, "mcp", "import")
+}
+
+// hasSubcommand takes a verb that cannot be known for any of them.
+func hasSubcommand(c *shell.Command, group string, verbs ...string) bool {
+	return len(c.Operands) > 1 && c.Operands[0] == group && (slices.Contains(verbs, c.Operands[1]) || shell.Vague(c.Operands[1]))
+}
+
+func detail(text string) string {
+	return strings.ReplaceAll(plain.Visible(shell.Display(plain.Clip(text, maxDetailBytes))), "\n", `\n`)
+}

@@ -1,0 +1,141 @@
+package guard
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chi/engine/config"
+	"chi/engine/fspath"
+	"chi/engine/guard/gitconfig"
+	"chi/engine/guard/shell"
+)
+
+// An ownKind says how a path is protected. A greater one comes first.
+type ownKind int
+
+const (
+	ordinaryFile ownKind = iota
+	stateFile
+	hookFile
+	configFile
+	sealedFile
+)
+
+// ownFiles are the paths that the protected rules watch, in all their spellings.
+type ownFiles struct {
+	root                                        string
+	sealed, sessions, config, hooks, dev, state []string
+}
+
+func findOwnFiles(options Options) *ownFiles {
+	own := &ownFiles{root: options.Project.Root(), dev: spellings(options.DevDirs...), hooks: findHooks(options.Dirs, options.Project)}
+	for _, dirs := range options.Dirs.All() {
+		own.sealed = append(own.sealed, spellings(dirs.Approvals(), dirs.Bundles(), dirs.Context())...)
+		own.sessions = append(own.sessions, spellings(dirs.Sessions())...)
+		own.config = append(own.config, spellings(dirs.ConfigFile())...)
+		own.state = append(own.state, spellings(dirs.Config, dirs.State)...)
+	}
+	return own
+}
+
+// findHooks returns the repository's hook folders, the scripts that hooks link
+// to, and the file that could name another folder.
+func findHooks(dirs config.Dirs, project config.Project) []string {
+	if project.GitDir == "" {
+		return nil
+	}
+	folders := []string{filepath.Join(project.GitDir, "hooks")}
+	if custom := gitconfig.Load(dirs, project.GitDir)["core.hookspath"]; custom != "" {
+		// Husky points git at .husky/_, whose scripts run those one folder up.
+		folder := strings.TrimSuffix(fspath.Abs(custom, project.RepoRoot, dirs.Home), "/_")
+		if !fspath.Within(folder, project.RepoRoot) {
+			folders = append(folders, folder)
+		}
+	}
+	hooks := append([]string{filepath.Join(project.GitDir, "config")}, folders...)
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(folder)
+		for _, entry := range entries {
+			if entry.Type() == fs.ModeSymlink {
+				hooks = append(hooks, filepath.Join(folder, entry.Name()))
+			}
+		}
+	}
+	return spellings(hooks...)
+}
+
+func (o *ownFiles) classify(touch shell.Touch) ownKind {
+	if touch.Path == touch.Real {
+		return o.kindOf(touch.Path)
+	}
+	return max(o.kindOf(touch.Path), o.kindOf(touch.Real))
+}
+
+func (o *ownFiles) kindOf(path string) ownKind {
+	switch {
+	case within(o.sealed, path, nil) || within(o.sessions, path, isSessionContext):
+		return sealedFile
+	case within(o.config, path, nil):
+		return configFile
+	case within(o.hooks, path, nil) || isGitHook(path) || within(o.dev, path, isBundleCode):
+		return hookFile
+	case within(o.state, path, nil) || within(o.sessions, path, nil):
+		return stateFile
+	}
+	return ordinaryFile
+}
+
+// changedBy reports whether a write reaches a protected path, directly or
+// through a folder above it.
+func (o *ownFiles) changedBy(touch shell.Touch) bool {
+	if o.classify(touch) != ordinaryFile {
+		return true
+	}
+	// Copying or unpacking into the project is everyday work, though it holds .git.
+	if !removesTree(touch.Access) && (touch.Access != shell.WriteTree || touch.Real == o.root) {
+		return false
+	}
+	inTree := func(path string) bool { return fspath.Within(touch.Path, path) || fspath.Within(touch.Real, path) }
+	return slices.ContainsFunc([][]string{o.state, o.config, o.sealed, o.hooks, o.dev}, func(paths []string) bool {
+		return slices.ContainsFunc(paths, inTree)
+	})
+}
+
+// within reports whether path is in one of dirs, at a place there that passes
+// the test, if there is one.
+func within(dirs []string, path string, test func(rest string) bool) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool {
+		rest, found := below(dir, path)
+		return found && (test == nil || test(strings.ToLower(rest)))
+	})
+}
+
+func isSessionContext(rest string) bool { return doublestar.MatchUnvalidated("*/context/**", rest) }
+
+// isGitHook knows the hooks of any repository or submodule by their path alone.
+func isGitHook(path string) bool {
+	for rest, found := strings.ToLower(path), true; found; {
+		if _, rest, found = strings.Cut(rest, ".git/"); found && (rest == "config" || strings.HasPrefix(rest+"/", "hooks/") ||
+			strings.HasPrefix(rest, "modules/") && strings.Contains(rest+"/", "/hooks/")) {
+			return true
+		}
+	}
+	return false
+}
+
+// isBundleCode leaves out what chi never runs from a dev install: its notes,
+// tests and samples.
+func isBundleCode(rest string) bool {
+	switch first, _, _ := strings.Cut(rest, "/"); first {
+	case "manifest.yml", "hooks", "scripts", "guardrails":
+		return true
+	case "test", "sample":
+		return false
+	}
+	return shell.Vague(rest) || slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".cts"}, filepath.Ext(rest))
+}

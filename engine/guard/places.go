@@ -1,0 +1,94 @@
+package guard
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/bmatcuk/doublestar/v4"
+
+	"chi/engine/fspath"
+	"chi/engine/guard/shell"
+)
+
+// places are the folders that path matchers are measured from.
+type places struct {
+	root, gitDir, home string
+	// scratch are the temp folders that do not count as outside.
+	scratch []string
+}
+
+func findPlaces(options Options) *places {
+	p := &places{root: options.Project.Root(), gitDir: options.Project.GitDir, home: options.Dirs.Home}
+	home := fspath.Resolve(p.home)
+	for _, temp := range []string{options.Dirs.Temp, "/tmp"} {
+		temp = fspath.Resolve(temp)
+		if fspath.Within(temp, p.root) || fspath.Within(temp, home) {
+			// What mktemp has just made is nobody's work, wherever it is.
+			temp = filepath.Join(temp, shell.FreshTemp)
+		}
+		p.scratch = append(p.scratch, temp)
+	}
+	return p
+}
+
+// outside reports whether a touch lands outside the project. Taking away the
+// project itself, or the whole temp folder, changes the folder above it.
+func (p *places) outside(touch shell.Touch) bool {
+	holds := func(dir string) bool {
+		whole := removesTree(touch.Access) && len(dir) == len(touch.Real) && !shell.Vague(dir)
+		return fspath.Within(dir, touch.Real) && !whole
+	}
+	return filepath.IsAbs(touch.Real) && !holds(p.root) && !holds(p.gitDir) && !slices.ContainsFunc(p.scratch, holds)
+}
+
+// A glob matches paths, and everything below a folder that it matches.
+type glob struct {
+	// bases are the spellings of the folder that pattern starts from.
+	bases   []string
+	pattern string
+	// floats is true if the pattern also matches outside its base.
+	floats bool
+}
+
+// glob reads a pattern as .gitignore would: a bare name, like one that starts
+// with **, matches in any folder, and other relative ones start at the root.
+func (p *places) glob(pattern string) glob {
+	if name := strings.TrimSuffix(pattern, "/"); !strings.Contains(name, "/") && !slices.Contains([]string{"", "~", ".", ".."}, name) {
+		pattern = "**/" + name
+	}
+	floats := strings.HasPrefix(pattern, "**/")
+	base, rest := doublestar.SplitPattern(strings.TrimSuffix(strings.TrimSuffix(pattern, "/**"), "/") + "/**")
+	return glob{spellings(fspath.Abs(base, p.root, p.home)), rest, floats}
+}
+
+func (g glob) matches(path string) bool {
+	for _, base := range g.bases {
+		if rest, found := below(base, path); found {
+			return doublestar.MatchUnvalidated(g.pattern, rest)
+		}
+	}
+	return g.floats && doublestar.MatchUnvalidated(g.pattern, strings.TrimPrefix(path, "/"))
+}
+
+// liesIn reports whether all that the glob starts from is at or below dir.
+func (g glob) liesIn(dir string) bool {
+	return slices.ContainsFunc(g.bases, func(base string) bool { return fspath.Within(dir, base) })
+}
+
+// below returns path relative to dir, which is "" for dir itself.
+func below(dir, path string) (rest string, found bool) {
+	if !fspath.Within(dir, path) {
+		return "", false
+	}
+	return strings.TrimPrefix(path[min(len(dir), len(path)):], "/"), true
+}
+
+// spellings returns each path as it is and, if that differs, with links resolved.
+func spellings(paths ...string) []string {
+	var all []string
+	for _, path := range paths {
+		all = append(all, path, fspath.Resolve(path))
+	}
+	return slices.Compact(all)
+}
