@@ -65,6 +65,14 @@ func (d Dirs) ConfigFile() string { return filepath.Join(d.Config, "config.yml")
 // Bundles holds the installed bundles of every scope.
 func (d Dirs) Bundles() string { return filepath.Join(d.Config, "bundles") }
 
+// Memories holds the memories of the system scope. A writer locks .lock in it.
+func (d Dirs) Memories() string { return filepath.Join(d.Config, "memories") }
+
+// ProjectMemories is Memories for one project and all its worktrees.
+func (d Dirs) ProjectMemories(project Project) string {
+	return filepath.Join(d.Config, "projects", project.Key(), "memories")
+}
+
 // Sessions holds a folder for each session.
 func (d Dirs) Sessions() string { return filepath.Join(d.State, "sessions") }
 

@@ -1,0 +1,212 @@
+package bundle
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+
+	"chi/engine/disk"
+	"chi/engine/fspath"
+	"chi/engine/grant"
+	"chi/engine/hint"
+	"chi/engine/yamlfile"
+)
+
+// An Entry is an active bundle, whether or not it can load.
+type Entry struct {
+	Name   string
+	Scope  Scope
+	Bundle *Bundle // nil if Err is set
+	Err    error   // it names the bundle
+	// Required and HasRules hold even when the manifest cannot be trusted.
+	Required, HasRules bool
+	// Rules are verified on their own, and apply even when Err is set.
+	Rules    []File
+	RulesErr error
+	// Files are the paths whose change would change the entry.
+	Files []string
+	// DevDir is the author's folder, for a dev install.
+	DevDir string
+	// Ungranted is what a dev install's manifest has come to ask beyond its grant.
+	Ungranted grant.Permissions
+	// Memories are the user's memories that the bundle wrote.
+	Memories []Memory
+	// Notice is something to tell the user that does not stop the bundle.
+	Notice string
+}
+
+// A Memory is a file in the memories of the entry's scope.
+type Memory struct {
+	Name        string // without .md
+	Description string // from the manifest; may be empty
+}
+
+// load reads the slot without a lock, and reports whether it holds a bundle.
+func (r Registry) load(s slot) (Entry, bool) {
+	rec, err := s.read()
+	notice := ""
+	for {
+		switch {
+		case err != nil:
+			return s.unreadable(err), true
+		case rec == nil && r.isDefault(s):
+			return r.loadDefault(), true
+		case rec == nil || rec.Uninstalled:
+			return Entry{}, false
+		}
+		entry := r.loadRecord(s, rec)
+		entry.Notice = notice
+		if entry.Err == nil {
+			return entry, true
+		}
+		// An upgrade may have taken the files away between the two reads.
+		before := rec
+		if rec, err = s.read(); reflect.DeepEqual(rec, before) {
+			return entry, true
+		}
+	}
+}
+
+func (r Registry) loadRecord(s slot, rec *record) Entry {
+	entry := Entry{Name: s.name, Scope: s.scope, Required: rec.Required, HasRules: len(rec.Rules) > 0, Files: []string{s.recordPath()}}
+	if rec.Origin.Kind == FromDev {
+		r.loadDev(&entry, rec)
+	} else {
+		r.loadCopy(&entry, s, rec)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rec.Memories)) {
+		memory := Memory{Name: strings.TrimSuffix(name, ".md")}
+		if entry.Bundle != nil {
+			file, _ := entry.Bundle.Manifest.Find(name)
+			memory.Description = file.Description
+		}
+		entry.Memories = append(entry.Memories, memory)
+	}
+	return entry
+}
+
+func (r Registry) loadCopy(entry *Entry, s slot, rec *record) {
+	dir, read := s.generationDir(rec), s.reader(rec)
+	entry.Rules, entry.RulesErr = readRules(dir, rec.Rules, read)
+	manifest, err := s.manifest(rec)
+	if err != nil {
+		entry.Err = err
+		return
+	}
+	entry.watch(dir, manifest)
+	r.finish(entry, &Bundle{Dir: fspath.Resolve(dir), Manifest: manifest, Granted: rec.Granted, read: read})
+}
+
+// manifest reads the verified manifest of the record's generation.
+func (s slot) manifest(rec *record) (*Manifest, error) {
+	data, err := s.reader(rec)(ManifestFile, yamlfile.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	manifest, err := ParseManifest(ManifestFile, data)
+	if err != nil {
+		return nil, fmt.Errorf("bundle %s: %w", s.name, err)
+	}
+	manifest.FindMemories(slices.Collect(maps.Keys(rec.Files)))
+	return manifest, nil
+}
+
+func (r Registry) loadDev(entry *Entry, rec *record) {
+	dir := rec.Origin.Location
+	named := func(err error) error {
+		if err == nil {
+			return nil
+		}
+		return fmt.Errorf("bundle %s: %w", entry.Name, err)
+	}
+	entry.DevDir = dir
+	manifest, err := readFolderManifest(dir)
+	if err != nil && !exists(dir) {
+		err = hint.With(fmt.Errorf("its dev folder %s is missing", dir), "put the folder back, or run chi bundle uninstall %s", entry.Name)
+	} else if err == nil && manifest.Name != entry.Name {
+		err = hint.With(fmt.Errorf("the manifest in %s now has the name %s", dir, manifest.Name),
+			"change it back, or run chi bundle uninstall %s and install the folder again", entry.Name)
+	}
+	if err != nil {
+		entry.watch(dir, &Manifest{})
+		if entry.Err = named(err); entry.HasRules {
+			entry.RulesErr = entry.Err
+		}
+		return
+	}
+	read := func(path string, limit int64) ([]byte, error) {
+		data, err := folderReader(dir)(path, limit)
+		return data, named(err)
+	}
+	rules := manifest.Paths(RuleFile)
+	entry.watch(dir, manifest)
+	entry.Required, entry.HasRules = manifest.Required(), len(rules) > 0
+	entry.Rules, entry.RulesErr = readRules(dir, rules, read)
+	entry.Ungranted = manifest.Permissions.Beyond(rec.Granted)
+	r.finish(entry, &Bundle{Dir: dir, Manifest: manifest, Granted: manifest.Permissions.Within(rec.Granted), Dev: true, read: read})
+}
+
+func (r Registry) loadDefault() Entry {
+	entry := Entry{Name: defaultBundle, Scope: System, HasRules: true}
+	read := func(path string, _ int64) ([]byte, error) { return fs.ReadFile(r.Shipped, defaultBundle+"/"+path) }
+	var manifest *Manifest
+	data, err := read(ManifestFile, 0)
+	if err == nil {
+		manifest, err = ParseManifest(ManifestFile, data)
+	}
+	if err != nil {
+		entry.Err = fmt.Errorf("bundle %s: %w", defaultBundle, err)
+		entry.RulesErr = entry.Err
+		return entry
+	}
+	entry.Rules, entry.RulesErr = readRules(defaultBundle, manifest.Paths(RuleFile), read)
+	r.finish(&entry, &Bundle{Manifest: manifest, read: read})
+	return entry
+}
+
+// finish reads the bundle's code, and gives the entry the bundle if all is well.
+func (r Registry) finish(entry *Entry, bundle *Bundle) {
+	bundle.Name, bundle.Rules = entry.Name, entry.Rules
+	if entry.Err = cmp.Or(entry.RulesErr, r.readCode(bundle)); entry.Err == nil {
+		entry.Bundle = bundle
+	}
+}
+
+func (e *Entry) watch(dir string, manifest *Manifest) {
+	e.Files = append(e.Files, filepath.Join(dir, ManifestFile))
+	for _, file := range manifest.Listed {
+		if file.Kind != OtherFile {
+			e.Files = append(e.Files, filepath.Join(dir, file.Path))
+		}
+	}
+}
+
+// unreadable is the entry of a slot whose record cannot be used. Any sign that
+// the bundle guards tool calls counts, and with no sign either way, it does.
+func (s slot) unreadable(err error) Entry {
+	entry := Entry{Name: s.name, Scope: s.scope, Err: fmt.Errorf("bundle %s: %w", s.name, err), Files: []string{s.recordPath()}}
+	var salvaged record
+	data, _ := disk.Read(s.recordPath(), yamlfile.MaxBytes)
+	_ = json.Unmarshal(data, &salvaged) // whatever it could fill in is a sign
+	entry.Required, entry.HasRules = salvaged.Required, len(salvaged.Rules) > 0
+	known := false
+	for _, path := range s.manifestPaths() {
+		data, _ := disk.Read(path, yamlfile.MaxBytes)
+		if manifest, err := ParseManifest(path, data); err == nil {
+			known = true
+			entry.Required = entry.Required || manifest.Required()
+			entry.HasRules = entry.HasRules || len(manifest.Paths(RuleFile)) > 0
+		}
+	}
+	entry.Required = entry.Required || !known
+	if entry.HasRules {
+		entry.RulesErr = entry.Err
+	}
+	return entry
+}

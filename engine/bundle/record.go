@@ -1,0 +1,174 @@
+package bundle
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"chi/engine/bundle/tree"
+	"chi/engine/disk"
+	"chi/engine/grant"
+	"chi/engine/hint"
+)
+
+// Each install has a folder under Dirs.Bundles(), in system/ or projects/KEY/:
+//
+//	NAME/install.json   the record; replacing it is what switches versions
+//	NAME/N/             the files of the record's generation, never changed once in place
+//	NAME/N/.base/       what the user's copy of a memory was last merged with, if that was older
+//
+// NAME/ itself comes and goes by rename, so one without a record is damaged.
+const (
+	recordFile   = "install.json"
+	recordFormat = 1
+	baseFolder   = ".base"
+)
+
+// An OriginKind is a way to get a bundle.
+type OriginKind string
+
+// The kinds of origin.
+const (
+	FromFolder  OriginKind = "folder"
+	FromArchive OriginKind = "archive"
+	FromGit     OriginKind = "git"
+	FromShipped OriginKind = "shipped"
+	FromDev     OriginKind = "dev" // a folder that is used in place
+)
+
+// An Origin is where a bundle came from.
+type Origin struct {
+	Kind     OriginKind `json:"kind"`
+	Location string     `json:"location"` // an absolute path, a URL without its password, or a shipped name
+	Ref      string     `json:"ref,omitempty"`
+	Commit   string     `json:"commit,omitempty"`
+}
+
+// Source is what Open takes to read from the origin again.
+func (o Origin) Source() string {
+	if o.Ref != "" {
+		return o.Location + "#" + o.Ref
+	}
+	return o.Location
+}
+
+// record is install.json.
+type record struct {
+	Format int    `json:"format"`
+	Name   string `json:"name"`
+	// Uninstalled marks the record that keeps a default bundle off. It holds nothing else.
+	Uninstalled bool              `json:"uninstalled,omitempty"`
+	Version     string            `json:"version,omitempty"`
+	Origin      Origin            `json:"origin,omitzero"`
+	Profile     string            `json:"profile,omitempty"` // the profile that brought it
+	Chi         string            `json:"chi,omitempty"`     // the version that installed it
+	InstalledAt time.Time         `json:"installed_at,omitzero"`
+	Generation  int               `json:"generation,omitempty"`
+	Files       map[string]string `json:"files,omitempty"` // the sha256 of each file in the generation
+	Rules       []string          `json:"rules,omitempty"` // in manifest order
+	Required    bool              `json:"required,omitempty"`
+	Granted     grant.Permissions `json:"granted,omitzero"`
+	// Memories are the files in the user's memories that the bundle wrote.
+	Memories map[string]ownership `json:"memories,omitempty"`
+	// Pending is set while the memories are still those of the generation before.
+	Pending *pending `json:"pending,omitempty"`
+}
+
+type ownership struct {
+	Conflict bool `json:"conflict,omitempty"`
+}
+
+type pending struct {
+	Force   bool              `json:"force,omitempty"`
+	Results map[string]string `json:"results,omitempty"` // the sha256 that each memory being written will have
+}
+
+// A slot is the place of one name in one scope.
+type slot struct {
+	name     string
+	scope    Scope
+	dir      string
+	memories string // the scope's memories
+}
+
+func (s slot) recordPath() string { return filepath.Join(s.dir, recordFile) }
+
+func (s slot) generationDir(rec *record) string {
+	return filepath.Join(s.dir, strconv.Itoa(rec.Generation))
+}
+
+// read returns the slot's record, or nil if it is empty.
+func (s slot) read() (*record, error) {
+	rec := &record{}
+	err := disk.ReadRecord(s.recordPath(), recordFormat, rec)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) && len(s.manifestPaths()) == 0:
+		return nil, nil
+	case errors.Is(err, fs.ErrNotExist):
+		// The folder may have been renamed into place just now.
+		if err = disk.ReadRecord(s.recordPath(), recordFormat, rec); errors.Is(err, fs.ErrNotExist) {
+			err = fmt.Errorf("%s is %w: it has no %s", s.dir, disk.ErrDamaged, recordFile)
+		}
+	}
+	if err == nil && !rec.valid() {
+		err = fmt.Errorf("%s is %w: it does not describe an install", s.recordPath(), disk.ErrDamaged)
+	}
+	if errors.Is(err, disk.ErrDamaged) {
+		return nil, hint.With(err, "install the bundle again, or run chi bundle uninstall %s", s.name)
+	} else if err != nil {
+		return nil, err
+	}
+	return rec, nil
+}
+
+func (r *record) valid() bool {
+	for path := range r.Files {
+		if !tree.IsLocal(path) {
+			return false
+		}
+	}
+	for name := range r.Memories {
+		if !isFileName(name) || name != filepath.Base(name) {
+			return false
+		}
+	}
+	return IsName(r.Name) && (r.Uninstalled || r.Generation > 0 && r.Files[ManifestFile] != "")
+}
+
+// manifestPaths finds the manifests in the slot without the help of its record.
+func (s slot) manifestPaths() []string {
+	matches, _ := fs.Glob(os.DirFS(s.dir), "*/"+ManifestFile)
+	for i, match := range matches {
+		matches[i] = filepath.Join(s.dir, match)
+	}
+	return matches
+}
+
+// reader verifies each file against the record.
+func (s slot) reader(rec *record) reader {
+	return func(path string, limit int64) ([]byte, error) {
+		full := filepath.Join(s.generationDir(rec), path)
+		data, err := disk.Read(full, limit)
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			err = fmt.Errorf("%s is missing from %s", path, s.generationDir(rec))
+		case errors.Is(err, disk.ErrTooLarge) && IsModule(path):
+			return nil, hint.With(fmt.Errorf("bundle %s: %w", s.name, err), "raise limits.source_mb in config.yml")
+		case err == nil:
+			err = checkRecorded(path, data, rec.Files[path])
+		}
+		if err == nil {
+			return data, nil
+		}
+		err = fmt.Errorf("bundle %s: %w", s.name, err)
+		if now, _ := s.read(); now == nil || now.Generation != rec.Generation {
+			return nil, hint.With(err, "the bundle was replaced or removed while in use; reload it")
+		}
+		return nil, hint.With(err, "reinstall it with chi bundle install %s --scope %s --force, or run chi bundle uninstall %s",
+			shellWord(rec.Origin.Source()), s.scope, s.name)
+	}
+}

@@ -1,0 +1,42 @@
+package bundle
+
+import "chi/engine/grant"
+
+// A Report says what a change did to a bundle, or in a dry run would do. Its
+// text is safe for a terminal.
+type Report struct {
+	Name     string
+	Version  string
+	Previous string // the version that was there; "" if none was
+	Scope    Scope
+	Origin   Origin
+	// Asks is what the user has not yet granted: all that a new bundle asks
+	// for, and only what grew for one that is installed from the same source.
+	Asks     grant.Permissions
+	Files    []Change // by path
+	Warnings []string
+	Included []Report // what a profile brings or takes with it
+}
+
+// A Change is what happened to one file.
+type Change struct {
+	Path   string // inside the bundle
+	Action Action
+	Note   string // why, if that is not plain
+}
+
+// An Action is a word for what happened to a file.
+type Action string
+
+// The actions. The last four are for memories alone.
+const (
+	Installed Action = "installed"
+	Updated   Action = "updated"
+	Skipped   Action = "skipped"
+	Removed   Action = "removed"
+	Linked    Action = "linked"
+	Merged    Action = "merged"
+	Conflict  Action = "conflict"
+	Trashed   Action = "trashed"
+	Kept      Action = "kept"
+)
