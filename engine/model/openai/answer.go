@@ -21,6 +21,8 @@ type answer struct {
 	usage     model.Usage
 	finish    string // the reason, once there is one
 	size      int    // bytes gathered
+	began     bool   // a chunk has had a list of choices
+	stray     string // an event before that
 }
 
 func (a *answer) read(body *remote.Stream) error { return a.gather(body, body.ExpectEnd) }
@@ -44,10 +46,13 @@ func (a *answer) gather(body io.Reader, expectEnd func()) error {
 			expectEnd()
 		}
 	}
-	if a.finish == "" {
-		return remote.ErrCutShort
+	switch {
+	case a.finish != "":
+		return nil
+	case !a.began && a.stray != "":
+		return &remote.StrangeError{Body: a.stray}
 	}
-	return nil
+	return remote.ErrCutShort
 }
 
 func (a *answer) addEvent(event remote.Event) error {
@@ -67,11 +72,16 @@ func (a *answer) addEvent(event remote.Event) error {
 	if chunk.Usage != nil {
 		a.usage = cmp.Or(chunk.Usage.convert(), a.usage)
 	}
+	if a.began = a.began || chunk.Choices != nil; !a.began {
+		a.stray = string(event.Data)
+	}
 	if len(chunk.Choices) == 0 {
 		return nil
 	}
+	return a.addChoice(chunk.Choices[0])
+}
 
-	choice := chunk.Choices[0]
+func (a *answer) addChoice(choice choice) error {
 	if isSet(choice.Error) || choice.FinishReason == "error" {
 		details, _ := json.Marshal(map[string]any{"error": cmp.Or(choice.Error, any("the model failed while it answered"))})
 		return remote.StreamFailure(details)

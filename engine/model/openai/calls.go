@@ -81,7 +81,7 @@ func (d *draft) isOtherThan(id, name, args string) bool {
 		// Some servers make up an id for each piece of arguments.
 		return name != "" || args == "" || d.isFollowedBy(args)
 	}
-	nameGoesOn := id == "" && d.id != "" && len(d.args) == 0
+	nameGoesOn := id == "" && args == "" && d.id != "" && len(d.args) == 0
 	return name != "" && d.name != "" && name != d.name && !nameGoesOn
 }
 

@@ -13,7 +13,9 @@ import (
 type dialect struct {
 	// limitKeys are the two names of the output limit, the likelier one first.
 	limitKeys [2]string
-	refused   parts
+	// nestedEffort asks for thinking as reasoning.effort, not reasoning_effort.
+	nestedEffort bool
+	refused      parts
 }
 
 // parts is a set of the things that a request can do without.
@@ -35,7 +37,7 @@ func dialectOf(hostname string) dialect {
 	if strings.HasSuffix(hostname, ".openai.com") {
 		return dialect{limitKeys: [2]string{"max_completion_tokens", "max_tokens"}}
 	}
-	return dialect{limitKeys: [2]string{"max_tokens", "max_completion_tokens"}}
+	return dialect{limitKeys: [2]string{"max_tokens", "max_completion_tokens"}, nestedEffort: strings.HasSuffix("."+hostname, ".openrouter.ai")}
 }
 
 // effortPart tells the levels apart, as a model that cannot stop thinking may still take the others.

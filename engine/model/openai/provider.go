@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -112,10 +111,7 @@ func (p *Provider) warnOfCut(request model.Request, read int, progress func(mode
 	if read == 0 || sent < smallest || read > sent/2 || p.warnedOfCut.Swap(true) {
 		return
 	}
-	setting := "OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama.cpp, Context Length in LM Studio"
-	if strings.Contains(p.target.HostName, "ollama") {
-		setting = "OLLAMA_CONTEXT_LENGTH, or the model's num_ctx"
-	}
+	const setting = "OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama.cpp, Context Length in LM Studio"
 	progress(model.Progress{Warning: fmt.Sprintf(
 		"%s read %d tokens of about %d, so it seems to be cutting the conversation; raise the server's context setting (%s)",
 		p.target.Name(), read, sent, setting)})

@@ -24,7 +24,12 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 		b = b.raw(`,"stream_options":{"include_usage":true}`)
 	}
 	if d.takes(effortPart(request.Thinking)) {
-		b = b.raw(`,"reasoning_effort":`).text(strings.Replace(request.Thinking, "off", "none", 1))
+		effort := strings.Replace(request.Thinking, "off", "none", 1)
+		if d.nestedEffort {
+			b = b.raw(`,"reasoning":{"effort":`).text(effort).raw("}")
+		} else {
+			b = b.raw(`,"reasoning_effort":`).text(effort)
+		}
 	}
 	if request.MaxTokens > 0 {
 		b = b.raw(",").text(d.limitKey()).raw(":").raw(strconv.Itoa(request.MaxTokens))

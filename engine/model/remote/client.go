@@ -17,11 +17,11 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/net/http/httpproxy"
-
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/release"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 const (

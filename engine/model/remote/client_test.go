@@ -1,0 +1,57 @@
+package remote
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"testing"
+
+	"chi/engine/config"
+)
+
+// The client's other behaviour is tested over HTTP, through package openai.
+
+func TestProxyComesFromTheGivenEnvironment(t *testing.T) {
+	t.Parallel()
+	env := config.Environ{"https_proxy=http://secure.invalid:1", "HTTP_PROXY=plain.invalid:2", "NO_PROXY=.inside.invalid"}
+	for address, want := range map[string]string{
+		"https://models.invalid/v1":        "http://secure.invalid:1",
+		"http://models.invalid/v1":         "http://plain.invalid:2",
+		"https://models.inside.invalid/v1": "<nil>",
+		"http://localhost/v1":              "<nil>",
+	} {
+		client, err := NewClient(Target{Host: config.Host{URL: address}, Env: env}, "/x", nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		proxy, err := client.http.Transport.(*http.Transport).Proxy(&http.Request{URL: client.endpoint})
+		if got := fmt.Sprint(proxy); got != want || err != nil {
+			t.Errorf("proxy for %s = %s, %v; want %s", address, got, err, want)
+		}
+	}
+}
+
+func TestEndpoint(t *testing.T) {
+	t.Parallel()
+	for path, want := range map[string]string{
+		"":                     "/chat/completions",
+		"/v1/":                 "/v1/chat/completions",
+		"/v1/chat/completions": "/v1/chat/completions",
+		"/v1?api-version=1":    "/v1/chat/completions?api-version=1",
+	} {
+		client, err := NewClient(Target{Host: config.Host{URL: "http://models.invalid" + path}}, "/chat/completions", nil)
+		if err != nil || client.endpoint.RequestURI() != want {
+			t.Errorf("endpoint for %q = %v, %v; want %s", path, client.endpoint, err, want)
+		}
+	}
+}
+
+func TestSecretsAreHiddenInEverySpelling(t *testing.T) {
+	t.Parallel()
+	client := &Client{secrets: newRedactor("ab/c&d", &url.URL{User: url.UserPassword("me", "hunter2"), RawQuery: "key=q%2Bq%2Bq"})}
+	for _, echo := range []string{"ab/c&d", "ab%2Fc%26d", `ab\/c&d`, "ab/c&amp;d", "ab/\x1b[0mc&d", "hunter2", "bWU6aHVudGVyMg==", "q+q+q", "q%2Bq%2Bq"} {
+		if got := client.Quote("bad " + echo + "."); got != "bad [redacted]." {
+			t.Errorf("Quote of %q = %q", echo, got)
+		}
+	}
+}
