@@ -51,12 +51,15 @@ func (c *Capture) String() string {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	text := string(c.data[c.oldest:]) + string(c.data[:c.oldest])
-	for n := 0; c.truncated && n < min(len(text), utf8.UTFMax); n++ {
-		if c.keep == KeepTail && utf8.RuneStart(text[n]) {
+	if !c.truncated {
+		return text
+	}
+	for n := range min(len(text)+1, utf8.UTFMax) {
+		switch kept := len(text) - n; {
+		case c.keep == KeepTail && (kept == 0 || utf8.RuneStart(text[n])):
 			return text[n:]
-		}
-		if last := len(text) - 1 - n; c.keep == KeepHead && !utf8.FullRuneInString(text[last:]) {
-			return text[:last]
+		case c.keep == KeepHead && n > 0 && !utf8.FullRuneInString(text[kept:]):
+			return text[:kept]
 		}
 	}
 	return text

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"errors"
 	"os"
 	"sync"
 	"syscall"
@@ -62,7 +63,7 @@ func (s *session) release() {
 	defer s.mu.Unlock()
 	s.released = true
 	for {
-		if _, err := unix.Wait4(s.id, nil, 0, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Wait4(s.id, nil, 0, nil); !errors.Is(err, unix.EINTR) {
 			return
 		}
 	}

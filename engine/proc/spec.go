@@ -11,11 +11,11 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/plain"
+
+	"golang.org/x/sys/unix"
 )
 
 // A Spec describes a command. A stream that is an *os.File goes to the command

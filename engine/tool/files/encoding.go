@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 
-	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
-
 	"chi/engine/disk"
 	"chi/engine/hint"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 // sniffSize is how much of a file's start decides whether it is text, as in git.

@@ -61,7 +61,7 @@ func missing(path string) error {
 	}
 	dir, name := filepath.Split(path)
 	if nearest := hint.Nearest(name, names(dir)); nearest != "" {
-		return hint.With(err, "did you mean %s?", filepath.Join(dir, nearest))
+		return hint.With(err, "the nearest name in that folder is %s", nearest)
 	}
 	return hint.With(err, "check the path; a relative one starts at the working folder")
 }

@@ -8,10 +8,10 @@ import (
 	"os"
 	"strings"
 
-	"github.com/aymanbagabas/go-udiff"
-
 	"chi/engine/disk"
 	"chi/engine/plain"
+
+	"github.com/aymanbagabas/go-udiff"
 )
 
 // maxDiffed bounds each side of a preview, and so its cost.

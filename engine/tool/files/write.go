@@ -11,10 +11,10 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"chi/engine/fspath"
 	"chi/engine/hint"
+
+	"golang.org/x/sys/unix"
 )
 
 // errIrreplaceable means that no new file can take the old one's place: the
