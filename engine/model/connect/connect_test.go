@@ -65,7 +65,7 @@ func TestBadNames(t *testing.T) {
 		"":               "HOST:MODEL",
 		"qwen3":          "HOST:MODEL",
 		":qwen3":         "HOST:MODEL",
-		"script: ":       "HOST:MODEL",
+		"script:":        "HOST:MODEL",
 		"local:a\x1b[0m": "HOST:MODEL",
 		"locla:m":        "the nearest known one is \"local\"\nhint: use one of keyed, local, mangled, script",
 		"keyed:m":        "SOME_KEY is not set\nhint: run export SOME_KEY=",

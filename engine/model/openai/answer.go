@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
 
@@ -107,11 +108,11 @@ func (a *answer) addDelta(delta *delta) error {
 	for _, piece := range delta.ToolCalls {
 		a.size += a.calls.add(piece)
 		if len(a.calls) > maxCalls {
-			return remote.ErrTooLarge
+			return fmt.Errorf("%w: more than %d tool calls", remote.ErrTooLarge, maxCalls)
 		}
 	}
 	if a.size > remote.MaxBytes {
-		return remote.ErrTooLarge
+		return remote.ErrTooManyBytes
 	}
 	if thought != "" {
 		a.progress(model.Progress{Thinking: thought})

@@ -125,23 +125,30 @@ func TestOverflow(t *testing.T) {
 	}
 }
 
-func TestEndlessAnswersAreRefused(t *testing.T) {
+func TestEndlessCallsAreRefused(t *testing.T) {
 	t.Parallel()
-	for name, chunk := range map[string]func(int) string{
-		"text":  func(int) string { return deltaOf(`"content":"` + strings.Repeat("x", 1<<20) + `"`) },
-		"calls": func(i int) string { return piece(i, "", "list", "") },
+	url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		for i, err := 0, error(nil); err == nil; i++ {
+			_, err = fmt.Fprintf(w, "data: %s\n\n", piece(i, "", "list", ""))
+		}
+	}))
+	_ = open(t, url).fail(t, "more than 1024 tool calls", "repeating itself")
+}
+
+// The answer starts nearly full, since 16 MiB of JSON take seconds under the race detector.
+func TestEveryPartCountsTowardsTheAnswersLimit(t *testing.T) {
+	t.Parallel()
+	const ten = "0123456789"
+	for _, chunk := range []string{
+		deltaOf(`"content":"` + ten + `"`),
+		deltaOf(`"reasoning":"` + ten + `"`),
+		deltaOf(`"reasoning_details":[{"data":"` + ten + `"}]`),
+		piece(0, "", "", ten),
 	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-				for i, err := 0, error(nil); err == nil; i++ {
-					_, err = fmt.Fprintf(w, "data: %s\n\n", chunk(i))
-				}
-			}))
-			if _, err := open(t, url).Generate(t.Context(), hello(), func(model.Progress) {}); !errors.Is(err, remote.ErrTooLarge) {
-				t.Errorf("error = %v", err)
-			}
-		})
+		got := &answer{progress: func(model.Progress) {}, size: remote.MaxBytes - 15}
+		if err := got.gather(strings.NewReader(chunk+chunk), func() {}); !errors.Is(err, remote.ErrTooLarge) {
+			t.Errorf("%s: error = %v", chunk, err)
+		}
 	}
 }
 

@@ -5,10 +5,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"iter"
-
-	"chi/engine/disk"
 )
 
 // MaxBytes bounds a line or event of a stream, and a whole answer.
@@ -18,8 +17,10 @@ const MaxBytes = 16 << 20
 var (
 	// ErrCutShort is a stream that ended before its answer did. It is retried.
 	ErrCutShort = errors.New("the answer broke off before its end")
-	// ErrTooLarge is an answer past [MaxBytes].
-	ErrTooLarge = errors.New("the answer is larger than " + disk.Size(MaxBytes))
+	// ErrTooLarge is wrapped by the error for an answer past a limit.
+	ErrTooLarge = errors.New("the answer is too large")
+	// ErrTooManyBytes is an answer past [MaxBytes].
+	ErrTooManyBytes = fmt.Errorf("%w: more than %d MiB", ErrTooLarge, MaxBytes>>20)
 )
 
 // A StrangeError is a successful response that no model API would send.
@@ -79,7 +80,7 @@ func readValues(reader io.Reader, emit func(Event) bool) error {
 		var value json.RawMessage
 		switch err := decoder.Decode(&value); {
 		case err != nil && limited.N == 0:
-			return ErrTooLarge
+			return ErrTooManyBytes
 		case errors.Is(err, io.EOF):
 			return nil
 		case err != nil:
@@ -98,7 +99,7 @@ func readEvents(reader io.Reader, emit func(Event) bool) error {
 	for lines.Scan() {
 		whole := event.add(lines.Bytes())
 		if len(event.Data) > MaxBytes {
-			return ErrTooLarge
+			return ErrTooManyBytes
 		}
 		if !whole {
 			continue
@@ -110,7 +111,7 @@ func readEvents(reader io.Reader, emit func(Event) bool) error {
 	}
 	switch err := lines.Err(); {
 	case errors.Is(err, bufio.ErrTooLong):
-		return ErrTooLarge
+		return ErrTooManyBytes
 	case err != nil:
 		return err
 	case len(event.Data) > 0:
