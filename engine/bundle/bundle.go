@@ -82,10 +82,8 @@ func (r Registry) FromFolder(dir string) (*Bundle, error) {
 func readFolderManifest(dir string) (*Manifest, error) {
 	path := filepath.Join(dir, ManifestFile)
 	data, err := disk.Read(path, yamlfile.MaxBytes)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, noManifest(dir, func(name string) bool { return exists(filepath.Join(dir, name)) })
-	} else if err != nil {
-		return nil, err
+	if err != nil {
+		return nil, cmp.Or(CheckFolder(dir), err)
 	}
 	manifest, err := ParseManifest(path, data)
 	if err != nil {
@@ -102,6 +100,14 @@ func readFolderManifest(dir string) (*Manifest, error) {
 	return manifest, err
 }
 
+// CheckFolder refuses a folder that has no manifest.
+func CheckFolder(dir string) error {
+	if has := func(name string) bool { return exists(filepath.Join(dir, name)) }; !has(ManifestFile) {
+		return noManifest(dir, has)
+	}
+	return nil
+}
+
 func noManifest(where string, has func(name string) bool) error {
 	err := fmt.Errorf("%s has no %s", where, ManifestFile)
 	if has("manifest.yaml") {
@@ -114,14 +120,15 @@ func folderReader(dir string) reader {
 	return func(path string, limit int64) ([]byte, error) {
 		data, err := disk.Read(filepath.Join(dir, path), limit)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, missingFile(filepath.Join(dir, ManifestFile), Listed{Path: path})
+			return nil, Listed{Path: path}.Missing(filepath.Join(dir, ManifestFile))
 		}
 		return data, err
 	}
 }
 
-func missingFile(manifestName string, file Listed) error {
-	problem := &yamlfile.Problem{File: manifestName, Line: file.Line, Message: file.Path + " is listed, but missing"}
+// Missing is the error for a file that the manifest, called manifestName, lists in vain.
+func (l Listed) Missing(manifestName string) error {
+	problem := &yamlfile.Problem{File: manifestName, Line: l.Line, Message: l.Path + " is listed, but missing"}
 	return hint.With(problem, "add the file, or take it out of the manifest")
 }
 
@@ -148,6 +155,14 @@ func (r Registry) readCode(bundle *Bundle) error {
 			return err
 		}
 		bundle.Code[file.Path] = data
+	}
+	return nil
+}
+
+// CheckSize refuses a file that is too large to load.
+func (r Registry) CheckSize(file Listed, data []byte) error {
+	if limit := r.limit(file); int64(len(data)) > limit {
+		return hint.With(fmt.Errorf("%s is %w: the limit is %s", file.Path, disk.ErrTooLarge, disk.Size(limit)), "split it up, or leave it out")
 	}
 	return nil
 }

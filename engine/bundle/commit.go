@@ -20,8 +20,8 @@ func (tx *transaction) commit(s slot, rec *record, files tree.Tree) error {
 	if err := writeTree(staged.generationDir(rec), files); err != nil {
 		return err
 	}
-	if !exists(s.dir) {
-		if err := disk.WriteRecord(staged.recordPath(), rec); err != nil {
+	if !exists(s.recordPath()) && len(s.manifestPaths()) == 0 {
+		if err := errors.Join(disk.WriteRecord(staged.recordPath(), rec), tx.discard(s.dir)); err != nil {
 			return err
 		}
 		return tx.rename(staged.dir, s.dir)

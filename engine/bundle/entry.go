@@ -47,10 +47,16 @@ type Memory struct {
 	Description string // from the manifest; may be empty
 }
 
-// load reads the slot without a lock, and reports whether it holds a bundle.
+// load reads the slot, and reports whether it holds a bundle.
 func (r Registry) load(s slot) (Entry, bool) {
 	rec, err := s.read()
 	notice := ""
+	if rec.installed() && (rec.Pending != nil || rec.Origin.Kind == FromShipped) {
+		var changed bool
+		if changed, notice = r.catchUp(s, rec); changed {
+			rec, err = s.read()
+		}
+	}
 	for {
 		switch {
 		case err != nil:

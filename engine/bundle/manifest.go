@@ -89,6 +89,9 @@ type Listed struct {
 	Line        int // in the manifest; 0 for a memory that was found by name
 }
 
+// Name is what the manifest lists the file under.
+func (l Listed) Name() string { return strings.TrimPrefix(l.Path, l.Kind.Folder()) }
+
 // IsMemory reports whether install copies the file to the user's memories.
 func (l Listed) IsMemory() bool {
 	return l.Kind == OtherFile && path.Ext(l.Path) == ".md" && !strings.Contains(l.Path, "/")
@@ -141,7 +144,7 @@ func (m *Manifest) Find(name string) (Listed, bool) {
 	name = strings.TrimPrefix(name, "./")
 	i := slices.IndexFunc(m.Listed, func(file Listed) bool { return file.Path == name })
 	if i < 0 {
-		i = slices.IndexFunc(m.Listed, func(file Listed) bool { return file.Path == file.Kind.Folder()+name })
+		i = slices.IndexFunc(m.Listed, func(file Listed) bool { return file.Name() == name })
 	}
 	if i < 0 {
 		return Listed{}, false
@@ -163,9 +166,13 @@ func (m *Manifest) FindMemories(paths []string) {
 
 // LooksLikeMemory reports whether the slash path is a memory in a bundle without files:.
 func LooksLikeMemory(name string) bool {
+	return isMemory(name) && isFileName(name) && !IsDocument(name)
+}
+
+// IsDocument reports whether the slash path is the bundle's README, CHANGELOG or LICENSE.
+func IsDocument(name string) bool {
 	stem, _, _ := strings.Cut(strings.ToUpper(name), ".")
-	return Listed{Path: name, Kind: OtherFile}.IsMemory() && isFileName(name) &&
-		!slices.Contains([]string{"README", "CHANGELOG", "LICENSE"}, stem)
+	return !strings.Contains(name, "/") && slices.Contains([]string{"README", "CHANGELOG", "LICENSE"}, stem)
 }
 
 // IsModule reports whether the file is JavaScript or TypeScript.

@@ -70,8 +70,8 @@ func (p *parser) parse(doc document) {
 	p.note(CodeRequiresChi, p.checkRequiresChi())
 	p.note(CodeManifest, checkName(p.root.Get("name"), doc.Name))
 	p.note(CodeManifest, p.checkVersion())
-	if scope := p.manifest.Scope; scope != "" && scope != System && scope != Project {
-		p.note(CodeManifest, p.root.Get("scope").Errorf("want system or project, got %q", plain.Clip(doc.Scope, 60)))
+	if _, err := ParseScope(doc.Scope); err != nil && doc.Scope != "" {
+		p.note(CodeManifest, p.root.Get("scope").Errorf("%v", err))
 	}
 	p.note(CodePermission, doc.Permissions.Decode(&p.manifest.Permissions))
 	p.parseFiles(doc)

@@ -65,7 +65,8 @@ type record struct {
 	Version     string            `json:"version,omitempty"`
 	Origin      Origin            `json:"origin,omitzero"`
 	Profile     string            `json:"profile,omitempty"` // the profile that brought it
-	Chi         string            `json:"chi,omitempty"`     // the version that installed it
+	Includes    []string          `json:"includes,omitempty"`
+	Chi         string            `json:"chi,omitempty"` // the version that installed it
 	InstalledAt time.Time         `json:"installed_at,omitzero"`
 	Generation  int               `json:"generation,omitempty"`
 	Files       map[string]string `json:"files,omitempty"` // the sha256 of each file in the generation
@@ -125,6 +126,9 @@ func (s slot) read() (*record, error) {
 	return rec, nil
 }
 
+// installed reports whether the record, which may be nil or empty, is that of a bundle.
+func (r *record) installed() bool { return r != nil && r.Generation > 0 && !r.Uninstalled }
+
 func (r *record) valid() bool {
 	for path := range r.Files {
 		if !tree.IsLocal(path) {
@@ -168,7 +172,7 @@ func (s slot) reader(rec *record) reader {
 		if now, _ := s.read(); now == nil || now.Generation != rec.Generation {
 			return nil, hint.With(err, "the bundle was replaced or removed while in use; reload it")
 		}
-		return nil, hint.With(err, "reinstall it with chi bundle install %s --scope %s --force, or run chi bundle uninstall %s",
+		return nil, hint.With(err, "reinstall it with chi bundle install %s --scope %s, or run chi bundle uninstall %s",
 			shellWord(rec.Origin.Source()), s.scope, s.name)
 	}
 }

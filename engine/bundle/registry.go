@@ -1,10 +1,10 @@
 package bundle
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -29,7 +29,7 @@ type Registry struct {
 	Project        config.Project
 	Shipped        fs.FS            // NAME/manifest.yml and so on; nil for none
 	MaxSourceBytes int64            // of one module; 0 means 8 MiB
-	Now            func() time.Time // needed only to change something
+	Now            func() time.Time // nil means time.Now
 	Env            []string         // for git, and to find what a bundle needs on PATH
 }
 
@@ -37,18 +37,12 @@ type Registry struct {
 // It writes only to finish an install that was killed, and to update a shipped
 // bundle after chi itself was.
 func (r Registry) Active() ([]Entry, error) {
-	names := map[string]bool{defaultBundle: true}
-	for _, scope := range []Scope{System, Project} {
-		installed, err := r.names(scope)
-		if err != nil {
-			return nil, err
-		}
-		for _, name := range installed {
-			names[name] = true
-		}
+	names, err := r.allNames()
+	if err != nil {
+		return nil, err
 	}
 	var entries []Entry
-	for _, name := range slices.Sorted(maps.Keys(names)) {
+	for _, name := range names {
 		if entry, ok := r.active(name); ok {
 			entries = append(entries, entry)
 		}
@@ -64,6 +58,39 @@ func (r Registry) Entry(name string) (Entry, error) {
 		}
 	}
 	return Entry{}, notInstalled(name)
+}
+
+func (r Registry) now() time.Time {
+	if r.Now == nil {
+		return time.Now().UTC()
+	}
+	return r.Now().UTC()
+}
+
+// find returns the slot of an installed bundle, or of one whose record cannot
+// be read. With no scope given, it is the one that is active.
+func (r Registry) find(name string, scope Scope) (slot, error) {
+	for _, candidate := range []Scope{Project, System} {
+		if !IsName(name) || scope != "" && scope != candidate {
+			continue
+		}
+		s := r.slot(candidate, name)
+		if rec, err := s.read(); err != nil || rec.installed() || rec == nil && r.isDefault(s) {
+			return s, nil
+		}
+	}
+	if scope != "" {
+		return slot{}, fmt.Errorf("%w in the %s scope", notInstalled(name), scope)
+	}
+	return slot{}, notInstalled(name)
+}
+
+// ParseScope reads the value of --scope.
+func ParseScope(text string) (Scope, error) {
+	if scope := Scope(text); scope == System || scope == Project {
+		return scope, nil
+	}
+	return "", usageError{fmt.Errorf("want system or project, got %q", plain.Clip(text, 60))}
 }
 
 func notInstalled(name string) error {
@@ -90,6 +117,15 @@ func (r Registry) slot(scope Scope, name string) slot {
 		memories = r.Dirs.ProjectMemories(r.Project)
 	}
 	return slot{name: name, scope: scope, dir: filepath.Join(r.scopeDir(scope), name), memories: memories}
+}
+
+// allNames lists, in order, the names that may be active.
+func (r Registry) allNames() ([]string, error) {
+	system, err := r.names(System)
+	project, projectErr := r.names(Project)
+	names := slices.Concat(system, project, []string{defaultBundle})
+	slices.Sort(names)
+	return slices.Compact(names), cmp.Or(err, projectErr)
 }
 
 // names lists the folders of a scope's bundles.

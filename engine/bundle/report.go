@@ -2,8 +2,7 @@ package bundle
 
 import "chi/engine/grant"
 
-// A Report says what a change did to a bundle, or in a dry run would do. Its
-// text is safe for a terminal.
+// A Report says what a change did to a bundle, or in a dry run would do.
 type Report struct {
 	Name     string
 	Version  string
@@ -15,6 +14,7 @@ type Report struct {
 	Asks     grant.Permissions
 	Files    []Change // by path
 	Warnings []string
+	Trash    string   // the folder that memories went to; "" if none did
 	Included []Report // what a profile brings or takes with it
 }
 

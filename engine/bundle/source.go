@@ -12,7 +12,6 @@ import (
 	"strings"
 
 	"chi/engine/bundle/tree"
-	"chi/engine/disk"
 	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -21,6 +20,8 @@ import (
 
 // ErrUsage is wrapped by errors that call for another command line, and exit status 2.
 var ErrUsage = errors.New("usage")
+
+var errUnknownSource = errors.New("no folder, archive, git URL or shipped bundle")
 
 type usageError struct{ error }
 
@@ -32,10 +33,10 @@ type Source struct {
 	Origin   Origin
 	// Warnings are the manifest's. Install's Report repeats them.
 	Warnings []*yamlfile.Problem
+	// Files are the manifest and all that it lists; Others are not installed.
+	Files, Others tree.Tree
 
-	manifestName string    // for messages
-	files        tree.Tree // the manifest and all that it lists
-	unlisted     []string
+	manifestName string // for messages
 }
 
 // Open reads a folder, an archive, a git URL or a shipped bundle. A relative
@@ -47,21 +48,24 @@ func (r Registry) Open(ctx context.Context, source, cwd string) (*Source, error)
 	if r.ships(source) {
 		return r.openShipped(source)
 	}
+	if remote, ok := tree.ParseRemote(source); ok {
+		return r.openRemote(ctx, remote)
+	}
 	path := fspath.Abs(source, cwd, r.Dirs.Home)
 	info, err := os.Stat(path)
 	switch {
 	case err == nil && info.IsDir():
 		return r.OpenFolder(path)
-	case ctx.Err() != nil:
-		return nil, ctx.Err()
-	case err == nil || errors.Is(err, fs.ErrNotExist):
+	case err == nil:
+		return r.openArchive(path)
+	case errors.Is(err, fs.ErrNotExist):
 		return nil, r.unknownSource(source)
 	}
 	return nil, err
 }
 
 func (r Registry) unknownSource(source string) error {
-	err := fmt.Errorf("%q is no folder, archive, git URL or shipped bundle", plain.Clip(source, 200))
+	err := fmt.Errorf("%q is %w", plain.Clip(source, 200), errUnknownSource)
 	if shipped := r.ShippedNames(); IsName(source) && len(shipped) > 0 {
 		return hint.With(err, "the shipped bundles are %s", strings.Join(shipped, ", "))
 	}
@@ -71,14 +75,35 @@ func (r Registry) unknownSource(source string) error {
 // OpenFolder is Open for the absolute path of a folder.
 func (r Registry) OpenFolder(dir string) (*Source, error) {
 	// Before the walk, so that a mistyped path is not read for nothing.
-	if has := func(name string) bool { return exists(filepath.Join(dir, name)) }; !has(ManifestFile) {
-		return nil, noManifest(dir, has)
+	if err := CheckFolder(dir); err != nil {
+		return nil, err
 	}
 	files, err := tree.Read(os.DirFS(dir))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", dir, err)
 	}
 	return r.newSource(Origin{Kind: FromFolder, Location: fspath.Resolve(dir)}, filepath.Join(dir, ManifestFile), files)
+}
+
+func (r Registry) openArchive(path string) (*Source, error) {
+	files, err := tree.ReadArchive(path)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	return r.newSource(Origin{Kind: FromArchive, Location: fspath.Resolve(path)}, path+": "+ManifestFile, files)
+}
+
+func (r Registry) openRemote(ctx context.Context, remote tree.Remote) (*Source, error) {
+	origin := Origin{Kind: FromGit, Location: remote.PublicURL(), Ref: remote.Ref}
+	if extension := filepath.Ext(origin.Location); slices.Contains([]string{".zip", ".tar", ".gz", ".tgz"}, extension) {
+		return nil, hint.With(fmt.Errorf("%s is an archive, not a git repository", origin.Location), "download it, and name the file")
+	}
+	files, commit, err := remote.Read(ctx, r.Dirs.Temp, r.Env)
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", origin.Source(), err)
+	}
+	origin.Commit = commit
+	return r.newSource(origin, origin.Source()+": "+ManifestFile, files)
 }
 
 func (r Registry) openShipped(name string) (*Source, error) {
@@ -101,24 +126,24 @@ func (r Registry) newSource(origin Origin, manifestName string, files tree.Tree)
 	if err != nil {
 		return nil, err
 	}
-	paths := slices.Sorted(maps.Keys(files))
-	manifest.FindMemories(paths)
+	manifest.FindMemories(slices.Collect(maps.Keys(files)))
 	src := &Source{
 		Manifest: manifest, Origin: origin, Warnings: manifest.Warnings,
-		manifestName: manifestName, files: tree.Tree{ManifestFile: files[ManifestFile]},
+		Files: tree.Tree{ManifestFile: {Data: files[ManifestFile].Data}}, Others: files, manifestName: manifestName,
 	}
 	for _, listed := range manifest.Listed {
 		file, ok := files[listed.Path]
 		if !ok {
-			return nil, missingFile(manifestName, listed)
+			return nil, listed.Missing(manifestName)
 		}
-		if limit := r.limit(listed); int64(len(file.Data)) > limit {
-			return nil, hint.With(fmt.Errorf("%s is %w: the limit is %s", listed.Path, disk.ErrTooLarge, disk.Size(limit)), "split it up, or leave it out")
+		if err := r.CheckSize(listed, file.Data); err != nil {
+			return nil, err
 		}
-		file.Executable = listed.Kind == ScriptFile && (file.Executable || IsProgram(file.Data))
-		src.files[listed.Path] = file
+		// An archive may have lost the run bit. A dev install's files are not chi's to change.
+		file.Executable = listed.Kind == ScriptFile && (file.Executable || origin.Kind != FromDev && IsProgram(file.Data))
+		src.Files[listed.Path] = file
 	}
-	src.unlisted = slices.DeleteFunc(paths, func(path string) bool { return src.files[path].Data != nil || KindByPath(path) == "" })
+	maps.DeleteFunc(src.Others, func(path string, _ tree.File) bool { return src.Files[path].Data != nil })
 	return src, nil
 }
 

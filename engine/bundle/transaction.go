@@ -19,6 +19,7 @@ type transaction struct {
 	undo    []func() error
 	cleanUp []func() // run after success
 	unlock  []func()
+	locked  []string // folders of memories
 }
 
 // transact runs change while no other process changes a bundle.

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path"
 	"strings"
 
 	"chi/engine/disk"
@@ -53,23 +52,40 @@ type collector struct {
 	bytes int64
 }
 
-// admit counts an entry, before any of it is read, and refuses all but files and folders.
+// admit counts an entry, before any of it is read, and refuses all but regular files.
 func (c *collector) admit(name string, info fs.FileInfo) error {
-	if !info.IsDir() {
-		c.count++
-		c.bytes += min(max(info.Size(), 0), MaxBytes+1)
-	}
+	c.count++
+	c.bytes += min(max(info.Size(), 0), MaxBytes+1)
 	switch mode := info.Mode(); {
 	case mode&fs.ModeSymlink != 0:
 		return hint.With(fmt.Errorf("%q is a symbolic link", name), "put a copy of the file in its place")
-	case !mode.IsRegular() && !mode.IsDir():
+	case !mode.IsRegular():
 		return hint.With(fmt.Errorf("%q is not a regular file", name), "remove it")
-	case c.count > MaxFiles:
+	}
+	return checkLimits(c.count, c.bytes)
+}
+
+// CheckLimits refuses a tree that could not be read back.
+func (t Tree) CheckLimits() error {
+	var bytes int64
+	for _, file := range t {
+		bytes += int64(len(file.Data))
+	}
+	return checkLimits(len(t), bytes)
+}
+
+func checkLimits(files int, bytes int64) error {
+	switch {
+	case files > MaxFiles:
 		return hint.With(errors.New("it holds over 10,000 files"), "leave out what the bundle does not need")
-	case c.bytes > MaxBytes:
-		return hint.With(fmt.Errorf("it is %w: the limit is %s unpacked", disk.ErrTooLarge, disk.Size(MaxBytes)), "leave out what the bundle does not need")
+	case bytes > MaxBytes:
+		return tooLarge()
 	}
 	return nil
+}
+
+func tooLarge() error {
+	return hint.With(fmt.Errorf("it is %w: the limit is %s unpacked", disk.ErrTooLarge, disk.Size(MaxBytes)), "leave out what the bundle does not need")
 }
 
 // add reads an admitted file, which must have the size that it was admitted with.
@@ -123,5 +139,5 @@ func Read(folder fs.FS) (Tree, error) {
 
 // IsLocal reports whether name is a clean slash path that stays inside its folder.
 func IsLocal(name string) bool {
-	return fs.ValidPath(name) && name != "." && path.Clean(name) == name && !strings.ContainsAny(name, "\\\x00")
+	return fs.ValidPath(name) && name != "." && !strings.ContainsAny(name, "\\\x00")
 }

@@ -1,0 +1,164 @@
+package bundle
+
+import (
+	"bytes"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"chi/engine/bundle/tree"
+	"chi/engine/bundle/version"
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/proc"
+)
+
+// refuse says why req may not replace old, which is empty if nothing is installed.
+func (r Registry) refuse(req request, old *record) error {
+	s, origin := req.slot, req.src.Origin
+	standsIn := req.IgnoreHashes && r.ships(s.name) && (s.name != defaultBundle || r.IsShipped(s.name, req.src.Files))
+	if origin.Kind != FromShipped && !standsIn {
+		if err := r.CheckName(s.name); err != nil {
+			return err
+		}
+	}
+	uninstall := fmt.Sprintf("run chi bundle uninstall %s --scope %s first", s.name, s.scope)
+	switch {
+	case !old.installed() || sameSource(old.Origin, origin):
+	case old.Origin.Kind == FromDev:
+		return isDevInstall(s, old)
+	case origin.Kind == FromDev:
+		return hint.With(fmt.Errorf("%s is installed from %s, and a dev install does not replace it", s.name, old.Origin.Source()), "%s", uninstall)
+	case !req.upgrade && !req.Force && !standsIn:
+		return hint.With(fmt.Errorf("%s is already installed from another source, %s", s.name, old.Origin.Source()),
+			"use chi bundle upgrade if this is a later version of it, or --force to replace it")
+	}
+	if faults := req.wrongHashes(); len(faults) > 0 && !req.Force {
+		return hint.With(faults[0], "%s; --force installs it as it is", hint.Of(faults[0]))
+	}
+	return nil
+}
+
+func isDevInstall(s slot, rec *record) error {
+	return hint.With(fmt.Errorf("%s is a dev install of %s", s.name, rec.Origin.Location),
+		"edit it there, or run chi bundle uninstall %s --scope %s first, which leaves that folder alone", s.name, s.scope)
+}
+
+// CheckName refuses a shipped bundle's name, and one that differs from an
+// installed bundle's only by case.
+func (r Registry) CheckName(name string) error {
+	for _, shipped := range r.ShippedNames() {
+		if strings.EqualFold(shipped, name) {
+			return hint.With(fmt.Errorf("%s is the name of a bundle that is shipped with chi", shipped),
+				"rename this one in its manifest, or run chi bundle install %s for the shipped one", shipped)
+		}
+	}
+	for _, scope := range []Scope{System, Project} {
+		names, err := r.names(scope)
+		if err != nil {
+			return err
+		}
+		for _, other := range names {
+			if other != name && strings.EqualFold(other, name) {
+				return hint.With(fmt.Errorf("the name %s differs only by case from %s, which is installed", name, other),
+					"rename this one in its manifest, or run chi bundle uninstall %s", other)
+			}
+		}
+	}
+	return nil
+}
+
+// IsShipped reports whether files hold, byte for byte, the shipped bundle of that name.
+func (r Registry) IsShipped(name string, files tree.Tree) bool {
+	if !r.ships(name) {
+		return false
+	}
+	shipped, err := r.openShipped(name)
+	if err != nil {
+		return false
+	}
+	for path, file := range shipped.Files {
+		if !bytes.Equal(file.Data, files[path].Data) {
+			return false
+		}
+	}
+	return true
+}
+
+// wrongHashes has nothing to say of the author's own folder, or of chi's own binary.
+func (req request) wrongHashes() []error {
+	src := req.src
+	if req.IgnoreHashes || src.Origin.Kind == FromDev || src.Origin.Kind == FromShipped {
+		return nil
+	}
+	var faults []error
+	for _, file := range src.Manifest.Listed {
+		if err := file.CheckHash(src.manifestName, src.Files[file.Path].Data); err != nil {
+			faults = append(faults, err)
+		}
+	}
+	return faults
+}
+
+// warnings are what the user should know of an install that goes ahead.
+func (r Registry) warnings(req request, old *record) []string {
+	var warnings []string
+	warn := func(format string, args ...any) {
+		warnings = append(warnings, plain.Line(fmt.Sprintf(format, args...), 1000))
+	}
+	src, manifest := req.src, req.src.Manifest
+	for _, problem := range src.Warnings {
+		warn("%v", problem)
+	}
+	for _, fault := range req.wrongHashes() {
+		warn("%v", fault)
+	}
+	for _, path := range slices.Sorted(maps.Keys(src.Others)) {
+		if KindByPath(path) != "" {
+			warn("%s is not listed in the manifest, so it is left out", path)
+		}
+	}
+	for _, need := range r.MissingNeeds(manifest) {
+		warn("%s", need.Missing())
+	}
+	for _, path := range manifest.Paths(ScriptFile) {
+		if file := src.Files[path]; !file.Executable && IsProgram(file.Data) {
+			warn("%s cannot be run as it is: chmod +x %s", path, shellWord(filepath.Join(src.Origin.Location, path)))
+		}
+	}
+	if src.Origin.Kind != FromShipped && r.ships(manifest.Name) {
+		warn("this stands in for the shipped bundle %s", manifest.Name)
+	} else if old.installed() && !sameSource(old.Origin, src.Origin) {
+		warn("%s was installed from another source, %s", manifest.Name, old.Origin.Source())
+	}
+	if version.Older(manifest.Version, old.Version) {
+		warn("%s is older than the installed %s", manifest.Version, old.Version)
+	}
+	if other, _ := r.slot(Project, manifest.Name).read(); req.slot.scope == System && other.installed() {
+		warn("in this project, its own install of %s stays the active one", manifest.Name)
+	}
+	return warnings
+}
+
+// MissingNeeds returns the programs that the manifest needs and Env's PATH lacks.
+func (r Registry) MissingNeeds(manifest *Manifest) []Need {
+	return slices.DeleteFunc(slices.Clone(manifest.Needs), func(need Need) bool {
+		path, err := proc.LookPath(need.Command, r.Env)
+		return err == nil && (!filepath.IsAbs(path) || exists(path))
+	})
+}
+
+// Missing says that the program was not found, with the manifest's reason and hint.
+func (n Need) Missing() string {
+	text := "it needs " + n.Command
+	if n.Why != "" {
+		text += " (" + n.Why + ")"
+	}
+	text += ", which is not on PATH"
+	if n.Hint != "" {
+		text += ": " + n.Hint
+	}
+	return text
+}
