@@ -94,7 +94,8 @@ func findChi(s *scene, test func(*shell.Command) bool) (command string, found bo
 }
 
 func managesChi(c *shell.Command) bool {
-	return c.HasFlag("--allow", "--yes", "-y") ||
+	// chi takes no abbreviations: --all is not --allow.
+	return slices.ContainsFunc(c.Flags, func(flag string) bool { return flag == "--allow" || flag == "--yes" || flag == "-y" }) ||
 		len(c.Operands) > 0 && c.Operands[0] == "answer" ||
 		hasSubcommand(c, "bundle", "install", "upgrade", "uninstall", "remove", "rm") ||
 		hasSubcommand(c, "guardrails", "revoke") ||

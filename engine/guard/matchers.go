@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"chi/engine/guard/shell"
 	"chi/engine/hint"
 	"chi/engine/yamlfile"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 const maxConditionDepth = 8

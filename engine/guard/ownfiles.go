@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"chi/engine/config"
 	"chi/engine/fspath"
 	"chi/engine/guard/gitconfig"
 	"chi/engine/guard/shell"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // An ownKind says how a path is protected. A greater one comes first.
@@ -100,6 +100,11 @@ func (o *ownFiles) changedBy(touch shell.Touch) bool {
 	if !removesTree(touch.Access) && (touch.Access != shell.WriteTree || touch.Real == o.root) {
 		return false
 	}
+	// What find picks out of a folder may lie at any depth.
+	if folder, name := filepath.Split(touch.Real); shell.Display(name) == "…" && folder != o.root+"/" &&
+		slices.ContainsFunc(o.state, func(path string) bool { return fspath.Within(filepath.Clean(folder), path) }) {
+		return true
+	}
 	inTree := func(path string) bool { return fspath.Within(touch.Path, path) || fspath.Within(touch.Real, path) }
 	return slices.ContainsFunc([][]string{o.state, o.config, o.sealed, o.hooks, o.dev}, func(paths []string) bool {
 		return slices.ContainsFunc(paths, inTree)
@@ -119,13 +124,9 @@ func isSessionContext(rest string) bool { return doublestar.MatchUnvalidated("*/
 
 // isGitHook knows the hooks of any repository or submodule by their path alone.
 func isGitHook(path string) bool {
-	for rest, found := strings.ToLower(path), true; found; {
-		if _, rest, found = strings.Cut(rest, ".git/"); found && (rest == "config" || strings.HasPrefix(rest+"/", "hooks/") ||
-			strings.HasPrefix(rest, "modules/") && strings.Contains(rest+"/", "/hooks/")) {
-			return true
-		}
-	}
-	return false
+	path = strings.ToLower(path) + "/"
+	_, inModules, _ := strings.Cut(path, ".git/modules/")
+	return strings.Contains(path, ".git/hooks/") || strings.HasSuffix(path, ".git/config/") || strings.Contains(inModules, "/hooks/")
 }
 
 // isBundleCode leaves out what chi never runs from a dev install: its notes,

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bmatcuk/doublestar/v4"
-
 	"chi/engine/fspath"
 	"chi/engine/guard/shell"
+
+	"github.com/bmatcuk/doublestar/v4"
 )
 
 // places are the folders that path matchers are measured from.
@@ -63,12 +63,26 @@ func (p *places) glob(pattern string) glob {
 }
 
 func (g glob) matches(path string) bool {
+	if hasOverlongName(path) {
+		return false
+	}
 	for _, base := range g.bases {
 		if rest, found := below(base, path); found {
 			return doublestar.MatchUnvalidated(g.pattern, rest)
 		}
 	}
 	return g.floats && doublestar.MatchUnvalidated(g.pattern, strings.TrimPrefix(path, "/"))
+}
+
+// hasOverlongName spots a path that no file can have, and that is slow to match.
+func hasOverlongName(path string) bool {
+	const maxName = 1024 // 255 characters
+	for name := range strings.SplitSeq(path, "/") {
+		if len(name) > maxName {
+			return true
+		}
+	}
+	return false
 }
 
 // liesIn reports whether all that the glob starts from is at or below dir.

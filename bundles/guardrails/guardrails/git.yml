@@ -17,7 +17,7 @@
     - {command: '^git restore ', flags: [-W, --worktree]}
     - {command: '^git stash (drop|clear)( |$)'}
     - {command: '^git (rm|worktree remove|submodule deinit) ', flags: [-f, --force], unless: {flags: [--cached, -n, --dry-run]}}
-    - {path: ./.git, access: delete}
+    - {path: ./.git, access: delete, unless: {path: outside_repo}}
   unless: {flags: [--help, -h]}
   verdict: ask
   reason: discards work that git may not be able to bring back

@@ -1,0 +1,160 @@
+package shell
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// wrapperSyntax describes a program that runs the command among its arguments:
+// the options that take a value, and how many operands come before the command.
+func wrapperSyntax(program string) (valued string, operands int, found bool) {
+	switch program {
+	case "nohup", "setsid", "busybox", "toybox", "chronic", "unbuffer", "eatmydata", "proxychains", "torsocks", "fakeroot", "valgrind":
+		return "", 0, true
+	case "env":
+		return "-u -C -S -P -a --unset --chdir --split-string --argv0", 0, true
+	case "sudo", "doas", "pkexec", "run0":
+		return "-u -g -C -D -h -p -R -r -T -t -U --user --group --chdir --host --prompt --role --type", 0, true
+	case "exec":
+		return "-a", 0, true
+	case "time":
+		return "-f -o --format --output", 0, true
+	case "nice", "ionice":
+		return "-n -c --adjustment --class --classdata", 0, true
+	case "stdbuf":
+		return "-i -o -e --input --output --error", 0, true
+	case "caffeinate":
+		return "-t -w", 0, true
+	case "strace", "ltrace":
+		return "-o -e -p -s -u -E -P", 0, true
+	case "xvfb-run":
+		return "-n -s -e -f --server-args --server-num", 0, true
+	case "npx", "bunx", "pnpx":
+		return "-p --package", 0, true
+	case "watch":
+		return "-n -q -d? --interval", 0, true
+	case "timeout", "gtimeout":
+		return "-s -k --signal --kill-after", 1, true
+	case "flock":
+		return "-w -E --timeout --wait --conflict-exit-code", 1, true
+	case "chrt", "taskset", "chroot":
+		return "", 1, true
+	}
+	return "", 0, false
+}
+
+// wrapper runs the command that another program is given.
+func (c *call) wrapper() bool {
+	valued, skip, found := wrapperSyntax(c.program)
+	if !found {
+		return c.launcher()
+	}
+	o := c.note(leadingOptions(c.args, valued))
+	command := from(o.operands, skip)
+	if first(command) == "--" || c.program == "env" && first(command) == "-" {
+		command = command[1:]
+	}
+	for len(command) > 0 {
+		name, text, assigns := strings.Cut(command[0].text, "=")
+		if !assigns || !syntax.ValidName(name) {
+			break
+		}
+		c.world, command = c.export(c.world, name, command[0].with(text)), command[1:]
+	}
+	c.keepOwnWords(command)
+	c.runWrapped(o, command)
+	return true
+}
+
+func (c *call) runWrapped(o options, command []value) {
+	switch c.program {
+	case "env":
+		c.world = c.within(o.last(literal("."), "-C", "--chdir"))
+		if split := o.values("-S", "--split-string"); len(split) > 0 {
+			c.runShell(split[0].with("env "+split[0].text+` "$@"`), command, c.world, c.io)
+			return
+		}
+	case "sudo", "doas":
+		c.world = c.within(o.last(literal("."), "-D", "--chdir"))
+		if o.has("-e", "--edit") {
+			c.touch(Write, command...)
+			return
+		} else if len(command) == 0 && o.has("-s", "-i", "--shell", "--login") {
+			command = []value{literal("sh")}
+		}
+	case "time", "strace", "ltrace":
+		c.touch(Write, o.values("-o", "--output")...)
+	case "watch":
+		if !o.has("-x", "--exec") {
+			c.runLine(command)
+			return
+		}
+	case "flock":
+		if first(command) == "-c" || first(command) == "--command" {
+			c.runLine(command[1:])
+			return
+		}
+	}
+	c.run(command, c.world)
+}
+
+// keepOwnWords drops the wrapped command, the last of the arguments, from a wrapper's record.
+func (c *call) keepOwnWords(command []value) {
+	c.record.Words = c.record.Words[:len(c.record.Words)-len(command)]
+	c.record.Operands = c.record.Operands[:max(len(c.record.Operands)-len(command), 0)]
+}
+
+// launcher knows programs that run a command only in some of their uses.
+func (c *call) launcher() bool {
+	switch use := c.program + " " + first(c.args); {
+	case slices.Contains([]string{"su", "runuser", "script", "nix-shell"}, c.program):
+		o := c.options("-c -u -s -g --command --run --shell")
+		if code := o.values("-c", "--command", "--run"); len(code) > 0 {
+			c.runLine(code)
+		} else if c.program == "runuser" {
+			c.run(o.operands, c.world)
+		} else if c.program == "su" {
+			c.runFile(literal("-"), nil, true)
+		}
+	case slices.Contains([]string{"uv run", "poetry run", "pipenv run", "bundle exec", "npm exec", "pnpm exec", "yarn exec"}, use):
+		c.run(leadingOptions(c.args[1:], "-p --python --with --project --package --extra --group").operands, c.world)
+	case use == "direnv exec":
+		c.run(from(c.args, 2), c.world)
+	case use == "go run":
+		c.goRun()
+	case c.program == "go" && slices.Contains([]string{"build", "test"}, first(c.args)):
+		if i := slices.Index(c.args, literal("-o")); i >= 0 {
+			c.touch(Write, literal(first(c.args[i+1:])))
+		}
+		c.readsArguments(c.args[1:])
+	case c.program == "chi":
+		c.readsArguments(c.options("-p -m --prompt --message --model --thinking --toolkit --set --allow --cmd --why --hint").operands)
+	default:
+		return false
+	}
+	return true
+}
+
+// goRun recognises chi, run from its source.
+func (c *call) goRun() {
+	operands := leadingOptions(c.args[1:], "-C -tags -ldflags -gcflags -mod -modfile -exec").operands
+	if len(operands) == 0 {
+		return
+	}
+	source, _, _ := strings.Cut(c.abs(operands[0].text), "@")
+	args := operands[1:]
+	if strings.HasSuffix(source, ".go") {
+		source = path.Dir(source)
+		for strings.HasSuffix(first(args), ".go") {
+			args = args[1:]
+		}
+	}
+	if path.Base(source) == "chi" {
+		c.run(append([]value{literal("chi")}, args...), c.world)
+	} else {
+		c.readsArguments(operands)
+	}
+}
