@@ -65,6 +65,8 @@ linters:
 formatters:
   enable: [gofumpt, goimports]
   settings:
+    gofumpt:
+      module-path: chi
     goimports:
       local-prefixes: [chi]
 

@@ -1,8 +1,13 @@
 package config
 
 import (
+	"cmp"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // Environ is a process environment, as NAME=VALUE entries.
@@ -22,4 +27,15 @@ func (e Environ) Lookup(name string) (value string, found bool) {
 func (e Environ) Get(name string) string {
 	value, _ := e.Lookup(name)
 	return value
+}
+
+// Proxy is http.ProxyFromEnvironment for this environment.
+func (e Environ) Proxy() func(*http.Request) (*url.URL, error) {
+	setting := func(name string) string { return cmp.Or(e.Get(name), e.Get(strings.ToLower(name))) }
+	choose := (&httpproxy.Config{
+		HTTPProxy:  setting("HTTP_PROXY"),
+		HTTPSProxy: setting("HTTPS_PROXY"),
+		NoProxy:    setting("NO_PROXY"),
+	}).ProxyFunc()
+	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 }

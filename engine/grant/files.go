@@ -91,12 +91,26 @@ func (g *Grant) MayHoldReadable(dir string) bool {
 		(!g.fences().hides(dir) || fspath.Within(dir, g.fences().own))
 }
 
-// Write is Read for writing or removing. A folder that holds chi's files, a
+// Write is Read for writing. A folder that holds chi's files, a
 // bundle's code or the project's git folder is refused like them.
 func (g *Grant) Write(path string) (resolved string, err error) {
 	if resolved, err = resolve(path); err != nil {
 		return "", err
 	}
+	return g.judgeWrite(path, resolved)
+}
+
+// Remove is Write, except that a symbolic link at the end of path is judged
+// itself, since removing it leaves what it leads to.
+func (g *Grant) Remove(path string) (resolved string, err error) {
+	dir, err := resolve(filepath.Dir(path))
+	if err != nil {
+		return "", err
+	}
+	return g.judgeWrite(path, filepath.Join(dir, filepath.Base(path)))
+}
+
+func (g *Grant) judgeWrite(path, resolved string) (string, error) {
 	touches := func(dir string) bool { return fspath.Within(dir, resolved) || fspath.Within(resolved, dir) }
 	gitDir := g.place.Project.GitDir
 	switch {

@@ -20,8 +20,6 @@ import (
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/release"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 const (
@@ -89,7 +87,7 @@ func NewClient(target Target, path string, authorize func(header http.Header, ke
 		http: &http.Client{
 			CheckRedirect: followWithinOrigin,
 			Transport: &http.Transport{
-				Proxy:               proxyFrom(target.Env),
+				Proxy:               target.Env.Proxy(),
 				DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 				TLSHandshakeTimeout: connectTimeout,
 				IdleConnTimeout:     90 * time.Second,
@@ -115,16 +113,6 @@ func (t Target) key() (string, error) {
 			"set it again, to the key alone")
 	}
 	return key, nil
-}
-
-func proxyFrom(env config.Environ) func(*http.Request) (*url.URL, error) {
-	setting := func(name string) string { return cmp.Or(env.Get(name), env.Get(strings.ToLower(name))) }
-	choose := (&httpproxy.Config{
-		HTTPProxy:  setting("HTTP_PROXY"),
-		HTTPSProxy: setting("HTTPS_PROXY"),
-		NoProxy:    setting("NO_PROXY"),
-	}).ProxyFunc()
-	return func(request *http.Request) (*url.URL, error) { return choose(request.URL) }
 }
 
 // followWithinOrigin keeps the key and the conversation on the server that the user named.
