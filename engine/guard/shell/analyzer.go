@@ -53,8 +53,9 @@ func Analyze(line string, setting Setting) Analysis {
 	start := []world{{dir: setting.Cwd}}
 	a.subshell(start, func() outcome { return a.script(line, start, streams{}) })
 	// A function that no visible command calls may still be called out of sight.
-	for i := 0; i < len(a.declared); i++ {
-		if f := a.declared[i]; !f.called {
+	for len(a.declared) > 0 {
+		f := a.declared[0]
+		if a.declared = a.declared[1:]; !f.called {
 			a.subshell([]world{f.home}, func() outcome { return a.callFunction(f, []value{unknown()}, f.home, streams{}) })
 		}
 	}

@@ -102,7 +102,8 @@ func (c *call) copy() {
 		for _, source := range c.expandGlob(pattern) {
 			if !c.spend(1 + len(target.text)/bytesPerStep) {
 				return
-			} else if intoFolder {
+			}
+			if intoFolder {
 				c.copyOne(o, source, inside(target, baseName(source.text)))
 			} else {
 				c.copyOne(o, source, target)

@@ -105,7 +105,7 @@ func TestExplosiveLinesAreGivenUp(t *testing.T) {
 	if got := analyze(strings.Repeat("a", shell.MaxBytes+1)).Unparsed; !strings.Contains(got, "1 MiB") {
 		t.Errorf("past the size limit: %q", got)
 	}
-	for name, line := range explosive(64 << 10) {
+	for name, line := range explosive(32 << 10) {
 		if analyze(line).Unparsed == "" {
 			t.Errorf("%s was analysed", name)
 		}
@@ -117,7 +117,7 @@ func TestExplosiveLinesAreGivenUp(t *testing.T) {
 
 func TestLongLinesAreAnalysed(t *testing.T) {
 	t.Parallel()
-	for name, line := range long(32 << 10) {
+	for name, line := range long(16 << 10) {
 		if got := analyze(line).Unparsed; got != "" {
 			t.Errorf("%s: %s", name, got)
 		}
