@@ -86,13 +86,14 @@ func (r Registry) loadRecord(s slot, rec *record) Entry {
 	} else {
 		r.loadCopy(&entry, s, rec)
 	}
-	for _, name := range slices.Sorted(maps.Keys(rec.Memories)) {
-		memory := Memory{Name: strings.TrimSuffix(name, ".md")}
-		if entry.Bundle != nil {
-			file, _ := entry.Bundle.Manifest.Find(name)
-			memory.Description = file.Description
+	descriptions := map[string]string{}
+	if entry.Bundle != nil {
+		for _, file := range entry.Bundle.Manifest.Listed {
+			descriptions[file.Path] = file.Description
 		}
-		entry.Memories = append(entry.Memories, memory)
+	}
+	for _, name := range slices.Sorted(maps.Keys(rec.Memories)) {
+		entry.Memories = append(entry.Memories, Memory{Name: strings.TrimSuffix(name, ".md"), Description: descriptions[name]})
 	}
 	return entry
 }

@@ -69,11 +69,12 @@ func (r Registry) OpenUpgrade(ctx context.Context, source, cwd string, scope Sco
 		return nil, isDevInstall(s, rec)
 	}
 	src, err := r.Open(ctx, rec.Origin.Source(), "/")
-	if errors.Is(err, errUnknownSource) {
+	switch {
+	case errors.Is(err, errUnknownSource):
 		err = fmt.Errorf("%s was installed from %s, which is gone", s.name, rec.Origin.Source())
-	} else if err == nil && src.Manifest.Name != s.name {
+	case err == nil && src.Manifest.Name != s.name:
 		err = fmt.Errorf("%s now holds the bundle %s, not %s", rec.Origin.Source(), src.Manifest.Name, s.name)
-	} else {
+	default:
 		return src, err
 	}
 	return nil, hint.With(err, "name the new source: chi bundle upgrade SOURCE")

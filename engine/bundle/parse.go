@@ -47,12 +47,11 @@ type parser struct {
 	paths    map[string]int // the line of each listed path, in lower case
 }
 
-// note records err, if any, and reports whether there was none.
-func (p *parser) note(code string, err error) bool {
+// note records err, if any.
+func (p *parser) note(code string, err error) {
 	if err != nil && len(p.faults) < maxFaults {
 		p.faults = append(p.faults, Fault{code, err})
 	}
-	return err == nil
 }
 
 func (p *parser) parse(doc document) {

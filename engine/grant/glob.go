@@ -35,7 +35,7 @@ func checkGlob(entry string) error {
 	case !doublestar.ValidatePattern(sample):
 		return hint.With(errors.New("is not a valid glob"), `close each [ and {, or put \ before it`)
 	case slices.Contains(strings.Split(sample, "/"), ".."):
-		return hint.With(errors.New("goes up with .."), "name a place outside the project by a path that starts with / or ~/")
+		return hint.With(errors.New("goes up a folder"), "name a place outside the project by a path that starts with / or ~/")
 	case entry[0] == '$', entry[0] == '~' && entry != "~" && entry[1] != '/':
 		return hint.With(errors.New("starts with something that only a shell expands"), "start it with {project}, ~/ or /")
 	case combinations(sample) > maxCombinations:

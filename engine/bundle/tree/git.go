@@ -130,10 +130,15 @@ func (c *clone) read(ctx context.Context, commit string) (Tree, error) {
 		sink.Close()
 	}()
 	files, err := readTar(stream)
-	stop()
-	stream.Close()
-	if failed := <-done; failed != nil && (ctx.Err() != nil || !errors.Is(failed, context.Canceled)) && (err == nil || errors.Is(err, io.ErrUnexpectedEOF)) {
-		return nil, failed
+	select {
+	case failed := <-done:
+		if failed != nil {
+			return nil, failed
+		}
+	default: // the tree was refused before its end
+		stop()
+		stream.Close()
+		<-done
 	}
 	return files, err
 }

@@ -1,0 +1,70 @@
+package bundle_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"chi/engine/bundle/bundletest"
+	"chi/engine/release"
+)
+
+func TestGuardrailsAreActiveUntilUninstalled(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	empty, entry := w.snapshot(), w.entry("guardrails")
+	w.equal("first run", []any{w.activeNames(), entry.Bundle.Dir, string(entry.Rules[0].Data), w.snapshot()}, []any{"guardrails", "", "[]", empty})
+	for range 2 {
+		w.uninstall("guardrails", false)
+		w.equal("uninstalled", w.activeNames(), "")
+		w.install("guardrails", options{})
+		w.install("guardrails", options{})
+		w.equal("installed again", len(w.loaded("guardrails").Rules), 1)
+	}
+}
+
+func TestShippedBundlesFollowANewChi(t *testing.T) {
+	t.Parallel()
+	w, next := newWorld(t), shipped()
+	ship := func(plugin string) string {
+		next["cost-cap/plugin.js"] = plugin
+		w.Shipped = next.FS()
+		return string(w.loaded("cost-cap").Code["plugin.js"])
+	}
+	w.install("cost-cap", options{})
+	w.equal("followed", ship("two"), "two")
+
+	next["cost-cap/manifest.yml"] = strings.Replace(next["cost-cap/manifest.yml"], "model: true", "shell: true", 1)
+	w.equal("with a wider grant", []any{ship("four"), w.loaded("cost-cap").Granted.Shell}, []any{"two", false})
+	w.equal("notice", strings.Contains(w.entry("cost-cap").Notice, "chi bundle upgrade cost-cap"), true)
+	w.equal("asks", w.upgrade("cost-cap", options{}).Asks.Shell, true)
+	w.equal("after consent", []any{ship("four"), w.entry("cost-cap").Notice}, []any{"four", ""})
+
+	record := w.entry("cost-cap").Files[0]
+	w.must(os.WriteFile(record, []byte(strings.Replace(bundletest.Read(record), `"chi": "`+release.Version, `"chi": "99.0.0`, 1)), 0o600))
+	w.equal("in an older chi", ship("older"), "four")
+}
+
+func TestProfiles(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	available, err := w.Available()
+	w.equal("available", []any{len(available), err}, []any{2, nil})
+	report := w.install("core", options{})
+	w.equal("install", []any{w.activeNames(), len(report.Included), report.Included[0].Asks.Model}, []any{"core cost-cap guardrails", 1, true})
+	w.uninstall("core", false)
+	w.equal("uninstall", w.activeNames(), "guardrails")
+
+	w.install("cost-cap", options{})
+	w.install("core", options{})
+	w.uninstall("core", false)
+	w.equal("what the user installed stays", w.activeNames(), "cost-cap guardrails")
+
+	w.install("core", options{})
+	w.uninstall("cost-cap", false)
+	w.uninstall("guardrails", false)
+	w.upgrade("core", options{})
+	w.equal("what the user took out stays out", w.activeNames(), "core")
+	w.install(files{"manifest.yml": "name: team\nversion: 1\nincludes: [core]"}.Folder(t), options{})
+	w.equal("nested", w.activeNames(), "core cost-cap guardrails team")
+}
