@@ -1,0 +1,147 @@
+package script
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+// A Program is a bundle's modules joined into one function, ready for a VM.
+type Program struct {
+	code      []byte
+	sourceMap []byte
+}
+
+// namespace keeps esbuild away from the disk: nothing in it is a real file.
+const namespace = "chi-bundle"
+
+// Compile joins the ES modules named by entries, and what they import, in
+// JavaScript or TypeScript. files holds all that may be imported, by path
+// inside the bundle. A fault in the source is an *Error.
+func Compile(files map[string][]byte, entries []string) (*Program, error) {
+	var imports, handed strings.Builder
+	for i, entry := range entries {
+		fmt.Fprintf(&imports, "import * as entry%d from %s;\n", i, strconv.Quote("./"+entry))
+		fmt.Fprintf(&handed, "%s: {...entry%d},", strconv.Quote(entry), i)
+	}
+	result := api.Build(api.BuildOptions{
+		Stdin:         &api.StdinOptions{Contents: imports.String() + "__hand({" + handed.String() + "})", Sourcefile: "<entry>"},
+		Plugins:       []api.Plugin{{Name: "bundle", Setup: modules(files).setup}},
+		Bundle:        true,
+		AbsWorkingDir: "/",
+		Outfile:       "/bundle.js",
+		Platform:      api.PlatformNeutral,
+		Target:        api.ES2022,
+		Supported:     map[string]bool{"async-generator": false, "dynamic-import": false, "import-meta": false},
+		// Left alone, esbuild would supply a require of its own.
+		Define: map[string]string{"require": "globalThis.require"},
+		// An ES module may await at its top level; a function body does that for goja.
+		Format:         api.FormatESModule,
+		Banner:         map[string]string{"js": "(async function (__hand) {"},
+		Footer:         map[string]string{"js": "})"},
+		Sourcemap:      api.SourceMapExternal,
+		SourcesContent: api.SourcesContentExclude,
+		LegalComments:  api.LegalCommentsNone,
+		TreeShaking:    api.TreeShakingFalse,
+		LogLevel:       api.LogLevelSilent,
+	})
+	if len(result.Errors) > 0 {
+		return nil, compileError(result.Errors[0])
+	}
+	program := &Program{}
+	for _, output := range result.OutputFiles {
+		if strings.HasSuffix(output.Path, ".map") {
+			program.sourceMap = bytes.ReplaceAll(output.Contents, []byte(`"`+namespace+":"), []byte(`"`))
+		} else {
+			program.code = output.Contents
+		}
+	}
+	return program, nil
+}
+
+func compileError(message api.Message) error {
+	if known, ok := message.Detail.(*Error); ok {
+		return known
+	}
+	failure := &Error{Message: strings.ReplaceAll(message.Text, namespace+":", "")}
+	if at := message.Location; at != nil && strings.HasPrefix(at.File, namespace+":") {
+		failure.Site = fmt.Sprintf("%s:%d", strings.TrimPrefix(at.File, namespace+":"), at.Line)
+	}
+	return failure
+}
+
+// modules is the only file system that a compilation sees.
+type modules map[string][]byte
+
+func (m modules) setup(build api.PluginBuild) {
+	build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		file, err := m.resolve(args.Path, args.Importer)
+		if err != nil {
+			return api.OnResolveResult{Errors: []api.Message{{Text: hint.Text(err)}}}, nil
+		}
+		return api.OnResolveResult{Path: file, Namespace: namespace}, nil
+	})
+	build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: namespace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		text, err := plain.Decode(m[args.Path])
+		if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
+			return api.OnLoadResult{}, &Error{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error() + "\nhint: save it as UTF-8"}
+		}
+		return api.OnLoadResult{Contents: &text, Loader: loaderFor(args.Path)}, nil
+	})
+}
+
+func (m modules) resolve(specifier, importer string) (string, error) {
+	if !strings.HasPrefix(specifier, "./") && !strings.HasPrefix(specifier, "../") {
+		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files", specifier), "%s", instead(specifier))
+	}
+	file := path.Join(path.Dir(importer), specifier)
+	// TypeScript names a .ts file by the .js file that it would become.
+	for _, candidate := range []string{file, file + ".ts", file + ".js", strings.TrimSuffix(file, ".js") + ".ts"} {
+		if _, listed := m[candidate]; listed {
+			return candidate, nil
+		}
+	}
+	return "", hint.With(fmt.Errorf("cannot import %q: the manifest lists no %s", specifier, file),
+		"put the file in scripts/ and list it in manifest.yml under scripts:; the nearest listed one is %s",
+		hint.Nearest(file, slices.Sorted(maps.Keys(m))))
+}
+
+// instead says what a bundle uses in place of a package.
+func instead(specifier string) string {
+	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
+	switch module {
+	case "fs":
+		return "use ctx.fs, with the read or write permission"
+	case "child_process":
+		return "use ctx.process, with the run permission"
+	case "http", "https", "net":
+		return "use ctx.fetch, with the net permission"
+	case "process", "os":
+		return "use ctx.cwd, or ctx.env.get with the env permission"
+	case "chi":
+		return `"chi" holds only types: write import type, or import("chi") in a JSDoc comment`
+	}
+	return "copy the code into scripts/, list it in manifest.yml and import it by a relative path; files, processes and the network are ctx.fs, ctx.process and ctx.fetch"
+}
+
+func loaderFor(file string) api.Loader {
+	switch path.Ext(file) {
+	case ".js", ".mjs", ".cjs":
+		return api.LoaderJS
+	case ".ts", ".mts":
+		return api.LoaderTS
+	case ".json":
+		return api.LoaderJSON
+	}
+	return api.LoaderText
+}

@@ -1,0 +1,91 @@
+package script
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/script/wire"
+)
+
+// An Error is a fault in a script: in its source, thrown by it, or past a limit.
+type Error struct {
+	// Site is file:line in the author's source, if known.
+	Site string
+	// Name is the JavaScript error's name, if there was one.
+	Name string
+	// Message may end in a line that starts with "hint: ".
+	Message string
+	// Fatal is true if the VM ended with it.
+	Fatal bool
+}
+
+func (e *Error) Error() string {
+	text := e.Message
+	if e.Name != "" && e.Name != "Error" {
+		text = e.Name + ": " + text
+	}
+	if e.Site != "" {
+		text = e.Site + ": " + text
+	}
+	return text
+}
+
+// ErrClosed is the error of a call to a VM that chi itself has closed.
+var ErrClosed = errors.New("the bundle was unloaded")
+
+// decodeError reads a wire.Failure, which comes from untrusted hands.
+func decodeError(body []byte) *Error {
+	var failure wire.Failure
+	if json.Unmarshal(body, &failure) != nil {
+		return &Error{Message: "failed with an error that cannot be read"}
+	}
+	const maxMessage = 4 << 10
+	return &Error{
+		Site:    plain.Line(failure.Site, 255),
+		Name:    plain.Line(failure.Name, 64),
+		Message: plain.Clip(plain.Clean(failure.Message), maxMessage) + missingGlobalHint(failure.Message),
+	}
+}
+
+func missingGlobalHint(message string) string {
+	switch {
+	case strings.HasPrefix(message, "fetch is not defined"):
+		return "\nhint: use ctx.fetch, with the net permission"
+	case strings.HasPrefix(message, "process is not defined"):
+		return "\nhint: use ctx.cwd, ctx.env.get or ctx.process"
+	case strings.HasPrefix(message, "Object has no member 'require'"):
+		return "\nhint: there is no require; import the bundle's own files, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
+	}
+	return ""
+}
+
+// A NamedError reaches the script as an Error with that name.
+type NamedError struct {
+	Name string
+	Err  error
+}
+
+func (e *NamedError) Error() string { return e.Err.Error() }
+
+func (e *NamedError) Unwrap() error { return e.Err }
+
+func encodeError(err error) []byte {
+	failure := wire.Failure{Name: "Error", Message: hint.Text(err)}
+	if named, ok := errors.AsType[*NamedError](err); ok {
+		failure.Name = named.Name
+	} else if errors.Is(err, context.Canceled) {
+		failure.Name = "AbortError"
+	}
+	if errno, ok := errors.AsType[syscall.Errno](err); ok {
+		failure.Code = unix.ErrnoName(errno)
+	}
+	body, _ := json.Marshal(failure) // only strings
+	return body
+}

@@ -1,0 +1,62 @@
+// What the files in this folder know of the Go code around them, and of each other.
+
+/** The natives of natives.go. Bodies are JSON text. Sending one past the limit throws. */
+interface Host {
+  maxPending: number;
+  finish(call: number, ok: boolean, body: string): void;
+  request(id: number, call: number, method: string, body: string): void;
+  tell(method: string, body: string): void;
+  abort(id: number): void;
+  registry(body: string): void;
+  uncaught(body: string): void;
+
+  /** The compiled bundle: it hands over its entry modules, by file name. */
+  evaluate(): (hand: (modules: Record<string, Record<string, any>>) => void) => Promise<void>;
+  /** The exports of another file in this folder. */
+  module(name: string): any;
+  /** file:line of the innermost caller in the author's source, or "". */
+  site(): string;
+  siteIn(stack: string): string;
+
+  randomUUID(): string;
+  encodeUTF8(text: string): ArrayBuffer;
+  decodeUTF8(bytes: Uint8Array): string;
+  validUTF8(bytes: Uint8Array): boolean;
+  toBase64(text: string): string | null;
+  fromBase64(text: string): string | null;
+  parseURL(input: string, base: string, part: string, value: string): string | null;
+}
+
+/** A call from chi that has not finished. Id 0 stands for the bundle itself. */
+interface Call {
+  id: number;
+  cancelled?: boolean;
+  controller?: AbortController;
+}
+
+/** Asks chi to run a method of ctx. */
+type Ask = (method: string, args: unknown[], signal?: AbortSignal) => Promise<any>;
+
+interface Registration {
+  /** What chi is told. */
+  listed: { id: number; kind: string; name: string; site: string } & Record<string, unknown>;
+  run: Function;
+  targets?: Function;
+}
+
+/** The snapshot behind ctx's properties. */
+interface State {
+  properties: Record<string, unknown>;
+  /** The variables that the bundle may read; null for one that is unset. */
+  env: Record<string, string | null>;
+  /** Why event.replace is refused, if it is. */
+  replaceRefusal?: string;
+}
+
+interface Load {
+  plugin: string;
+  hooks: { file: string; event: string; priority?: number; timeoutMs?: number }[];
+  events: string[];
+  /** The members of ctx that chi serves: true if one answers, false if it returns nothing. */
+  methods: Record<string, boolean>;
+}

@@ -1,0 +1,157 @@
+package host
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/dop251/goja"
+	"github.com/dop251/goja/parser"
+
+	"chi/engine/script/wire"
+)
+
+// maxCallDepth bounds JavaScript recursion well inside maxNativeStack.
+const maxCallDepth = 2000
+
+// A loop owns the goja runtime. Only the goroutine in run touches it.
+type loop struct {
+	vm       *goja.Runtime
+	link     *link
+	inbox    *wire.Queue
+	watchdog *watchdog
+	timers   timers
+
+	native    *goja.Object            // what js/*.js know as host
+	runtime   *goja.Object            // what js/runtime.js returned
+	modules   map[string]*goja.Object // js/*.js, once evaluated
+	code      []byte
+	sourceMap []byte
+	rejected  rejections
+}
+
+func newLoop(link *link, launch wire.Launch) *loop {
+	vm := goja.New()
+	vm.SetMaxCallStackSize(maxCallDepth)
+	// Else goja reads the file that a sourceMappingURL comment names, in eval too.
+	vm.SetParserOptions(parser.WithDisableSourceMaps)
+	l := &loop{
+		vm:       vm,
+		link:     link,
+		inbox:    wire.NewQueue(),
+		watchdog: newWatchdog(launch, func() { vm.Interrupt(nil) }),
+		modules:  map[string]*goja.Object{},
+	}
+	vm.SetPromiseRejectionTracker(l.rejected.track)
+	return l
+}
+
+func (l *loop) run() {
+	l.task(func() error {
+		l.native = l.natives()
+		if err := l.defineGlobals(); err != nil {
+			return err
+		}
+		l.runtime = l.module("runtime")
+		return nil
+	})
+	alarm := time.NewTimer(0)
+	for {
+		select {
+		case <-l.inbox.Ready():
+			for _, message := range l.inbox.Take() {
+				l.task(func() error { return l.deliver(message) })
+			}
+		case <-alarm.C:
+			if due := l.timers.takeDue(time.Now()); due != nil {
+				l.task(func() error { return l.fire(due) })
+			}
+		}
+		if next, ok := l.timers.next(); ok {
+			alarm.Reset(time.Until(next))
+		}
+	}
+}
+
+// task runs one turn of the event loop, microtasks included, under the watchdog.
+func (l *loop) task(work func() error) {
+	l.watchdog.enter()
+	err := work()
+	for err == nil && l.rejected.any() {
+		for _, reason := range l.rejected.take() {
+			err = errors.Join(err, l.invoke("uncaught", reason, "unhandled rejection", ""))
+		}
+	}
+	if err != nil {
+		// What script cannot catch also drops pending microtasks: the VM is spent.
+		l.watchdog.spent(describe(err))
+		select {}
+	}
+	l.watchdog.leave()
+}
+
+func (l *loop) deliver(m wire.Message) error {
+	switch m.Kind {
+	case wire.SourceMap:
+		l.sourceMap = m.Body
+		return nil
+	case wire.Code:
+		l.code = m.Body
+		return nil
+	case wire.State:
+		return l.invoke("setState", string(m.Body))
+	case wire.Call:
+		l.watchdog.calls.Add(1)
+		return l.invoke("call", m.ID, m.Method, string(m.Body))
+	case wire.Cancel:
+		return l.invoke("cancel", m.ID)
+	case wire.Resolve, wire.Reject:
+		return l.invoke("settle", m.ID, m.Kind == wire.Resolve, string(m.Body))
+	default:
+		return fmt.Errorf("unexpected message of kind %d", m.Kind)
+	}
+}
+
+// invoke calls one of the functions that js/runtime.js returned.
+func (l *loop) invoke(name string, args ...any) error {
+	function, _ := goja.AssertFunction(l.runtime.Get(name))
+	values := make([]goja.Value, len(args))
+	for i, arg := range args {
+		values[i] = l.vm.ToValue(arg)
+	}
+	_, err := function(goja.Undefined(), values...)
+	return err
+}
+
+// rejections holds rejected promises that have no handler yet, in order.
+type rejections struct {
+	order     []*goja.Promise
+	unhandled map[*goja.Promise]bool
+}
+
+func (r *rejections) track(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
+	if operation == goja.PromiseRejectionHandle {
+		delete(r.unhandled, promise)
+		if len(r.unhandled) == 0 {
+			r.order = nil
+		}
+		return
+	}
+	if r.unhandled == nil {
+		r.unhandled = map[*goja.Promise]bool{}
+	}
+	r.unhandled[promise], r.order = true, append(r.order, promise)
+}
+
+func (r *rejections) any() bool { return len(r.unhandled) > 0 }
+
+func (r *rejections) take() []goja.Value {
+	var reasons []goja.Value
+	for _, promise := range r.order {
+		if r.unhandled[promise] {
+			reasons = append(reasons, promise.Result())
+		}
+	}
+	*r = rejections{}
+	return reasons
+}

@@ -1,0 +1,134 @@
+package host
+
+import (
+	"crypto/rand"
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/dop251/goja"
+
+	"chi/engine/script/wire"
+)
+
+// natives builds the object that js/host.d.ts describes. The bundle never sees it.
+func (l *loop) natives() *goja.Object {
+	type call = goja.FunctionCall
+	id := func(value goja.Value) uint32 { return uint32(value.ToInteger()) }
+	send := func(m wire.Message, body goja.Value) any {
+		m.Body = []byte(body.String())
+		l.throwIf(l.link.send(m))
+		return nil
+	}
+	site := func() string { return siteOf(l.vm.CaptureCallStack(16, nil)) }
+
+	natives := l.vm.NewObject()
+	for name, function := range map[string]func(call) any{
+		"finish": func(c call) any {
+			kind := wire.Reject
+			if c.Argument(1).ToBoolean() {
+				kind = wire.Resolve
+			}
+			send(wire.Message{Kind: kind, ID: id(c.Argument(0))}, c.Argument(2))
+			return l.watchdog.calls.Add(-1)
+		},
+		"request": func(c call) any {
+			return send(wire.Message{Kind: wire.Request, ID: id(c.Argument(0)), Parent: id(c.Argument(1)), Method: c.Argument(2).String()}, c.Argument(3))
+		},
+		"tell": func(c call) any {
+			return send(wire.Message{Kind: wire.Tell, Method: c.Argument(0).String(), Site: site()}, c.Argument(1))
+		},
+		"abort":    func(c call) any { return send(wire.Message{Kind: wire.Abort, ID: id(c.Argument(0))}, goja.Null()) },
+		"registry": func(c call) any { return send(wire.Message{Kind: wire.Registry}, c.Argument(0)) },
+		"uncaught": func(c call) any { return send(wire.Message{Kind: wire.Uncaught}, c.Argument(0)) },
+
+		"evaluate": func(call) any { return l.evaluate() },
+		"module":   func(c call) any { return l.module(c.Argument(0).String()) },
+		"site":     func(call) any { return site() },
+		"siteIn":   func(c call) any { return siteIn(c.Argument(0).String()) },
+
+		"randomUUID": func(call) any { return randomUUID() },
+		"encodeUTF8": func(c call) any { return l.vm.NewArrayBuffer([]byte(c.Argument(0).String())) },
+		"decodeUTF8": func(c call) any { return string([]rune(string(l.bytesOf(c.Argument(0))))) },
+		"validUTF8":  func(c call) any { return utf8.Valid(l.bytesOf(c.Argument(0))) },
+		"toBase64":   func(c call) any { return toBase64(c.Argument(0).String()) },
+		"fromBase64": func(c call) any { return fromBase64(c.Argument(0).String()) },
+		"parseURL": func(c call) any {
+			return parseURL(c.Argument(0).String(), c.Argument(1).String(), c.Argument(2).String(), c.Argument(3).String())
+		},
+	} {
+		l.throwIf(natives.Set(name, func(c call) goja.Value { return l.vm.ToValue(function(c)) }))
+	}
+	l.throwIf(natives.Set("maxPending", wire.MaxPending))
+	return natives
+}
+
+// defineGlobals adds what scripts have beyond the language.
+func (l *loop) defineGlobals() error {
+	global := l.vm.GlobalObject()
+	err := errors.Join(
+		global.Delete("GoError"),
+		global.Set("setTimeout", l.setTimer(false)),
+		global.Set("setInterval", l.setTimer(true)),
+		global.Set("clearTimeout", l.clearTimer),
+		global.Set("clearInterval", l.clearTimer),
+	)
+	for name, module := range map[string]string{
+		"console": "console", "structuredClone": "clone", "URL": "url", "URLSearchParams": "url",
+		"AbortController": "abort", "AbortSignal": "abort",
+		"TextEncoder": "encoding", "TextDecoder": "encoding", "atob": "encoding", "btoa": "encoding", "crypto": "encoding",
+	} {
+		replace := func(value goja.Value) goja.Value {
+			l.throwIf(global.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
+			return value
+		}
+		get := l.vm.ToValue(func(goja.FunctionCall) goja.Value { return replace(l.module(module).Get(name)) })
+		set := l.vm.ToValue(func(c goja.FunctionCall) goja.Value { return replace(c.Argument(0)) })
+		err = errors.Join(err, global.DefineAccessorProperty(name, get, set, goja.FLAG_TRUE, goja.FLAG_FALSE))
+	}
+	return err
+}
+
+func (l *loop) bytesOf(array goja.Value) []byte {
+	var data []byte
+	l.throwIf(l.vm.ExportTo(array, &data))
+	return data
+}
+
+func randomUUID() string {
+	var id [16]byte
+	_, _ = rand.Read(id[:]) // never fails
+	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
+	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+}
+
+// toBase64 encodes text whose characters stand for bytes, or returns nil.
+func toBase64(text string) any {
+	data := make([]byte, 0, len(text))
+	for _, r := range text {
+		if r > 0xff {
+			return nil
+		}
+		data = append(data, byte(r))
+	}
+	return base64.StdEncoding.EncodeToString(data)
+}
+
+// fromBase64 is the inverse of toBase64, and forgives spaces and missing padding.
+func fromBase64(text string) any {
+	text = strings.Join(strings.Fields(text), "")
+	if len(text)%4 == 0 {
+		text = strings.TrimSuffix(strings.TrimSuffix(text, "="), "=")
+	}
+	data, err := base64.RawStdEncoding.DecodeString(text)
+	if err != nil {
+		return nil
+	}
+	var decoded strings.Builder
+	for _, b := range data {
+		decoded.WriteRune(rune(b))
+	}
+	return decoded.String()
+}

@@ -1,0 +1,126 @@
+package host
+
+import (
+	"container/heap"
+	"errors"
+	"math"
+	"slices"
+	"time"
+
+	"github.com/dop251/goja"
+)
+
+type timer struct {
+	id       int64
+	due      time.Time
+	interval time.Duration // 0 if it fires once
+	callback goja.Callable
+	args     []goja.Value
+	index    int // in timerHeap
+}
+
+// timers holds what setTimeout and setInterval have scheduled.
+type timers struct {
+	lastID int64
+	byID   map[int64]*timer
+	queue  timerHeap
+}
+
+func (t *timers) add(entry *timer) int64 {
+	if t.byID == nil {
+		t.byID = map[int64]*timer{}
+	}
+	t.lastID++
+	entry.id = t.lastID
+	t.byID[entry.id] = entry
+	heap.Push(&t.queue, entry)
+	return entry.id
+}
+
+func (t *timers) remove(id int64) {
+	if entry := t.byID[id]; entry != nil {
+		delete(t.byID, id)
+		heap.Remove(&t.queue, entry.index)
+	}
+}
+
+func (t *timers) next() (time.Time, bool) {
+	if len(t.queue) == 0 {
+		return time.Time{}, false
+	}
+	return t.queue[0].due, true
+}
+
+// takeDue returns the earliest timer that is due, rescheduled or removed, or nil.
+func (t *timers) takeDue(now time.Time) *timer {
+	if due, ok := t.next(); !ok || due.After(now) {
+		return nil
+	}
+	entry := t.queue[0]
+	if entry.interval == 0 {
+		t.remove(entry.id)
+	} else {
+		entry.due = now.Add(entry.interval)
+		heap.Fix(&t.queue, 0)
+	}
+	return entry
+}
+
+func (l *loop) setTimer(repeats bool) func(goja.FunctionCall) goja.Value {
+	return func(call goja.FunctionCall) goja.Value {
+		callback, ok := goja.AssertFunction(call.Argument(0))
+		if !ok {
+			panic(l.vm.NewTypeError("a timer's first argument must be a function"))
+		}
+		millis := min(max(call.Argument(1).ToInteger(), 1), math.MaxInt32)
+		delay := time.Duration(millis) * time.Millisecond
+		entry := &timer{due: time.Now().Add(delay), callback: callback, args: slices.Clone(call.Arguments[min(2, len(call.Arguments)):])}
+		if repeats {
+			entry.interval = delay
+		}
+		return l.vm.ToValue(l.timers.add(entry))
+	}
+}
+
+func (l *loop) clearTimer(call goja.FunctionCall) goja.Value {
+	l.timers.remove(call.Argument(0).ToInteger())
+	return goja.Undefined()
+}
+
+func (l *loop) fire(entry *timer) error {
+	_, err := entry.callback(goja.Undefined(), entry.args...)
+	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
+		return l.invoke("uncaught", thrown.Value(), "in a timer", siteOf(thrown.Stack()))
+	}
+	return err
+}
+
+// timerHeap orders timers by due time, then by creation.
+type timerHeap []*timer
+
+func (h timerHeap) Len() int { return len(h) }
+
+func (h timerHeap) Less(i, j int) bool {
+	if order := h[i].due.Compare(h[j].due); order != 0 {
+		return order < 0
+	}
+	return h[i].id < h[j].id
+}
+
+func (h timerHeap) Swap(i, j int) {
+	h[i], h[j] = h[j], h[i]
+	h[i].index, h[j].index = i, j
+}
+
+func (h *timerHeap) Push(item any) {
+	entry := item.(*timer)
+	entry.index = len(*h)
+	*h = append(*h, entry)
+}
+
+func (h *timerHeap) Pop() any {
+	last := len(*h) - 1
+	entry := (*h)[last]
+	(*h)[last], *h = nil, (*h)[:last]
+	return entry
+}

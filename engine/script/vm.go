@@ -1,0 +1,237 @@
+// Package script is chi's side of a VM: it compiles a bundle, starts a confined
+// host process for it, makes calls under a deadline, and serves ctx.
+//
+// Nothing that a host sends is trusted, and nothing that it does can block chi.
+package script
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+	"sync"
+	"syscall"
+
+	"chi/engine/config"
+	"chi/engine/plain"
+	"chi/engine/proc"
+	"chi/engine/script/wire"
+)
+
+// A Launcher starts script hosts.
+type Launcher struct {
+	// Executable is chi's own binary.
+	Executable string
+	// Zone is the user's $TZ, for Date.
+	Zone   string
+	Limits config.Limits
+}
+
+// Observer hears what a VM does of its own accord. Its functions are called on
+// one goroutine, in order, and must not wait for the VM.
+type Observer struct {
+	// Registered gets the whole list whenever it changes. An error ends the VM.
+	Registered func([]Registration) error
+	// Uncaught gets an error that belongs to no call.
+	Uncaught func(error)
+}
+
+// A VM is one host process. It is safe for concurrent use.
+type VM struct {
+	limits   config.Limits
+	api      API
+	observer Observer
+	process  *proc.Process
+	socket   *os.File
+	stderr   *proc.Capture
+	outbox   *wire.Queue
+	waiting  stopwatch // runs while the bundle waits for the user
+
+	// life ends, with the reason as its cause, as soon as the VM is doomed.
+	life context.Context
+	doom context.CancelCauseFunc
+	// work counts the goroutines that must end before done closes.
+	work sync.WaitGroup
+	done chan struct{}
+
+	mu       sync.Mutex
+	lastCall uint32
+	calls    map[uint32]*Pending
+	requests map[uint32]request
+	overdue  *Error // the deadline that the host was interrupted for
+	state    []byte // as last sent
+}
+
+// Start starts a host for the named bundle. It does not wait for the host, so
+// the caller can compile meanwhile. The VM owns api, and closes it when it ends.
+func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) {
+	ours, theirs, err := socketPair()
+	if err != nil {
+		api.Close()
+		return nil, fmt.Errorf("start a script host: %w", err)
+	}
+	defer theirs.Close()
+
+	vm := &VM{
+		limits: l.Limits, api: api, observer: observer, socket: ours,
+		stderr: proc.NewCapture(4<<10, proc.KeepHead), outbox: wire.NewQueue(), done: make(chan struct{}),
+		calls: map[uint32]*Pending{}, requests: map[uint32]request{},
+	}
+	launch := wire.Launch{
+		Bundle: bundle, Zone: l.Zone, Unattended: l.Limits.Hook.Duration(),
+		MemoryBytes: l.Limits.MemoryMB << 20, MessageBytes: vm.maxMessage(),
+	}
+	vm.process, err = proc.Start(proc.Spec{
+		Argv: append([]string{l.sameBinary()}, launch.Args()...), Dir: "/",
+		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs},
+	})
+	if err != nil {
+		api.Close()
+		return nil, errors.Join(fmt.Errorf("start a script host: %w", err), ours.Close())
+	}
+	vm.life, vm.doom = context.WithCancelCause(context.Background())
+	vm.SyncState()
+	vm.work.Go(vm.write)
+	vm.work.Go(vm.read)
+	go vm.bury()
+	return vm, nil
+}
+
+// sameBinary keeps both ends of the socket one version if chi is upgraded while it runs.
+func (l Launcher) sameBinary() string {
+	const self = "/proc/self/exe"
+	running, err := os.Stat(self)
+	if onDisk, _ := os.Stat(l.Executable); err == nil && !os.SameFile(running, onDisk) {
+		return self
+	}
+	return l.Executable
+}
+
+func socketPair() (ours, theirs *os.File, err error) {
+	// Without SOCK_CLOEXEC, which macOS lacks, no fork may come between the two steps.
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	pair, err := syscall.Socketpair(syscall.AF_UNIX, syscall.SOCK_STREAM, 0)
+	if err != nil {
+		return nil, nil, err
+	}
+	syscall.CloseOnExec(pair[0])
+	syscall.CloseOnExec(pair[1])
+	_ = syscall.SetNonblock(pair[0], true) // cannot fail on a fresh descriptor
+	return os.NewFile(uintptr(pair[0]), "script host"), os.NewFile(uintptr(pair[1]), "chi"), nil
+}
+
+// Err returns nil while the VM lives, then ErrClosed or the fatal *Error.
+func (vm *VM) Err() error { return context.Cause(vm.life) }
+
+// Done closes once the host, and everything that it started, is gone.
+func (vm *VM) Done() <-chan struct{} { return vm.done }
+
+// Close ends the VM and waits for Done.
+func (vm *VM) Close() {
+	vm.doom(ErrClosed)
+	<-vm.done
+}
+
+// SyncState sends the API's state, if it has changed, ahead of any later message.
+func (vm *VM) SyncState() {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	state, err := json.Marshal(vm.api.State())
+	if err != nil {
+		vm.doom(&Error{Message: "ctx cannot be built: " + err.Error(), Fatal: true})
+	} else if !bytes.Equal(state, vm.state) && vm.Err() == nil {
+		vm.state = state
+		vm.outbox.Put(wire.Message{Kind: wire.State, Body: state})
+	}
+}
+
+func (vm *VM) maxMessage() int { return vm.limits.MessageMB << 20 }
+
+func (vm *VM) bury() {
+	<-vm.life.Done()
+	vm.process.Kill()
+	_ = vm.socket.Close()
+	vm.work.Wait()
+	vm.api.Close()
+	close(vm.done)
+}
+
+func (vm *VM) write() {
+	for {
+		select {
+		case <-vm.life.Done():
+			return
+		case <-vm.outbox.Ready():
+		}
+		for _, message := range vm.outbox.Take() {
+			if wire.Write(vm.socket, message) != nil {
+				return // read learns why
+			}
+		}
+	}
+}
+
+func (vm *VM) read() {
+	reader := bufio.NewReader(vm.socket)
+	for vm.Err() == nil {
+		message, err := wire.Read(reader, vm.maxMessage())
+		switch {
+		case errors.Is(err, wire.ErrTooLarge):
+			vm.fail(&Error{Message: err.Error()})
+		case err != nil:
+			vm.process.Kill()
+			vm.fail(vm.autopsy(vm.process.Wait()))
+		default:
+			if err := vm.receive(message); err != nil {
+				vm.fail(&Error{Message: err.Error()})
+			}
+		}
+	}
+}
+
+// fail ends the VM. After a missed deadline, that is the reason, and failure
+// only says where the script was.
+func (vm *VM) fail(failure *Error) {
+	vm.mu.Lock()
+	defer vm.mu.Unlock()
+	failure.Fatal = true
+	if vm.overdue != nil {
+		failure.Message = vm.overdue.Message
+	}
+	if failure.Site == "" {
+		failure.Site = vm.suspect()
+	}
+	vm.doom(failure)
+}
+
+// suspect returns where the overdue call, or else the latest, was registered.
+func (vm *VM) suspect() string {
+	if vm.overdue != nil {
+		return vm.overdue.Site
+	}
+	if latest := vm.calls[vm.lastCall]; latest != nil {
+		return latest.call.Site
+	}
+	return ""
+}
+
+// autopsy explains a host that ended without a word, from Go's last ones.
+func (vm *VM) autopsy(exit proc.Exit) *Error {
+	output := vm.stderr.String()
+	mentions := func(words string) bool { return strings.Contains(output, words) }
+	switch {
+	case mentions("stack overflow"), mentions("stack exceeds"):
+		return &Error{Message: "stack overflow inside a built-in function\nhint: look for a value that contains itself"}
+	case mentions("out of memory"), mentions("allocate"), mentions("makeslice"), mentions("growslice"):
+		return &Error{Message: fmt.Sprintf("used more than its %d MB of memory (limits.memory_mb)", vm.limits.MemoryMB)}
+	case output == "" && exit.Signal != "":
+		return &Error{Message: "its process was ended by " + exit.Signal}
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(output), "\n")
+	return &Error{Message: "its process crashed: " + plain.Line(first, 200)}
+}

@@ -1,0 +1,121 @@
+// Package wire is the protocol between chi and a script host. Both ends are the
+// same binary, so it carries no version; chi still trusts nothing that it reads.
+package wire
+
+import (
+	"bufio"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io"
+	"math"
+
+	"chi/engine/disk"
+)
+
+// A Kind says what a message means.
+type Kind byte
+
+// From chi to the host.
+const (
+	SourceMap Kind = iota + 1 // Body maps the code that follows
+	Code                      // Body is the compiled bundle
+	State                     // Body is what ctx's properties now read
+	Call                      // run Method with Body; answered by Resolve or Reject
+	Cancel                    // call ID is no longer wanted
+	Interrupt                 // say where the script is, with Fatal, and end
+)
+
+// In both directions: the answer to a Call, or to a Request.
+const (
+	Resolve Kind = iota + 16 // Body is the result for ID
+	Reject                   // Body is a Failure
+)
+
+// From the host to chi.
+const (
+	Request  Kind = iota + 32 // ctx.Method(Body...) on behalf of call Parent
+	Tell                      // a Request from Site that wants no answer
+	Abort                     // request ID is no longer wanted
+	Registry                  // Body lists all that the bundle has registered
+	Uncaught                  // Body is a Failure that belongs to no call
+	Fatal                     // Body is the Failure that ends the host
+)
+
+// MaxPending is how many requests a host may have unanswered. It queues the rest.
+const MaxPending = 256
+
+// A Message is one frame. Body is JSON, except for Code.
+type Message struct {
+	Kind   Kind
+	ID     uint32
+	Parent uint32
+	Method string
+	Site   string
+	Body   []byte
+}
+
+// A Failure is a JavaScript error in transit.
+type Failure struct {
+	Name    string `json:"name,omitempty"`
+	Message string `json:"message"`
+	// Site is file:line in the author's source, if known.
+	Site string `json:"site,omitempty"`
+	// Code is a system error's name, such as ENOENT.
+	Code string `json:"code,omitempty"`
+}
+
+// ErrTooLarge is wrapped by the error for a body past the limit.
+var ErrTooLarge = errors.New("too large")
+
+// CheckSize refuses a body of more than limit bytes.
+func CheckSize(size, limit int) error {
+	if size > limit {
+		return fmt.Errorf("a message of %s is %w: the limit is %s (limits.message_mb)",
+			disk.Size(int64(size)), ErrTooLarge, disk.Size(int64(limit)))
+	}
+	return nil
+}
+
+// kind, id, parent, and the lengths of method, site and body.
+const headerSize = 1 + 4 + 4 + 1 + 1 + 4
+
+// Write sends m as one frame. Method and Site are cut at 255 bytes.
+func Write(w io.Writer, m Message) error {
+	method, site := m.Method[:min(len(m.Method), math.MaxUint8)], m.Site[:min(len(m.Site), math.MaxUint8)]
+	frame := make([]byte, 0, headerSize+len(method)+len(site)+len(m.Body))
+	frame = append(frame, byte(m.Kind))
+	frame = binary.BigEndian.AppendUint32(frame, m.ID)
+	frame = binary.BigEndian.AppendUint32(frame, m.Parent)
+	frame = append(frame, byte(len(method)), byte(len(site)))
+	frame = binary.BigEndian.AppendUint32(frame, uint32(len(m.Body)))
+	frame = append(append(append(frame, method...), site...), m.Body...)
+	_, err := w.Write(frame)
+	return err
+}
+
+// Read receives one frame, refusing a body past limit before allocating it.
+func Read(r *bufio.Reader, limit int) (Message, error) {
+	var header [headerSize]byte
+	if _, err := io.ReadFull(r, header[:]); err != nil {
+		return Message{}, err
+	}
+	methodEnd := int(header[9])
+	siteEnd := methodEnd + int(header[10])
+	bodySize := int(binary.BigEndian.Uint32(header[11:]))
+	if err := CheckSize(bodySize, limit); err != nil {
+		return Message{}, err
+	}
+	rest := make([]byte, siteEnd+bodySize)
+	if _, err := io.ReadFull(r, rest); err != nil {
+		return Message{}, err
+	}
+	return Message{
+		Kind:   Kind(header[0]),
+		ID:     binary.BigEndian.Uint32(header[1:]),
+		Parent: binary.BigEndian.Uint32(header[5:]),
+		Method: string(rest[:methodEnd]),
+		Site:   string(rest[methodEnd:siteEnd]),
+		Body:   rest[siteEnd:],
+	}, nil
+}
