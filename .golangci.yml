@@ -24,6 +24,13 @@ linters:
   settings:
     gocognit:
       min-complexity: 25
+    revive:
+      enable-default-rules: true
+      rules:
+        - {name: context-as-argument, arguments: [{allowTypesBefore: "*testing.T,workspace"}]}
+        - {name: dot-imports, arguments: [{allowedPackages: [chi/builtins/sessiontest]}]}
+    staticcheck:
+      dot-import-whitelist: [chi/builtins/sessiontest]
     nolintlint:
       require-explanation: true
       require-specific: true
@@ -59,7 +66,7 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
-      - path: (^cmd/chi/main\.go|^scripts/.*|_test\.go)$
+      - path: (^cmd/chi/main\.go|/sessiontest/.*|^scripts/.*|_test\.go)$
         linters: [forbidigo]
 
 formatters:

@@ -1,0 +1,126 @@
+// Package builtins is the Go side of ctx, a file for each namespace.
+//
+// Every call takes one path: decode the arguments, check the grant, run. It all
+// happens in chi's own process, since a script host is never trusted.
+package builtins
+
+import (
+	"context"
+	"fmt"
+	"maps"
+
+	"chi/engine"
+	"chi/engine/bundle"
+	"chi/engine/grant"
+	"chi/engine/hint"
+	"chi/engine/script"
+)
+
+// A binding is ctx for one VM.
+type binding struct {
+	session *engine.Session
+	bundle  *bundle.Bundle
+	grant   *grant.Grant
+}
+
+type (
+	methods map[string]script.Method
+	handler = func(context.Context, *script.Request) (any, error)
+)
+
+func concurrent(run handler) script.Method { return script.Method{Mode: script.Concurrent, Run: run} }
+
+func ordered(run handler) script.Method { return script.Method{Mode: script.Ordered, Run: run} }
+
+func silent(run func(*script.Request) error) script.Method {
+	return script.Method{Mode: script.Silent, Run: func(_ context.Context, r *script.Request) (any, error) { return nil, run(r) }}
+}
+
+// Bind returns ctx for one VM of a bundle.
+func Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+	base := &binding{session, b, g}
+	processes, network := &processes{binding: base}, newNetwork(base)
+
+	all := methods{}
+	for _, namespace := range []methods{
+		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(),
+		processes.methods(), network.methods(),
+	} {
+		maps.Copy(all, namespace)
+	}
+	for name, method := range all {
+		all[name] = script.Method{Mode: method.Mode, Run: naming(name, method.Run)}
+	}
+	return script.API{Methods: all, State: base.state, Close: func() { processes.close(); network.close() }}
+}
+
+// naming makes errors say which call failed, and makes refusals PermissionErrors.
+func naming(name string, run handler) handler {
+	return func(ctx context.Context, request *script.Request) (any, error) {
+		result, err := run(ctx, request)
+		if err == nil {
+			return result, nil
+		}
+		err = fmt.Errorf("ctx.%s(%s): %w", name, request.Summary(), err)
+		if grant.IsRefusal(err) {
+			err = &script.NamedError{Name: "PermissionError", Err: err}
+		}
+		return nil, err
+	}
+}
+
+// limited lets n calls of the handlers that it wraps run at once; the rest wait.
+func limited(n int) func(handler) handler {
+	slots := make(chan struct{}, n)
+	return func(run handler) handler {
+		return func(ctx context.Context, request *script.Request) (any, error) {
+			select {
+			case slots <- struct{}{}: // a free slot wins, so that clean-up after a cancellation can run
+			default:
+				select {
+				case slots <- struct{}{}:
+				case <-ctx.Done():
+					return nil, ctx.Err()
+				}
+			}
+			defer func() { <-slots }()
+			return run(ctx, request)
+		}
+	}
+}
+
+func typeError(format string, args ...any) error {
+	return &script.NamedError{Name: "TypeError", Err: fmt.Errorf(format, args...)}
+}
+
+func (b *binding) state() script.State {
+	project, model, usage := b.session.Project(), b.session.Model(), b.session.Usage()
+	cost := usage.Cost
+	if usage.Prompt+usage.Completion == 0 && cost == nil {
+		cost = new(0.0)
+	}
+	state := script.State{
+		Properties: map[string]any{
+			"sessionId": b.session.ID(), "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
+			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Settings(b.bundle.Name),
+		},
+		Env: map[string]*string{},
+	}
+	for _, name := range b.grant.EnvNames() {
+		state.Env[name] = nil
+		if value, set := b.session.Env().Lookup(name); set {
+			state.Env[name] = &value
+		}
+	}
+	if err := b.grant.Need(grant.Results); err != nil {
+		state.ReplaceRefusal = "event.replace: " + hint.Text(err)
+	}
+	return state
+}
+
+func orNull(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
+}

@@ -1,0 +1,134 @@
+package builtins
+
+import (
+	"cmp"
+	"context"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+
+	"chi/engine/config"
+	"chi/engine/fspath"
+	"chi/engine/proc"
+	"chi/engine/script"
+)
+
+const (
+	// maxRunning is how many of a VM's process.run calls run at once.
+	maxRunning = 16
+	// defaultMaxBytes is what process.run keeps of each stream.
+	defaultMaxBytes = 1 << 20
+)
+
+// processes is ctx.process. What a VM starts ends with it.
+type processes struct {
+	*binding
+	group proc.Group
+
+	mu         sync.Mutex
+	lastHandle int
+	children   map[int]*child
+}
+
+func (p *processes) methods() methods {
+	return methods{
+		"process.run":          concurrent(limited(maxRunning)(p.run)),
+		"process.spawn":        concurrent(p.spawn),
+		"process.spawn#write":  p.onChild((*child).write),
+		"process.spawn#end":    p.onChild((*child).end),
+		"process.spawn#lines":  p.onChild((*child).lines),
+		"process.spawn#stop":   p.onChild((*child).stop),
+		"process.spawn#exited": p.onChild((*child).exited),
+	}
+}
+
+// startOptions are what run and spawn share.
+type startOptions struct {
+	Cwd string
+	Env map[string]string
+}
+
+// prepare judges a command, and returns it ready to start.
+func (b *binding) prepare(argv []string, options startOptions) (proc.Spec, error) {
+	if len(argv) == 0 || argv[0] == "" {
+		return proc.Spec{}, typeError("argv: want a program and its arguments")
+	}
+	for i, word := range argv {
+		argv[i] = b.expand(word)
+	}
+	dir := fspath.Resolve(b.absolute(options.Cwd))
+	if err := b.grant.Run(argv, dir, slices.Sorted(maps.Keys(options.Env))); err != nil {
+		return proc.Spec{}, err
+	}
+	// Any command line could name a script of the bundle, so they are always checked.
+	if err := b.bundle.VerifyScripts(); err != nil {
+		return proc.Spec{}, err
+	}
+	env := slices.Clip(b.session.ChildEnv())
+	for _, name := range b.grant.EnvNames() {
+		_, inherited := config.Environ(env).Lookup(name)
+		if value, set := b.session.Env().Lookup(name); set && !inherited {
+			env = append(env, name+"="+value)
+		}
+	}
+	env, err := proc.WithVariables(env, options.Env)
+	return proc.Spec{Argv: argv, Dir: dir, Env: env}, err
+}
+
+func (p *processes) run(ctx context.Context, request *script.Request) (any, error) {
+	var argv []string
+	var options struct {
+		startOptions
+		Stdin     string
+		TimeoutMs config.Millis
+		MaxBytes  int
+		Keep      string
+	}
+	if err := request.Decode("argv", &argv, "options?", &options); err != nil {
+		return nil, err
+	}
+	keep, known := map[string]proc.Keep{"head": proc.KeepHead, "tail": proc.KeepTail}[cmp.Or(options.Keep, "head")]
+	if !known || options.TimeoutMs < 0 || options.MaxBytes < 0 {
+		return nil, typeError(`options: keep is "head" or "tail", and timeoutMs and maxBytes are positive`)
+	}
+	spec, err := p.prepare(argv, options.startOptions)
+	if err != nil {
+		return nil, err
+	}
+	limit := min(cmp.Or(options.MaxBytes, defaultMaxBytes), p.maxText()/2)
+	stdout, stderr := proc.NewCapture(limit, keep), proc.NewCapture(limit, keep)
+	spec.Stdout, spec.Stderr = stdout, stderr
+	if options.Stdin != "" {
+		spec.Stdin = strings.NewReader(options.Stdin)
+	}
+
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
+	defer cancel()
+	exit, err := p.group.Run(bounded, spec)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	}
+	result := describeExit(exit)
+	result["stdout"], result["stderr"] = stdout.String(), stderr.String()
+	result["timedOut"], result["truncated"] = exit.Stopped, stdout.Truncated() || stderr.Truncated()
+	return result, nil
+}
+
+// describeExit never gives a stopped command a code, even if it caught the signal and exited 0.
+func describeExit(exit proc.Exit) map[string]any {
+	switch {
+	case exit.Signal != "":
+		return map[string]any{"code": nil, "signal": exit.Signal}
+	case exit.Stopped:
+		return map[string]any{"code": nil, "signal": "SIGTERM"}
+	}
+	return map[string]any{"code": exit.Code, "signal": nil}
+}
+
+func (p *processes) close() {
+	p.group.Close()
+	for _, child := range p.children {
+		child.release()
+	}
+}

@@ -1,0 +1,200 @@
+package builtins
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"chi/engine/hint"
+	"chi/engine/proc"
+	"chi/engine/script"
+)
+
+const (
+	// maxChildren is how many spawned processes a VM may hold. Ended ones make room, oldest first.
+	maxChildren = 32
+	// maxLineBytes is where a line of output is split.
+	maxLineBytes = 4 << 20
+	// maxStderrBytes is how much of the end of stderr exited gives.
+	maxStderrBytes = 64 << 10
+	// drainTime is how long output may pause after the process has ended, if others hold its pipe.
+	drainTime = 100 * time.Millisecond
+)
+
+// A child is a spawned process. Its output waits in the pipe until the script
+// reads it, so a talkative process is held up rather than buffered.
+type child struct {
+	process       *proc.Process
+	stdin, stdout *os.File
+	stderr        *proc.Capture
+
+	reading sync.Mutex
+	reader  *bufio.Reader
+}
+
+func (p *processes) spawn(_ context.Context, request *script.Request) (any, error) {
+	var argv []string
+	var options startOptions
+	if err := request.Decode("argv", &argv, "options?", &options); err != nil {
+		return nil, err
+	}
+	spec, err := p.prepare(argv, options)
+	if err != nil {
+		return nil, err
+	}
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if err := p.makeRoom(); err != nil {
+		return nil, err
+	}
+	started, err := startChild(&p.group, spec)
+	if err != nil {
+		return nil, err
+	}
+	p.lastHandle++
+	p.children[p.lastHandle] = started
+	return p.lastHandle, nil
+}
+
+func (p *processes) makeRoom() error {
+	if p.children == nil {
+		p.children = map[int]*child{}
+	}
+	if len(p.children) < maxChildren {
+		return nil
+	}
+	for _, handle := range slices.Sorted(maps.Keys(p.children)) {
+		if old := p.children[handle]; old.ended() {
+			old.release()
+			delete(p.children, handle)
+			return nil
+		}
+	}
+	return hint.With(fmt.Errorf("%d spawned processes are already running", maxChildren), "stop one first")
+}
+
+func startChild(group *proc.Group, spec proc.Spec) (*child, error) {
+	theirStdin, stdin, errIn := os.Pipe()
+	stdout, theirStdout, errOut := os.Pipe()
+	defer theirStdin.Close()
+	defer theirStdout.Close()
+	c := &child{stdin: stdin, stdout: stdout, stderr: proc.NewCapture(maxStderrBytes, proc.KeepTail), reader: bufio.NewReaderSize(stdout, 64<<10)}
+	err := cmp.Or(errIn, errOut)
+	if err == nil {
+		spec.Stdin, spec.Stdout, spec.Stderr = theirStdin, theirStdout, c.stderr
+		c.process, err = group.Start(spec)
+	}
+	if err != nil {
+		c.release()
+		return nil, err
+	}
+	go func() {
+		<-c.process.Done()
+		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
+		_ = c.stdin.Close()
+	}()
+	return c, nil
+}
+
+// onChild makes a method of the handle that js/spawn.js holds. The process
+// belongs to the VM, so these outlast the call that spawned it.
+func (p *processes) onChild(run func(*child, context.Context, string) (any, error)) script.Method {
+	return script.Method{Mode: script.Detached, Run: func(ctx context.Context, request *script.Request) (any, error) {
+		var handle int
+		var text string
+		if err := request.Decode("handle", &handle, "text?", &text); err != nil {
+			return nil, err
+		}
+		p.mu.Lock()
+		c := p.children[handle]
+		p.mu.Unlock()
+		if c == nil {
+			return nil, errors.New("the process ended long ago")
+		}
+		defer context.AfterFunc(ctx, c.release)() // frees a blocked read or write when the VM ends
+		return run(c, ctx, text)
+	}}
+}
+
+func (c *child) ended() bool {
+	select {
+	case <-c.process.Done():
+		return true
+	default:
+		return false
+	}
+}
+
+func (c *child) release() {
+	_ = c.stdin.Close()
+	_ = c.stdout.Close()
+}
+
+func (c *child) write(_ context.Context, text string) (any, error) {
+	if _, err := io.WriteString(c.stdin, text); err != nil {
+		return nil, errors.New("the process no longer reads its input")
+	}
+	return nil, nil
+}
+
+func (c *child) end(context.Context, string) (any, error) {
+	_ = c.stdin.Close() // a second close is harmless
+	return nil, nil
+}
+
+func (c *child) stop(context.Context, string) (any, error) {
+	c.process.Stop()
+	return nil, nil
+}
+
+func (c *child) exited(ctx context.Context, _ string) (any, error) {
+	select {
+	case <-c.process.Done():
+	case <-ctx.Done():
+		return nil, ctx.Err()
+	}
+	result := describeExit(c.process.Wait())
+	result["stderr"] = c.stderr.String()
+	return result, nil
+}
+
+// lines waits for a line, and returns it with those already buffered. None means the end.
+func (c *child) lines(context.Context, string) (any, error) {
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	if c.ended() {
+		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
+	}
+	lines := []string{}
+	for {
+		line, more := c.readLine()
+		if more || line != "" {
+			lines = append(lines, line)
+		}
+		buffered, _ := c.reader.Peek(c.reader.Buffered())
+		if !more || bytes.IndexByte(buffered, '\n') < 0 {
+			return lines, nil
+		}
+	}
+}
+
+func (c *child) readLine() (line string, more bool) {
+	var text strings.Builder
+	for {
+		piece, err := c.reader.ReadSlice('\n')
+		text.Write(piece)
+		if full := errors.Is(err, bufio.ErrBufferFull); !full || text.Len() >= maxLineBytes {
+			return strings.TrimSuffix(strings.TrimSuffix(text.String(), "\n"), "\r"), full || err == nil
+		}
+	}
+}

@@ -1,0 +1,143 @@
+package builtins
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"chi/engine"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/script"
+)
+
+// What a card or a question may hold.
+const (
+	maxLabel   = 300
+	maxBody    = 64 << 10
+	maxChoices = 50
+)
+
+func (b *binding) userMethods() methods {
+	return methods{"notify": silent(b.notify), "card": silent(b.card), "activity": silent(b.activity), "ask": concurrent(b.ask)}
+}
+
+// shown is an argument that is displayed. Text stands as it is, and any other value as JSON.
+type shown string
+
+func (s *shown) UnmarshalJSON(data []byte) error {
+	if json.Unmarshal(data, (*string)(s)) != nil {
+		*s = shown(data)
+	}
+	return nil
+}
+
+func (s shown) line() string { return plain.Line(plain.Clip(string(s), maxBody), maxLabel) }
+
+func (s shown) block() string { return plain.Clean(plain.Clip(string(s), maxBody)) }
+
+func parseLevel(level event.Level) (event.Level, error) {
+	switch level {
+	case event.Info, event.Warn, event.Error, "":
+		return cmp.Or(level, event.Info), nil
+	case "warning":
+		return event.Warn, nil
+	}
+	return "", typeError(`level: want "info", "warn" or "error", got %q`, plain.Clip(string(level), 40))
+}
+
+func (b *binding) notify(request *script.Request) error {
+	var text shown
+	var options struct{ Level event.Level }
+	if err := request.Decode("text", &text, "options?", &options); err != nil {
+		return err
+	}
+	level, err := parseLevel(options.Level)
+	if err != nil {
+		return err
+	}
+	b.session.Show(b.bundle.Name, engine.Notice(b.bundle.Name, level, string(text)))
+	return nil
+}
+
+func (b *binding) activity(request *script.Request) error {
+	var id, text shown
+	if err := request.Decode("id", &id, "text?", &text); err != nil {
+		return err
+	}
+	b.session.Show(b.bundle.Name, event.Activity{Bundle: b.bundle.Name, ID: id.line(), Text: text.line()})
+	return nil
+}
+
+func (b *binding) card(request *script.Request) error {
+	var given struct {
+		ID, Title, Body shown
+		Level           event.Level
+		Actions         []struct{ Label, Command shown }
+	}
+	if err := request.Decode("card", &given); err != nil {
+		return err
+	}
+	level, err := parseLevel(given.Level)
+	if err != nil {
+		return err
+	}
+	if len(given.Actions) > maxChoices {
+		return typeError("a card takes %d actions at most", maxChoices)
+	}
+	card := event.Card{
+		Bundle: b.bundle.Name, ID: given.ID.line(), Title: given.Title.line(), Body: given.Body.block(),
+		Level: level, Actions: []event.Action{},
+	}
+	for _, action := range given.Actions {
+		command := "/" + strings.TrimPrefix(plain.Line(string(action.Command), maxBody), "/")
+		name, _, _ := strings.Cut(command[1:], " ")
+		if !b.session.MayOffer(b.bundle.Name, name) {
+			return hint.With(fmt.Errorf("the action %q is not a command of this bundle", plain.Clip(string(action.Command), 80)), "register it with chi.command first")
+		}
+		card.Actions = append(card.Actions, event.Action{Label: cmp.Or(action.Label.line(), command), Command: command})
+	}
+	b.session.Show(b.bundle.Name, card)
+	return nil
+}
+
+func (b *binding) ask(ctx context.Context, request *script.Request) (any, error) {
+	var given struct {
+		Question, Header shown
+		Options          []string
+		AllowFreeform    bool
+	}
+	if err := request.Decode("question", &given); err != nil {
+		return nil, err
+	}
+	if given.Question == "" || len(given.Options) > maxChoices {
+		return nil, typeError("want {question, options}, with %d options at most", maxChoices)
+	}
+	if request.Unattended {
+		return null(), nil
+	}
+	question := event.Question{
+		Bundle: b.bundle.Name, Header: given.Header.line(), Text: given.Question.block(),
+		Options: []string{}, AllowFreeform: given.AllowFreeform || len(given.Options) == 0,
+	}
+	for _, option := range given.Options {
+		question.Options = append(question.Options, shown(option).line())
+	}
+
+	defer request.AwaitUser()()
+	end := b.session.Ask(ctx, question)
+	if end.Outcome != event.Answered {
+		return null(), nil
+	}
+	selected := []string{}
+	for _, index := range end.Selected {
+		selected = append(selected, given.Options[index])
+	}
+	return map[string]any{"selected": selected, "selectedIndices": append([]int{}, end.Selected...), "freeform": orNull(end.Freeform)}, nil
+}
+
+// null is JavaScript's, where a method's nil is undefined.
+func null() json.RawMessage { return json.RawMessage("null") }

@@ -1,0 +1,160 @@
+// Package event is everything that a session tells its front ends. The JSON
+// form of each event is what --json prints, so fields are only ever added.
+//
+// Text from a model or a tool is passed on as it came: whoever shows it on a
+// terminal cleans it first.
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"chi/engine/model"
+	"chi/engine/tool"
+)
+
+// An Event is one of the structs in this package.
+type Event interface {
+	// Type is the event's "type" in JSON.
+	Type() string
+}
+
+// Marshal encodes e as one JSON object, with its type first.
+func Marshal(e Event) ([]byte, error) {
+	fields, err := json.Marshal(e)
+	if err != nil {
+		return nil, fmt.Errorf("encode a %s event: %w", e.Type(), err)
+	}
+	return fmt.Appendf(nil, `{"type":%q,%s`, e.Type(), fields[1:]), nil
+}
+
+// SessionStart is a session's first event.
+type SessionStart struct {
+	SessionID string `json:"session_id"`
+	Model     string `json:"model"`
+	Scripted  bool   `json:"scripted"`
+	Cwd       string `json:"cwd"`
+}
+
+// SessionEnd is a session's last event.
+type SessionEnd struct {
+	Usage model.Usage `json:"usage"`
+}
+
+// An Origin says who wrote a message.
+type Origin string
+
+// The origins.
+const (
+	FromUser   Origin = "user"
+	FromPlugin Origin = "plugin"
+)
+
+// TurnStart opens a turn.
+type TurnStart struct {
+	Prompt string `json:"prompt"`
+	Origin Origin `json:"origin"`
+}
+
+// A Status is how a turn ended.
+type Status string
+
+// The ways a turn ends.
+const (
+	OK          Status = "ok"
+	Failed      Status = "error"
+	Stopped     Status = "stopped" // by a bundle
+	Interrupted Status = "interrupted"
+)
+
+// TurnEnd closes a turn. All of it is on disk by then.
+type TurnEnd struct {
+	Status Status `json:"status"`
+	// Answer is the text of the model's last message.
+	Answer string `json:"answer"`
+	// Error says why Status is not OK.
+	Error string      `json:"error,omitempty"`
+	Usage model.Usage `json:"usage"`
+}
+
+// Text is a piece of the message that the model is writing.
+type Text struct {
+	Text string `json:"text"`
+}
+
+// Thinking is a piece of the model's reasoning.
+type Thinking struct {
+	Text string `json:"text"`
+}
+
+// Retry voids the Text and Thinking since the last Message: the request is made again.
+type Retry struct {
+	Attempt int    `json:"attempt"`
+	WaitMs  int64  `json:"wait_ms"`
+	Reason  string `json:"reason"`
+}
+
+// Message is the model's finished message. Tool events follow for its calls.
+type Message struct {
+	Step  int         `json:"step"`
+	Text  string      `json:"text"`
+	Calls int         `json:"calls"`
+	Usage model.Usage `json:"usage"`
+}
+
+// ToolStart opens a tool call, before it is checked or judged.
+type ToolStart struct {
+	// Index counts the session's calls from 1.
+	Index int             `json:"index"`
+	ID    string          `json:"id"`
+	Name  string          `json:"name"`
+	Args  json.RawMessage `json:"args"`
+}
+
+// ToolEnd closes a tool call, with the result that the model gets.
+type ToolEnd struct {
+	ToolStart
+	Status     tool.Status `json:"status"`
+	DurationMs int64       `json:"duration_ms"`
+	Result     string      `json:"result"`
+}
+
+// CommandEnd is the outcome of a /command.
+type CommandEnd struct {
+	Name  string `json:"name"`
+	Text  string `json:"text"`
+	Error string `json:"error,omitempty"`
+}
+
+// Type implements Event.
+func (SessionStart) Type() string { return "session_start" }
+
+// Type implements Event.
+func (SessionEnd) Type() string { return "session_end" }
+
+// Type implements Event.
+func (TurnStart) Type() string { return "turn_start" }
+
+// Type implements Event.
+func (TurnEnd) Type() string { return "turn_end" }
+
+// Type implements Event.
+func (Text) Type() string { return "text" }
+
+// Type implements Event.
+func (Thinking) Type() string { return "thinking" }
+
+// Type implements Event.
+func (Retry) Type() string { return "retry" }
+
+// Type implements Event.
+func (Message) Type() string { return "message" }
+
+// Type implements Event.
+func (ToolStart) Type() string { return "tool_start" }
+
+// Type implements Event.
+func (ToolEnd) Type() string { return "tool_end" }
+
+// Type implements Event.
+func (CommandEnd) Type() string { return "command_end" }

@@ -1,0 +1,67 @@
+package event
+
+import (
+	"encoding/json"
+
+	"chi/engine/guard"
+)
+
+// Question waits for the user. A session has one open at a time, and a
+// QuestionEnd always follows.
+type Question struct {
+	ID int `json:"id"`
+	// Bundle is the one that asks, or "" for chi.
+	Bundle        string   `json:"bundle"`
+	Header        string   `json:"header,omitempty"`
+	Text          string   `json:"question"`
+	Options       []string `json:"options"`
+	AllowFreeform bool     `json:"allow_freeform"`
+	// Approval is set if the question is whether a tool call may run.
+	Approval *Approval `json:"approval,omitempty"`
+}
+
+// An Approval is a tool call that waits for the user. The question's options are
+// its Scopes, in order, then a denial; free text denies with that reason.
+type Approval struct {
+	Tool      string          `json:"tool"`
+	Args      json.RawMessage `json:"args"`
+	Command   string          `json:"command,omitempty"`
+	Folder    string          `json:"folder"`
+	Rule      string          `json:"rule"`
+	Reason    string          `json:"reason"`
+	Protected bool            `json:"protected"`
+	Scopes    []guard.Scope   `json:"scopes"`
+	// Also holds the call's other objections, which an approval answers too.
+	Also []string `json:"also,omitempty"`
+	Diff string   `json:"diff,omitempty"`
+}
+
+// An Answer picks options by index, or gives free text. With neither it dismisses the question.
+type Answer struct {
+	Selected []int  `json:"selected,omitempty"`
+	Freeform string `json:"freeform,omitempty"`
+}
+
+// An Outcome is how a question ended.
+type Outcome string
+
+// The ways a question ends.
+const (
+	Answered   Outcome = "answered"
+	Dismissed  Outcome = "dismissed"
+	Unanswered Outcome = "unanswered" // there was nobody to ask
+	Withdrawn  Outcome = "withdrawn"  // whoever asked was cancelled
+)
+
+// QuestionEnd closes a question.
+type QuestionEnd struct {
+	ID      int     `json:"id"`
+	Outcome Outcome `json:"outcome"`
+	Answer
+}
+
+// Type implements Event.
+func (Question) Type() string { return "question" }
+
+// Type implements Event.
+func (QuestionEnd) Type() string { return "question_end" }

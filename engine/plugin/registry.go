@@ -1,0 +1,140 @@
+package plugin
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+
+	"chi/engine/plain"
+	"chi/engine/script"
+	"chi/engine/tool"
+)
+
+// Bounds on what a script may list, since all of it is held in chi and sent to the model.
+const (
+	maxRegistrations = 1000
+	maxDescription   = 16 << 10
+	maxSchema        = 256 << 10
+)
+
+// A claim is a name that one owner alone can hold.
+type claim struct{ kind, name string }
+
+type registration struct {
+	script.Registration
+	schema *tool.Schema // of a tool
+}
+
+func (r registration) claim() claim { return claim{r.Kind, r.Name} }
+
+func (r registration) fault(format string, args ...any) error {
+	return &script.Error{Site: r.Site, Message: r.Kind + " " + r.Name + ": " + fmt.Sprintf(format, args...)}
+}
+
+// offer takes a script's new list. After the load, what cannot stand is reported and left out.
+func (s *Set) offer(m *member, in *instance, listed []script.Registration) error {
+	if len(listed) > maxRegistrations {
+		return errors.New("its process registered too much")
+	}
+	valid := regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
+	offered := make([]registration, len(listed))
+	for i, entry := range listed {
+		if len(entry.Name) > 64 || !valid.MatchString(entry.Name) {
+			return errors.New("its process registered an invalid name")
+		}
+		entry.Site = plain.Line(entry.Site, 255)
+		offered[i] = registration{Registration: entry}
+		if entry.Kind == script.KindTool {
+			offered[i].schema = tool.NewSchema(entry.Parameters)
+		}
+	}
+
+	s.mu.Lock()
+	seen := in.offered
+	in.offered = offered
+	var faults []error
+	if m.current == in && m.fault == nil {
+		s.release(m)
+		for _, r := range offered {
+			if err := s.check(m, r); err == nil {
+				s.register(m, r)
+			} else if !slices.ContainsFunc(seen, func(old registration) bool { return old.ID == r.ID }) {
+				faults = append(faults, err)
+			}
+		}
+	}
+	s.mu.Unlock()
+	for _, err := range faults {
+		s.options.Report(&Error{m.name, err})
+	}
+	return nil
+}
+
+// admit makes a loaded instance the bundle's current one, with all that it
+// registered, or closes it and changes nothing.
+func (s *Set) admit(m *member, in *instance) error {
+	s.mu.Lock()
+	for _, r := range in.offered {
+		if err := s.check(m, r); err != nil {
+			s.mu.Unlock()
+			in.vm.Close()
+			return err
+		}
+	}
+	defer s.mu.Unlock()
+	s.release(m)
+	m.current = in
+	for _, r := range in.offered {
+		s.register(m, r)
+	}
+	return nil
+}
+
+func (s *Set) check(m *member, r registration) error {
+	switch owner, taken := s.owners[r.claim()]; {
+	case taken && owner == nil:
+		return r.fault("chi has a %s of that name\nhint: rename it", r.Kind)
+	case taken && owner != m:
+		return r.fault("bundle %s has a %s of that name\nhint: rename one of them, or uninstall one bundle", owner.name, r.Kind)
+	case len(r.Description) > maxDescription || len(r.Parameters) > maxSchema:
+		return r.fault("too long: the limits are %d KiB of description and %d KiB of parameters", maxDescription>>10, maxSchema>>10)
+	case r.schema != nil && r.schema.Err() != nil:
+		return r.fault("parameters is no valid JSON Schema: %s", plain.Line(r.schema.Err().Error(), 300))
+	}
+	return nil
+}
+
+func (s *Set) register(m *member, r registration) {
+	m.current.registered = append(m.current.registered, r)
+	if r.Kind != script.KindHandler {
+		s.owners[r.claim()] = m
+	}
+}
+
+// release drops all of m's registrations.
+func (s *Set) release(m *member) {
+	if m.current == nil {
+		return
+	}
+	for _, r := range m.current.registered {
+		delete(s.owners, r.claim())
+	}
+	m.current.registered = nil
+}
+
+// each visits the registrations of one kind, in load order. The mutex is held.
+func (s *Set) each(kind string, visit func(*member, registration)) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, m := range s.members {
+		if m.current == nil {
+			continue
+		}
+		for _, r := range m.current.registered {
+			if r.Kind == kind {
+				visit(m, r)
+			}
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package engine
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"chi/engine/event"
+)
+
+// questions lets one question at a time wait for the user.
+type questions struct {
+	// floor is held, by a send, by the open question.
+	floor chan struct{}
+
+	mu     sync.Mutex
+	lastID int
+	open   *event.Question
+	answer chan event.Answer
+}
+
+// Ask puts question to the user, giving it an ID, and waits for how it ends.
+func (s *Session) Ask(ctx context.Context, question event.Question) event.QuestionEnd {
+	if question.Bundle != "" && !s.options.Attended && !s.stream.admit(question.Bundle) {
+		return event.QuestionEnd{Outcome: event.Unanswered}
+	}
+	q := &s.questions
+	select {
+	case q.floor <- struct{}{}:
+		defer func() { <-q.floor }()
+	case <-ctx.Done():
+		return event.QuestionEnd{Outcome: event.Withdrawn}
+	}
+
+	answer := make(chan event.Answer, 1)
+	q.mu.Lock()
+	q.lastID++
+	question.ID = q.lastID
+	q.open, q.answer = &question, answer
+	q.mu.Unlock()
+	s.emit(question)
+
+	end := event.QuestionEnd{ID: question.ID, Outcome: event.Unanswered}
+	if s.options.Attended {
+		select {
+		case end.Answer = <-answer:
+			end.Outcome = event.Answered
+			if len(end.Selected) == 0 && end.Freeform == "" {
+				end.Outcome = event.Dismissed
+			}
+		case <-ctx.Done():
+			end.Outcome = event.Withdrawn
+		}
+	}
+	q.mu.Lock()
+	q.open = nil
+	q.mu.Unlock()
+	s.emit(end)
+	return end
+}
+
+// Answer settles the open question with that ID. The first answer wins.
+func (s *Session) Answer(id int, answer event.Answer) error {
+	q := &s.questions
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.open == nil || q.open.ID != id {
+		return fmt.Errorf("question %d is not open", id)
+	}
+	for _, index := range answer.Selected {
+		if index < 0 || index >= len(q.open.Options) {
+			return fmt.Errorf("there is no option %d", index+1)
+		}
+	}
+	if answer.Freeform != "" && !q.open.AllowFreeform {
+		return errors.New("this question takes one of its options, not free text")
+	}
+	q.open = nil
+	q.answer <- answer
+	return nil
+}
