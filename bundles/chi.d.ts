@@ -1,0 +1,412 @@
+// The script API of chi. Use it with "lib": ["ES2023"] and "types": [], since a
+// bundle has neither the DOM nor Node.
+
+declare module "chi" {
+  /** What a plugin's default export gets. What it registers takes effect when it returns, all or nothing. */
+  export interface Chi {
+    tool<Args = any>(tool: Tool<Args>): Unregister;
+    command(command: Command): Unregister;
+    /** Handlers run by priority, lowest first, then in load order. */
+    on<Name extends keyof Events>(name: Name, handler: Handler<Name>, options?: HandlerOptions): Unregister;
+    /** A ctx that belongs to no call, so nothing cancels it. */
+    readonly ctx: Context;
+  }
+
+  /** Removes a registration, from the next request on. */
+  export type Unregister = () => void;
+
+  export interface Tool<Args = any> {
+    /** 1 to 64 letters, digits, _ or -. */
+    name: string;
+    description: string;
+    /** A JSON Schema for an object. Arguments are checked against it before `run`. */
+    parameters?: object;
+    /** Tells the guard what a call would act on. */
+    targets?(args: Args, ctx: Context): Targets | Promise<Targets>;
+    /** Returns text, or a value that the model gets as JSON. A throw is an error result. */
+    run(args: Args, ctx: Context): unknown;
+    /** The default is limits.tool_ms, 120 s. */
+    timeoutMs?: number;
+  }
+
+  export interface Targets {
+    /** They count as written if the bundle has the write, run or shell permission, else as read. */
+    paths?: string[];
+    /** A shell command line. */
+    command?: string;
+    cwd?: string;
+  }
+
+  export interface Command {
+    /** Without the slash. */
+    name: string;
+    description?: string;
+    /** Gets the text after the name. Returns text to show, or `{prompt}` to start a turn. */
+    run(text: string, ctx: Context): CommandResult | Promise<CommandResult>;
+    /** Run beside a running turn, instead of waiting for its end. */
+    anytime?: boolean;
+    timeoutMs?: number;
+  }
+
+  export type CommandResult = string | { prompt: string } | void;
+
+  /** Also the default export of a file in hooks/. Assigning to the event changes nothing. */
+  export type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
+
+  export interface HandlerOptions {
+    /** The default is 100. */
+    priority?: number;
+    /** The default is limits.hook_ms, 10 s. */
+    timeoutMs?: number;
+  }
+
+  export interface Events {
+    /** The first request waits for it. A bundle that is restarted gets it again, with "reload". */
+    session_start: SessionEvent;
+    session_end: SessionEvent;
+    before_turn: TurnEvent;
+    after_turn: AfterTurnEvent;
+    /** `step` counts the turn's requests from 1. */
+    before_generation: { step: number };
+    after_generation: { step: number; text: string; usage: Usage };
+    /** The message so far. It is throttled and never holds up the stream, so `ctx.ask` gives null here. */
+    generation_progress: { text: string; thinking: string };
+    /** A handler that fails denies the call. */
+    before_tool_call: BeforeToolCallEvent;
+    after_tool_call: AfterToolCallEvent;
+  }
+
+  export interface SessionEvent {
+    reason: "new" | "resume" | "reload" | "fork" | "quit";
+  }
+
+  export interface TurnEvent {
+    prompt: string;
+    origin: "user" | "plugin" | "task" | "context" | "parent";
+  }
+
+  export interface AfterTurnEvent extends TurnEvent {
+    answer: string;
+    status: "ok" | "error" | "stopped" | "interrupted";
+    /** Starts another turn, ten in a row at most, and none after one that was stopped or interrupted. */
+    continue(text: string): void;
+  }
+
+  export interface Usage {
+    /** Tokens, cached ones included. */
+    prompt: number;
+    completion: number;
+    cached: number;
+    /** In US dollars, or null if the model has no price. */
+    cost: number | null;
+  }
+
+  export interface BeforeToolCallEvent {
+    tool: string;
+    args: any;
+    targets: {
+      /** Absolute. */
+      paths: string[];
+      /** `paths` with symbolic links resolved. */
+      resolvedPaths: string[];
+      command?: string;
+      cwd: string;
+    };
+    /** Deny beats ask beats allow, and no later vote relaxes the verdict. */
+    guardrail: {
+      deny(reason: string): void;
+      ask(reason: string, options?: { scopes?: Scope[] }): void;
+    };
+  }
+
+  /** How far an approval reaches: this call now, for the session, or in this repository; or this reason in this repository. */
+  export type Scope = "once" | "session" | "repo" | "rule";
+
+  export interface AfterToolCallEvent {
+    tool: string;
+    args: any;
+    status: "ok" | "error" | "denied" | "interrupted";
+    /** As earlier handlers left it. */
+    result: string;
+    durationMs: number;
+    /** Adds a line to the result, before it is stored. */
+    append(text: string): void;
+    /** Needs the `results` permission. */
+    replace(text: string): void;
+  }
+
+  export type Level = "info" | "warn" | "error";
+
+  /**
+   * All that a bundle can do. A call without its permission fails with an error
+   * named "PermissionError", whose message gives the manifest line that would allow it.
+   */
+  export interface Context {
+    readonly sessionId: string;
+    readonly cwd: string;
+    /** null outside a repository. */
+    readonly repoRoot: string | null;
+    /** HOST:MODEL. */
+    readonly model: string;
+    /** The model's name in a-z, 0-9 and -, whichever host serves it. */
+    readonly modelKey: string;
+    /** What the session has cost in US dollars, or null if its requests had no price. */
+    readonly cost: number | null;
+    /** `bundles.NAME` in config.yml, with --set over it. */
+    readonly settings: Readonly<Record<string, any>>;
+    /** Aborted when this call is cancelled. */
+    readonly signal: AbortSignal;
+
+    notify(text: string, options?: { level?: Level }): void;
+    card(card: Card): void;
+    /** Says what the bundle is busy with. The same id replaces; no text ends it. */
+    activity(id: string, text?: string | null): void;
+    /** Gives null when nobody can answer, or the question is dismissed. No deadline runs meanwhile. */
+    ask(question: Question): Promise<Answer | null>;
+
+    /** Leaves a line, labelled with the bundle, that the model reads before its next step. */
+    steer(text: string): void;
+    stopTurn(reason?: string): void;
+    /** A copy of the conversation. */
+    messages(): Promise<Message[]>;
+    /** Needs `model`. A side answer: no tools, not in the conversation, counted in `cost`. */
+    askModel(request: { prompt?: string; system?: string; messages?: Message[]; maxTokens?: number }): Promise<string>;
+
+    readonly log: Log;
+    readonly store: Store;
+    readonly fs: Files;
+    /** The text of a file that the manifest lists, verified. */
+    asset(name: string): Promise<string>;
+    readonly env: Environment;
+    /** Needs `net`, for every redirect too. The body may be up to 16 MiB. */
+    fetch(url: string | URL, init?: FetchInit): Promise<FetchResponse>;
+    readonly process: Processes;
+  }
+
+  export interface Card {
+    /** A card replaces the bundle's earlier one with the same id. */
+    id?: string;
+    title?: string;
+    body?: string;
+    level?: Level;
+    /** Each command, such as "/cap 2", must be one of this bundle's. */
+    actions?: { label: string; command: string }[];
+  }
+
+  export interface Question {
+    question: string;
+    header?: string;
+    /** Without options, the answer is free text. */
+    options?: string[];
+    allowFreeform?: boolean;
+  }
+
+  export interface Answer {
+    selected: string[];
+    selectedIndices: number[];
+    freeform: string | null;
+  }
+
+  export interface Message {
+    role: "user" | "assistant" | "tool";
+    content: string;
+    toolCalls?: { id: string; name: string; args: any }[];
+    toolCallId?: string;
+    isError?: boolean;
+  }
+
+  /** Writes to chi.log, as `console` does. */
+  export interface Log {
+    debug(event: string, fields?: object): void;
+    info(event: string, fields?: object): void;
+    warn(event: string, fields?: object): void;
+    error(event: string, fields?: object): void;
+  }
+
+  /** JSON values that outlive the VM: 10,000 keys and 16 MiB in each scope. */
+  export interface Store {
+    /** undefined if the key is not set. */
+    get(key: string, options?: StoreOptions): Promise<any>;
+    set(key: string, value: unknown, options?: StoreOptions): Promise<void>;
+    delete(key: string, options?: StoreOptions): Promise<void>;
+  }
+
+  export interface StoreOptions {
+    /** The default is "session". */
+    scope?: "session" | "bundle";
+  }
+
+  /** Paths are relative to `ctx.cwd`, and judged after symbolic links are resolved. A system error has a `code`, such as "ENOENT". */
+  export interface Files {
+    /** Needs `read`. UTF-8 text of up to 16 MiB. */
+    read(path: string): Promise<string>;
+    /** Needs `read`. Leaves out what the bundle may not read. */
+    list(path?: string): Promise<{ name: string; type: FileType }[]>;
+    /** Needs `read`. null if nothing is there. */
+    stat(path: string): Promise<{ type: FileType; size: number; mtimeMs: number } | null>;
+    /** Needs `read`. The readable files that match, sorted. It enters no linked folder, nor .git unless the pattern names it. */
+    glob(pattern: string, options?: { ignore?: string[] }): Promise<string[]>;
+    /** Needs `write`. Makes the file's folders. */
+    write(path: string, text: string): Promise<void>;
+    /** Needs `write`. */
+    remove(path: string, options?: { recursive?: boolean }): Promise<void>;
+  }
+
+  export type FileType = "file" | "directory" | "symlink" | "other";
+
+  export interface Environment {
+    /** Needs the name under `env`. */
+    get(name: string): string | undefined;
+  }
+
+  export interface FetchInit {
+    method?: string;
+    headers?: Record<string, string> | Iterable<[string, string]>;
+    body?: string | URLSearchParams | null;
+    redirect?: "follow" | "manual" | "error";
+    signal?: AbortSignal;
+  }
+
+  export interface FetchResponse {
+    status: number;
+    statusText: string;
+    ok: boolean;
+    url: string;
+    redirected: boolean;
+    headers: ResponseHeaders;
+    text(): Promise<string>;
+    json(): Promise<any>;
+  }
+
+  export interface ResponseHeaders extends Iterable<[string, string]> {
+    get(name: string): string | null;
+    has(name: string): boolean;
+    entries(): Iterable<[string, string]>;
+    forEach(visit: (value: string, name: string) => void): void;
+  }
+
+  /** Needs `run` or `shell`. A word that starts with {bundle_dir} names one of the bundle's own files. */
+  export interface Processes {
+    /** Stopped when the call is cancelled. */
+    run(argv: string[], options?: RunOptions): Promise<RunResult>;
+    /** Lasts until it is stopped, or the VM ends. */
+    spawn(argv: string[], options?: SpawnOptions): Promise<ChildProcess>;
+  }
+
+  export interface SpawnOptions {
+    /** Without `shell`, inside the project. */
+    cwd?: string;
+    /** Without `shell`, only names that the `env` permission lists. */
+    env?: Record<string, string>;
+  }
+
+  export interface RunOptions extends SpawnOptions {
+    stdin?: string;
+    timeoutMs?: number;
+    /** Of each stream. The default is 1 MiB. */
+    maxBytes?: number;
+    /** The default is "head". */
+    keep?: "head" | "tail";
+  }
+
+  export interface Exit {
+    /** null if the process died by a signal, or was stopped. */
+    code: number | null;
+    signal: string | null;
+    stderr: string;
+  }
+
+  export interface RunResult extends Exit {
+    stdout: string;
+    timedOut: boolean;
+    truncated: boolean;
+  }
+
+  export interface ChildProcess {
+    write(text: string): Promise<void>;
+    /** Closes the process's input. */
+    end(): Promise<void>;
+    /** The lines of stdout. A process whose lines are not read is held up. */
+    lines(): AsyncIterableIterator<string>;
+    stop(): Promise<Exit>;
+    /** `stderr` is its last 64 KiB. */
+    exited: Promise<Exit>;
+  }
+}
+
+// The globals beyond the language. There is no require, process or fetch.
+
+declare var console: Record<"debug" | "log" | "info" | "warn" | "error", (...values: unknown[]) => void>;
+declare var crypto: { randomUUID(): string };
+declare function setTimeout<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
+declare function setInterval<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
+declare function clearTimeout(id: number | undefined): void;
+declare function clearInterval(id: number | undefined): void;
+declare function queueMicrotask(callback: () => unknown): void;
+declare function structuredClone<T>(value: T): T;
+declare function atob(text: string): string;
+declare function btoa(text: string): string;
+
+declare class TextEncoder {
+  readonly encoding: string;
+  encode(text?: string): Uint8Array;
+}
+
+declare class TextDecoder {
+  constructor(label?: "utf-8", options?: { fatal?: boolean; ignoreBOM?: boolean });
+  readonly encoding: string;
+  decode(bytes?: ArrayBuffer | ArrayBufferView, options?: { stream?: boolean }): string;
+}
+
+declare class AbortController {
+  readonly signal: AbortSignal;
+  abort(reason?: unknown): void;
+}
+
+declare class AbortSignal {
+  private constructor();
+  static abort(reason?: unknown): AbortSignal;
+  static timeout(ms: number): AbortSignal;
+  static any(signals: Iterable<AbortSignal>): AbortSignal;
+  readonly aborted: boolean;
+  readonly reason: any;
+  onabort: (() => unknown) | null;
+  throwIfAborted(): void;
+  addEventListener(type: "abort", listener: () => unknown, options?: { once?: boolean }): void;
+  removeEventListener(type: "abort", listener: () => unknown): void;
+}
+
+declare class URL {
+  constructor(url: string | URL, base?: string | URL);
+  static canParse(url: string | URL, base?: string | URL): boolean;
+  href: string;
+  readonly origin: string;
+  protocol: string;
+  username: string;
+  password: string;
+  host: string;
+  hostname: string;
+  port: string;
+  pathname: string;
+  search: string;
+  hash: string;
+  readonly searchParams: URLSearchParams;
+  toJSON(): string;
+}
+
+declare class URLSearchParams {
+  constructor(init?: string | Record<string, string> | Iterable<[string, string]>);
+  readonly size: number;
+  append(name: string, value: string): void;
+  delete(name: string, value?: string): void;
+  get(name: string): string | null;
+  getAll(name: string): string[];
+  has(name: string, value?: string): boolean;
+  set(name: string, value: string): void;
+  sort(): void;
+  forEach(visit: (value: string, name: string, params: URLSearchParams) => void): void;
+  entries(): IterableIterator<[string, string]>;
+  keys(): IterableIterator<string>;
+  values(): IterableIterator<string>;
+  [Symbol.iterator](): IterableIterator<[string, string]>;
+}

@@ -1,0 +1,2 @@
+- call: todo_scan
+- say: "Here is what is left to do.\n\n{{result}}"

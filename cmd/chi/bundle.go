@@ -1,0 +1,9 @@
+package main
+
+func bundleCommand() command {
+	return command{
+		name:        "bundle",
+		summary:     "Try and install bundles.",
+		subcommands: []command{tryCommand(), installCommand()},
+	}
+}

@@ -1,0 +1,152 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/pflag"
+
+	"chi/engine/hint"
+)
+
+// A command is one node of the command line.
+type command struct {
+	name string
+	// operands is the synopsis of what follows the flags. Each word is one
+	// operand: [NAME] is optional, and NAME... takes all that remain.
+	operands string
+	summary  string
+	details  string
+	// setup declares the flags, and returns what runs once they are parsed. It
+	// is nil for a command that only groups others.
+	setup       func(*pflag.FlagSet) action
+	subcommands []command
+}
+
+type action func(ctx context.Context, p process, operands []string) error
+
+func rootCommand() command {
+	return command{
+		name:        "chi",
+		summary:     "chi is a coding agent, extended by sandboxed bundles of JavaScript.",
+		details:     promptDetails,
+		setup:       setupPrompt,
+		subcommands: []command{bundleCommand(), guardrailsCommand()},
+	}
+}
+
+// execute runs c, which the user reached by the words in path.
+func (c command) execute(ctx context.Context, p process, path string, args []string) error {
+	if len(c.subcommands) > 0 && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		return c.descend(ctx, p, path, args)
+	}
+	flags := pflag.NewFlagSet(path, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	var act action
+	if c.setup != nil {
+		act = c.setup(flags)
+	}
+	help := flags.BoolP("help", "h", false, "show this help")
+
+	err := flags.Parse(args)
+	switch {
+	case err != nil:
+		err = explainFlag(err, flags)
+	case *help:
+		c.writeHelp(p.stdout, path, flags)
+		return nil
+	case act == nil:
+		c.writeHelp(p.stderr, path, flags)
+		return exitStatus(exitUsage)
+	default:
+		if err = c.check(flags); err == nil {
+			err = act(ctx, p, flags.Args())
+		}
+	}
+	if _, usage := errors.AsType[usageError](err); usage && hint.Of(err) == "" {
+		return hint.With(err, "see %s --help", path)
+	}
+	return err
+}
+
+func (c command) descend(ctx context.Context, p process, path string, args []string) error {
+	if args[0] == "help" {
+		return c.execute(ctx, p, path, append(slices.Clone(args[1:]), "--help"))
+	}
+	var names []string
+	for _, sub := range c.subcommands {
+		if sub.name == args[0] {
+			return sub.execute(ctx, p, path+" "+sub.name, args[1:])
+		}
+		names = append(names, sub.name)
+	}
+	err := usagef("unknown command %q", args[0])
+	if c.setup != nil {
+		return hint.With(err, "the nearest is %s %s; a prompt goes after -p", path, hint.Nearest(args[0], names))
+	}
+	return hint.With(err, "the nearest is %s %s", path, hint.Nearest(args[0], names))
+}
+
+// check refuses empty values, and the wrong number of operands.
+func (c command) check(flags *pflag.FlagSet) (err error) {
+	flags.Visit(func(flag *pflag.Flag) {
+		if strings.TrimSpace(flag.Value.String()) == "" {
+			err = usagef("--%s needs a value", flag.Name)
+		}
+	})
+	wanted, given := strings.Fields(c.operands), flags.Args()
+	switch {
+	case len(given) < len(wanted) && !strings.HasPrefix(wanted[len(given)], "["):
+		return usagef("%s is missing", strings.TrimSuffix(wanted[len(given)], "..."))
+	case strings.Contains(c.operands, "..."):
+	case len(given) > len(wanted):
+		return usagef("unexpected argument %q", given[len(wanted)])
+	case slices.Contains(given, ""):
+		return usagef("%s is empty", strings.Trim(wanted[slices.Index(given, "")], "[]"))
+	}
+	return err
+}
+
+func explainFlag(err error, flags *pflag.FlagSet) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok || unknown.GetSpecifiedShortnames() != "" {
+		return usageError{err}
+	}
+	var names []string
+	flags.VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	return hint.With(usageError{err}, "the nearest is --%s; see %s --help", hint.Nearest(unknown.GetSpecifiedName(), names), flags.Name())
+}
+
+func (c command) writeHelp(w io.Writer, path string, flags *pflag.FlagSet) {
+	fmt.Fprintf(w, "%s\n\nUsage:\n", c.summary)
+	if c.setup != nil {
+		fmt.Fprintf(w, "  %s\n", strings.TrimSpace(path+" [flags] "+c.operands))
+	}
+	if len(c.subcommands) > 0 {
+		fmt.Fprintf(w, "  %s COMMAND\n\nCommands:\n", path)
+		table := newTable(w)
+		for _, sub := range c.subcommands {
+			fmt.Fprintf(table, "  %s\t%s\n", sub.name, sub.summary)
+		}
+		_ = table.Flush()
+	}
+	fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+	if c.details != "" {
+		fmt.Fprintf(w, "\n%s\n", c.details)
+	}
+}
+
+func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }
+
+func writeJSON(w io.Writer, value any) error {
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
+}

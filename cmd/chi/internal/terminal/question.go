@@ -1,0 +1,74 @@
+package terminal
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"chi/cmd/chi/internal/textview"
+	"chi/engine/event"
+)
+
+// Observe puts a session's questions to the user, and hands the answers to
+// settle on another goroutine.
+func (t *Terminal) Observe(e event.Event, settle func(id int, answer event.Answer) error) {
+	switch e := e.(type) {
+	case event.Question:
+		var ctx context.Context
+		ctx, t.withdraw = context.WithCancel(context.Background())
+		discardTyped(int(t.in.Fd())) // what was typed earlier answers nothing
+		fmt.Fprintln(t.out, textview.Question(e))
+		t.asking.Go(func() { _ = settle(e.ID, t.ask(ctx, e)) }) // fails only for a withdrawn question
+	case event.QuestionEnd:
+		t.withdraw()
+		t.asking.Wait()
+	}
+}
+
+// ask insists on a valid answer. The end of input dismisses the question.
+func (t *Terminal) ask(ctx context.Context, question event.Question) event.Answer {
+	for {
+		fmt.Fprint(t.out, invitation(question))
+		line, ok := t.readLine(ctx)
+		if !ok {
+			return event.Answer{}
+		}
+		if answer, valid := interpret(question, line); valid {
+			return answer
+		}
+	}
+}
+
+func invitation(question event.Question) string {
+	switch count := len(question.Options); {
+	case question.Approval != nil:
+		return fmt.Sprintf("Choose 1-%d, or type why not: ", count)
+	case count == 0:
+		return "Answer: "
+	case question.AllowFreeform:
+		return fmt.Sprintf("Choose 1-%d, or type an answer: ", count)
+	default:
+		return fmt.Sprintf("Choose 1-%d: ", count)
+	}
+}
+
+func interpret(question event.Question, line string) (answer event.Answer, valid bool) {
+	if number, err := strconv.Atoi(line); err == nil && len(question.Options) > 0 {
+		return event.Answer{Selected: []int{number - 1}}, 1 <= number && number <= len(question.Options)
+	}
+	for i, option := range question.Options {
+		if strings.EqualFold(line, option) {
+			return event.Answer{Selected: []int{i}}, true
+		}
+	}
+	if approval := question.Approval; approval != nil {
+		switch strings.ToLower(line) {
+		case "y", "yes": // never a reason to deny; it picks the narrowest approval
+			return event.Answer{Selected: []int{0}}, true
+		case "n", "no":
+			return event.Answer{Selected: []int{len(approval.Scopes)}}, true
+		}
+	}
+	return event.Answer{Freeform: line}, line != "" && question.AllowFreeform
+}

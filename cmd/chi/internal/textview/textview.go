@@ -1,0 +1,108 @@
+// Package textview words events as lines of plain text. All that it returns is
+// safe for a terminal, and a bundle's notices and cards always carry its name.
+package textview
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"chi/engine/event"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/tool"
+)
+
+func indent(prefix, text string) string {
+	return prefix + strings.ReplaceAll(strings.TrimRight(text, "\n"), "\n", "\n"+prefix)
+}
+
+// hang indents every line of text but the first.
+func hang(text string) string { return indent("  ", plain.Clean(text))[2:] }
+
+// Model names a session's model, and says if it is scripted.
+func Model(start event.SessionStart) string {
+	if start.Scripted {
+		return plain.Line(start.Model, 500) + " (scripted: the answers come from that file, not from a model)"
+	}
+	return plain.Line(start.Model, 500)
+}
+
+func notice(notice event.Notice) string {
+	source := "chi: "
+	if notice.Bundle != "" {
+		source = "[" + notice.Bundle + "] "
+	}
+	return source + levelPrefix(notice.Level) + hang(notice.Text)
+}
+
+func levelPrefix(level event.Level) string {
+	return map[event.Level]string{event.Warn: "warning: ", event.Error: "error: "}[level]
+}
+
+func card(card event.Card) string {
+	lines := []string{"┌ [" + card.Bundle + "] " + levelPrefix(card.Level) + card.Title}
+	if card.Body != "" {
+		lines = append(lines, indent("│ ", card.Body))
+	}
+	for _, action := range card.Actions {
+		lines = append(lines, "│ → "+action.Label+": "+action.Command)
+	}
+	return strings.Join(append(lines, "└"), "\n")
+}
+
+// toolCall words a finished call on one line, and below it why the call failed, if it did.
+func toolCall(call event.ToolEnd) string {
+	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(string(call.Args), 160))
+	switch call.Status {
+	case tool.Denied:
+		reason, _, _ := strings.Cut(call.Result, "\nDo not try")
+		line += "\n" + indent("   ", plain.Clean(plain.Clip(reason, 1000)))
+	case tool.Failed:
+		line += "\n" + indent("   ", plain.Clean(plain.Clip(call.Result[strings.LastIndex(call.Result, "\nError: ")+1:], 1000)))
+	}
+	return line
+}
+
+func retry(retry event.Retry) string {
+	wait := (time.Duration(retry.WaitMs) * time.Millisecond).Round(100 * time.Millisecond)
+	return fmt.Sprintf("chi: attempt %d failed, trying again in %s: %s", retry.Attempt, wait, plain.Line(retry.Reason, 300))
+}
+
+func outcome(question event.Question, end event.QuestionEnd) string {
+	outcome := string(end.Outcome)
+	switch {
+	case end.Outcome == event.Unanswered:
+		outcome = "nobody could answer"
+	case end.Freeform != "":
+		outcome = "answered: " + plain.Line(end.Freeform, 200)
+	case len(end.Selected) > 0:
+		outcome = "answered: " + question.Options[end.Selected[0]]
+	}
+	return "? " + asker(question) + plain.Line(question.Text, 500) + " → " + outcome
+}
+
+func asker(question event.Question) string {
+	if question.Bundle == "" {
+		return ""
+	}
+	return "[" + question.Bundle + "] "
+}
+
+func failure(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "chi: " + plain.Clean(text)
+}
+
+// Cost words a cost: $0.0123, ~$0.0123 if it is an estimate, or unknown.
+func Cost(usage model.Usage) string {
+	switch {
+	case usage.Cost == nil:
+		return "unknown"
+	case usage.Estimated:
+		return fmt.Sprintf("~$%.4f", *usage.Cost)
+	}
+	return fmt.Sprintf("$%.4f", *usage.Cost)
+}

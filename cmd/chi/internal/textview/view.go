@@ -1,0 +1,31 @@
+package textview
+
+import "chi/engine/event"
+
+// A View words the events that every plain front end reports alike. The zero value is ready.
+type View struct {
+	asked event.Question
+}
+
+// Line returns the text for e, or "" if e is not one of those.
+func (v *View) Line(e event.Event) string {
+	switch e := e.(type) {
+	case event.Notice:
+		return notice(e)
+	case event.Card:
+		return card(e)
+	case event.ToolEnd:
+		return toolCall(e)
+	case event.Retry:
+		return retry(e)
+	case event.Question:
+		v.asked = e
+	case event.QuestionEnd:
+		return outcome(v.asked, e)
+	case event.TurnEnd:
+		return failure(e.Error)
+	case event.CommandEnd:
+		return failure(e.Error)
+	}
+	return ""
+}

@@ -1,0 +1,164 @@
+// Package trace is the front end of chi bundle try: it prints what happens as
+// it happens, and sums it up for --json.
+package trace
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"chi/cmd/chi/internal/textview"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/tool"
+)
+
+// Summary is the object that --json prints.
+type Summary struct {
+	SessionID          string         `json:"session_id"`
+	Model              string         `json:"model"`
+	Scripted           bool           `json:"scripted"`
+	ExitCode           int            `json:"exit_code"`
+	TimedOut           bool           `json:"timed_out"`
+	Error              string         `json:"error,omitempty"`
+	Answer             string         `json:"answer"`
+	Tools              []Tool         `json:"tools"`
+	Notices            []event.Notice `json:"notices"`
+	Cards              []event.Card   `json:"cards"`
+	Questions          []Question     `json:"questions"`
+	InteractiveBlocked int            `json:"interactive_blocked"`
+	Tokens             Tokens         `json:"tokens"`
+	Cost               *float64       `json:"cost"`
+	CostIsEstimate     bool           `json:"cost_is_estimate"`
+	// Sandbox is the folder that --keep kept, or null.
+	Sandbox *string `json:"sandbox"`
+}
+
+// A Tool is one finished call.
+type Tool struct {
+	Index      int             `json:"index"`
+	Name       string          `json:"name"`
+	Args       json.RawMessage `json:"args"`
+	Status     tool.Status     `json:"status"`
+	DurationMs int64           `json:"duration_ms"`
+	Result     string          `json:"result"`
+}
+
+// A Question is one that was asked, and how it ended.
+type Question struct {
+	event.Question
+	Outcome event.Outcome `json:"outcome"`
+	event.Answer
+}
+
+// Tokens are what the turn's requests consumed.
+type Tokens struct {
+	Prompt     int `json:"prompt"`
+	Completion int `json:"completion"`
+}
+
+// A Trace follows one trial.
+type Trace struct {
+	out       io.Writer
+	view      textview.View
+	summary   Summary
+	usage     model.Usage
+	ownScript bool
+	footer    []string
+}
+
+// New returns a trace that prints to out.
+func New(out io.Writer) *Trace {
+	return &Trace{out: out, summary: Summary{Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}}}
+}
+
+// Bundle names what is tried.
+func (t *Trace) Bundle(name, version string) { fmt.Fprintf(t.out, "Bundle:  %s %s\n", name, version) }
+
+// PlaysOwnScript notes that the model is the bundle's try.yml, for want of another.
+func (t *Trace) PlaysOwnScript() { t.ownScript = true }
+
+// Began reports whether a session has started.
+func (t *Trace) Began() bool { return t.summary.SessionID != "" }
+
+// Observe prints e and adds it to the summary.
+func (t *Trace) Observe(e event.Event) {
+	if line := t.view.Line(e); line != "" {
+		fmt.Fprintln(t.out, line)
+	}
+	s := &t.summary
+	switch e := e.(type) {
+	case event.SessionStart:
+		s.SessionID, s.Model, s.Scripted = e.SessionID, e.Model, e.Scripted
+		fmt.Fprintf(t.out, "Model:   %s\n", textview.Model(e))
+		if t.ownScript {
+			fmt.Fprintln(t.out, "         No model is named, so the bundle's try.yml is played; --model HOST:MODEL names one.")
+		}
+		fmt.Fprintf(t.out, "Session: %s\n\n", e.SessionID)
+	case event.ToolEnd:
+		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result})
+	case event.Notice:
+		s.Notices = append(s.Notices, e)
+	case event.Card:
+		s.Cards = append(slices.DeleteFunc(s.Cards, func(old event.Card) bool { return e.ID != "" && old.ID == e.ID && old.Bundle == e.Bundle }), e)
+	case event.Question:
+		s.Questions = append(s.Questions, Question{Question: e})
+	case event.QuestionEnd:
+		last := &s.Questions[len(s.Questions)-1]
+		last.Outcome, last.Answer = e.Outcome, e.Answer
+		if e.Outcome == event.Unanswered {
+			s.InteractiveBlocked++
+		}
+	case event.TurnEnd:
+		s.Answer, s.Error = e.Answer, e.Error
+	case event.CommandEnd:
+		s.Answer, s.Error = e.Text, e.Error
+	case event.SessionEnd:
+		t.usage = e.Usage
+	}
+}
+
+// Fail records an error from outside the turn, and prints it to stderr.
+func (t *Trace) Fail(err error, stderr io.Writer) {
+	t.summary.Error = plain.Clean(hint.Text(err))
+	fmt.Fprintln(stderr, "chi:", t.summary.Error)
+}
+
+// TimedOut notes that the trial was cut short.
+func (t *Trace) TimedOut(seconds float64) {
+	t.summary.TimedOut, t.summary.Error = true, fmt.Sprintf("timed out after %v s", seconds)
+	t.footer = append(t.footer, "Warning: "+t.summary.Error+"; --timeout SECONDS allows more")
+}
+
+// Kept notes the folder and the debug log that were kept.
+func (t *Trace) Kept(root, log string) {
+	t.summary.Sandbox = &root
+	t.footer = append(t.footer, "Kept:    "+plain.Visible(root), "Log:     "+plain.Visible(log))
+}
+
+// Finish prints the end of the trace, and returns the summary.
+func (t *Trace) Finish(exitStatus int) Summary {
+	s := &t.summary
+	s.ExitCode, s.Tokens = exitStatus, Tokens{t.usage.Prompt, t.usage.Completion}
+	if t.usage == (model.Usage{}) { // no request was answered
+		t.usage.Cost = new(0.0)
+	}
+	s.Cost, s.CostIsEstimate = t.usage.Cost, t.usage.Estimated
+	if !t.Began() && !s.TimedOut {
+		return *s
+	}
+	fmt.Fprintf(t.out, "\nAnswer:\n%s\n\n", cmp.Or(strings.TrimRight(plain.Clean(s.Answer), "\n"), "(none)"))
+	if s.InteractiveBlocked > 0 {
+		fmt.Fprintf(t.out, "Warning: %d of the questions had nobody to answer them; run it on a terminal to answer\n", s.InteractiveBlocked)
+	}
+	for _, line := range t.footer {
+		fmt.Fprintln(t.out, line)
+	}
+	fmt.Fprintf(t.out, "Tokens:  %d prompt, %d completion\nCost:    %s\nExit:    %d\n", s.Tokens.Prompt, s.Tokens.Completion, textview.Cost(t.usage), exitStatus)
+	return *s
+}

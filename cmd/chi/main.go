@@ -1,0 +1,55 @@
+// Chi is a coding agent that is extended by sandboxed bundles of JavaScript.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+	"time"
+
+	"chi/engine/script/host"
+)
+
+func main() {
+	if host.Requested(os.Args[1:]) {
+		os.Exit(host.Main(os.Args[1:], os.Stderr))
+	}
+	cwd, err := os.Getwd()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "chi: the working folder cannot be found: %v\nhint: cd to a folder that exists\n", err)
+		os.Exit(exitFailure)
+	}
+	executable, err := os.Executable()
+	if err != nil {
+		fmt.Fprintf(os.Stderr, "chi: its own binary cannot be found: %v\n", err)
+		os.Exit(exitFailure)
+	}
+	os.Exit(run(untilSignal(), process{
+		args: os.Args[1:], env: os.Environ(), cwd: cwd, executable: executable,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, now: time.Now,
+	}))
+}
+
+// untilSignal returns a context that a signal to quit ends, with the exit status as its cause.
+func untilSignal() context.Context {
+	// A closed pipe on stdout must be an error to clean up after, not sudden death.
+	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
+
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, syscall.SIGINT, syscall.SIGTERM)
+	if !signal.Ignored(syscall.SIGHUP) { // as nohup leaves it
+		signal.Notify(signals, syscall.SIGHUP)
+	}
+	ctx, cancel := context.WithCancelCause(context.Background())
+	go func() {
+		status := exitStatus(128 + (<-signals).(syscall.Signal))
+		cancel(status)
+		// A second signal is for a clean-up that is stuck, as on a pipe that nobody reads.
+		<-signals
+		time.Sleep(time.Second)
+		os.Exit(int(status))
+	}()
+	return ctx
+}

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"chi/cmd/chi/internal/terminal"
+	"chi/engine"
+	"chi/engine/disk"
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+const (
+	// stdinPatience is how long a silent pipe is waited for: scripts often leave one open by accident.
+	stdinPatience = 3 * time.Second
+	maxPipedBytes = 8 << 20
+)
+
+// withPipedInput returns the prompt with what is piped in.
+func (p process) withPipedInput(ctx context.Context, prompt string, wait bool) (string, error) {
+	if terminal.Is(p.stdin) && !wait {
+		return prompt, nil
+	}
+	data, err := p.readPiped(ctx, wait)
+	if err != nil {
+		return "", err
+	}
+	if len(data) > maxPipedBytes {
+		return "", hint.With(fmt.Errorf("the piped input is larger than %s", disk.Size(maxPipedBytes)), "save it to a file and name that in the prompt")
+	}
+	text, err := plain.Decode(data)
+	if err != nil {
+		text = string(data)
+	}
+	switch text = plain.Clean(text); {
+	case strings.TrimSpace(text) == "" && prompt == "":
+		return "", usagef("no prompt was given, and the input is empty")
+	case strings.TrimSpace(text) == "":
+		return prompt, nil
+	case engine.IsCommand(prompt):
+		return prompt + "\n" + text, nil
+	}
+	return strings.TrimSpace(prompt + "\n\n" + plain.Frame("piped-input", text)), nil
+}
+
+// readPiped reads to the end once input has begun. A read that never returns is left behind.
+func (p process) readPiped(ctx context.Context, wait bool) ([]byte, error) {
+	begun, done := make(chan struct{}), make(chan []byte, 1)
+	go func() {
+		input := bufio.NewReader(io.LimitReader(p.stdin, maxPipedBytes+1))
+		_, _ = input.Peek(1)
+		close(begun)
+		data, _ := io.ReadAll(input) // a closed or unreadable stdin is no input
+		done <- data
+	}()
+	patience := time.After(stdinPatience)
+	if wait {
+		patience = nil
+	}
+	for {
+		select {
+		case data := <-done:
+			return data, nil
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		case <-patience:
+			select {
+			case <-begun:
+				fmt.Fprintln(p.stderr, "chi: waiting for the piped input to end")
+			default:
+				fmt.Fprintf(p.stderr, "chi: no input came on stdin within %s; going on without it (--stdin waits)\n", stdinPatience)
+				return nil, nil
+			}
+		}
+	}
+}
