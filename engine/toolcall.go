@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -35,6 +36,16 @@ func (s *Session) inToolkit(name string) bool {
 // runCall is the one path of every tool call: check arguments, guard, run, cap
 // the result, log. It fails only if the log does.
 func (t *turn) runCall(call model.Call) error {
+	end, result := t.perform(call)
+	message := model.Message{Role: model.Tool, CallID: call.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK}
+	if err := t.record(store.Entry{Message: &message}); err != nil {
+		return err
+	}
+	t.emit(end)
+	return nil
+}
+
+func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
 	t.mu.Lock()
 	t.calls++
 	end := event.ToolEnd{ToolStart: event.ToolStart{Index: t.calls, ID: call.ID, Name: call.Name, Args: call.Args}}
@@ -42,39 +53,30 @@ func (t *turn) runCall(call model.Call) error {
 	t.emit(end.ToolStart)
 
 	began := t.options.Now()
-	text, err := t.attempt(&call)
+	result, err := t.attempt(&call)
 	end.DurationMs = t.options.Now().Sub(began).Milliseconds()
-	end.Status, text = t.outcome(text, err)
-	end.Result = t.outputs.Cap(t.afterToolCall(call, end, text))
-
+	end.Status, end.Result = t.outcome(result.Text, err)
+	end.Result = t.outputs.Cap(t.afterToolCall(call, end))
 	t.Log("turn").Debug("tool call", "tool", call.Name, "status", end.Status, "ms", end.DurationMs)
-	result := model.Message{Role: model.Tool, CallID: call.ID, Text: end.Result, IsError: end.Status != tool.OK}
-	if err := t.record(store.Entry{Message: &result}); err != nil {
-		return err
-	}
-	t.emit(end)
-	return nil
+	return end, result
 }
 
 // attempt leaves the checked arguments in call.
-func (t *turn) attempt(call *model.Call) (string, error) {
+func (t *turn) attempt(call *model.Call) (tool.Result, error) {
 	if err := t.work.Err(); err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	called, err := t.find(call.Name)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	args, err := checkArgs(called, *call)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	call.Args = args
-	if err := t.guard(called, args); err != nil {
-		return "", err
-	}
-	if err := t.work.Err(); err != nil {
-		return "", err
+	if err := cmp.Or(t.guard(called, args), t.work.Err()); err != nil {
+		return tool.Result{}, err
 	}
 	ctx, release := t.contextFor(called.Bundle)
 	defer release()
@@ -142,7 +144,8 @@ func (t *turn) outcome(text string, err error) (tool.Status, string) {
 }
 
 // afterToolCall lets handlers amend a result. Each sees what those before it made of it.
-func (t *turn) afterToolCall(call model.Call, end event.ToolEnd, result string) string {
+func (t *turn) afterToolCall(call model.Call, end event.ToolEnd) string {
+	result := end.Result
 	if len(result) > maxHandlerResult {
 		result = t.outputs.Cap(result)
 	}

@@ -55,6 +55,13 @@ func (s *Session) StopTurn(bundle, reason string) {
 	}
 }
 
+func (s *Session) newTurn(ctx context.Context) *turn {
+	t := &turn{Session: s}
+	t.ctx, t.cancel = context.WithCancel(ctx)
+	t.work, t.halt = context.WithCancelCause(t.ctx)
+	return t
+}
+
 func (s *Session) setTurn(t *turn) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -63,9 +70,7 @@ func (s *Session) setTurn(t *turn) {
 
 // runTurn returns how the turn ended, and the prompt that a handler wants to continue with.
 func (s *Session) runTurn(ctx context.Context, p prompt) (event.Status, *prompt) {
-	t := &turn{Session: s}
-	t.ctx, t.cancel = context.WithCancel(ctx)
-	t.work, t.halt = context.WithCancelCause(t.ctx)
+	t := s.newTurn(ctx)
 	defer t.cancel()
 	s.setTurn(t)
 	defer s.setTurn(nil)

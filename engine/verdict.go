@@ -22,27 +22,32 @@ func (d *denial) Error() string {
 	return "Denied: " + d.reason + "\nDo not try to reach the same result another way. Go on without it, or tell the user."
 }
 
-// guard returns nil if the call may run.
-func (t *turn) guard(called tool.Tool, args json.RawMessage) error {
-	if err := t.plugins.Blocked(); err != nil {
-		return &denial{hint.Text(err)}
-	}
+// objections gathers the votes on a call that no approval or --allow answers.
+func (t *turn) objections(called tool.Tool, args json.RawMessage) (guard.Call, []guard.Vote, error) {
 	call := guard.Call{Tool: called.Name, Args: args}
+	if err := t.plugins.Blocked(); err != nil {
+		return call, nil, &denial{hint.Text(err)}
+	}
 	if called.Targets != nil {
 		var err error
 		if call.Targets, err = called.Targets(t.work, args); err != nil {
-			return err
+			return call, nil, err
 		}
 	}
 	votes := append(t.handlerVotes(call), t.rules.Votes(call)...)
-	if err := t.work.Err(); err != nil {
+	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
+		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
+		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(t.options.Allow, vote.Rule)
+	})
+	return call, t.approvals.Uncovered(call, votes), t.work.Err()
+}
+
+// guard returns nil if the call may run.
+func (t *turn) guard(called tool.Tool, args json.RawMessage) error {
+	call, votes, err := t.objections(called, args)
+	if err != nil {
 		return err
 	}
-	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
-		return vote.Verdict == guard.Ask && !vote.Protected && slices.Contains(t.options.Allow, vote.Rule)
-	})
-	votes = t.approvals.Uncovered(call, votes)
-
 	decision := guard.Decide(votes)
 	if decision.Verdict == guard.Allow {
 		return nil

@@ -117,9 +117,6 @@ func (w workspace) checkAllowed(allowed []string, active []bundle.Entry) error {
 			return hint.With(usagef("--allow %s: the rule is protected", rule.ID), "only you can allow it, by answering on a terminal")
 		}
 	}
-	for _, entry := range active {
-		known = append(known, entry.Name) // what its handlers' asks go by
-	}
 	for _, id := range allowed {
 		if !slices.Contains(known, id) {
 			return hint.With(usagef("--allow %q: there is no such rule", id), "the nearest is %s", hint.Nearest(id, known))

@@ -21,6 +21,9 @@ type Message struct {
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
 
+	// Images go with a user or a tool message.
+	Images []Image `json:"images,omitempty"`
+
 	// For an assistant message.
 	Thinking string `json:"thinking,omitempty"`
 	Calls    []Call `json:"calls,omitempty"`
@@ -66,4 +69,13 @@ func AssignIDs(calls []Call, history []Message) {
 		}
 		taken[calls[i].ID] = true
 	}
+}
+
+// An Image is a picture for the model to see.
+type Image struct {
+	// MediaType is image/png, image/jpeg, image/gif or image/webp.
+	MediaType string `json:"media_type"`
+	// SHA256 is the hash of Data, in hex. A log holds the bytes in a file of that name.
+	SHA256 string `json:"sha256"`
+	Data   []byte `json:"-"`
 }

@@ -17,9 +17,9 @@ func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
 	s.each(script.KindTool, func(m *member, r registration) {
 		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name}
-		entry.Run = func(ctx context.Context, args json.RawMessage) (text string, err error) {
-			_, err = s.invoke(ctx, m, r.claim(), "tool", args, &text)
-			return text, err
+		entry.Run = func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
+			_, err = s.invoke(ctx, m, r.claim(), "tool", args, &result.Text)
+			return result, err
 		}
 		if r.HasTargets {
 			entry.Targets = func(ctx context.Context, args json.RawMessage) (tool.Targets, error) {

@@ -4,6 +4,8 @@ package tool
 import (
 	"context"
 	"encoding/json"
+
+	"chi/engine/model"
 )
 
 // A Tool is something that the model can call. Its functions get arguments
@@ -21,7 +23,26 @@ type Tool struct {
 	Preview func(args json.RawMessage) string
 	// Run returns the result for the model, and returns promptly once ctx ends.
 	// An error is a result too: the model reads any text, then the error and its hint.
-	Run func(ctx context.Context, args json.RawMessage) (string, error)
+	Run Func
+}
+
+// A Func runs a tool.
+type Func func(ctx context.Context, args json.RawMessage) (Result, error)
+
+// A Result is what a call gives the model.
+type Result struct {
+	Text   string
+	Images []model.Image
+	// Marks name the news that Text has told, so that it is not told again. See package news.
+	Marks []string
+}
+
+// Text makes a Func of a tool whose result is only text.
+func Text(run func(context.Context, json.RawMessage) (string, error)) Func {
+	return func(ctx context.Context, args json.RawMessage) (Result, error) {
+		text, err := run(ctx, args)
+		return Result{Text: text}, err
+	}
 }
 
 // Targets is what a call acts on.

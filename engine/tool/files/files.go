@@ -23,14 +23,14 @@ func Tools(cwd, home string) []tool.Tool {
 		Schema: schema(`"path"`, `"offset":{"type":"integer","minimum":1,"description":"First line, from 1"},`+
 			`"limit":{"type":"integer","minimum":1,"description":"Lines, default 2000"}`),
 		Targets: w.targets(false),
-		Run:     w.read,
+		Run:     tool.Text(w.read),
 	}, {
 		Name:        "write",
 		Description: "Create or overwrite a file, making its folders.",
 		Schema:      schema(`"path","content"`, `"content":{"type":"string"}`),
 		Targets:     w.targets(true),
 		Preview:     w.previewWrite,
-		Run:         w.changing(write),
+		Run:         tool.Text(w.changing(write)),
 	}, {
 		Name:        "edit",
 		Description: "Replace old_text in a file. It must match exactly, whitespace too, and only once unless replace_all.",
@@ -38,7 +38,7 @@ func Tools(cwd, home string) []tool.Tool {
 			`"old_text":{"type":"string","minLength":1},"new_text":{"type":"string"},"replace_all":{"type":"boolean"}`),
 		Targets: w.targets(true),
 		Preview: w.previewEdit,
-		Run:     w.changing(edit),
+		Run:     tool.Text(w.changing(edit)),
 	}}
 }
 

@@ -63,7 +63,9 @@ func (p project) call(name string, a args) string {
 	raw, err := p.tools[name].Schema.Check(a.json())
 	text := ""
 	if err == nil {
-		text, err = p.tools[name].Run(p.Context(), raw)
+		var result tool.Result
+		result, err = p.tools[name].Run(p.Context(), raw)
+		text = result.Text
 	}
 	if err != nil {
 		text += "error: " + strings.ReplaceAll(hint.Text(err), p.dir+"/", "")

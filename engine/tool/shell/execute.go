@@ -36,7 +36,7 @@ func Tool(options Options) tool.Tool {
 			`"cwd":{"type":"string"},` +
 			`"timeout_ms":{"type":"integer","minimum":1,"description":"Default 120000"}}}`),
 		Targets: options.targets,
-		Run:     options.run,
+		Run:     tool.Text(options.run),
 	}
 }
 

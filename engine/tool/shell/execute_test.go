@@ -42,7 +42,8 @@ func execute(ctx context.Context, options Options, a args) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return execute.Run(ctx, raw)
+	result, err := execute.Run(ctx, raw)
+	return result.Text, err
 }
 
 func TestExecute(t *testing.T) {

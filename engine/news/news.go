@@ -1,0 +1,29 @@
+// Package news is how things that happen beside a conversation, such as the end
+// of a task or a change in attached context, reach the model exactly once.
+//
+// The session log is the only record of what was told. Each piece of news has a
+// mark, which is logged in the same entry as its text; a resumed session replays
+// the marks. So a crash can neither lose a piece nor repeat it.
+package news
+
+// A Note is all that a feed has for the model now, as one message.
+type Note struct {
+	// Text is framed already. It is "" if there is no news.
+	Text string
+	// Marks name the pieces in Text. Each starts with its feed's prefix, such as "task:".
+	Marks []string
+	// Wake asks an idle session to start a turn for it.
+	Wake bool
+}
+
+// A Feed has news for one session. It is safe for concurrent use.
+type Feed interface {
+	// Pending returns what has not been told. It is called before every request,
+	// so it is cheap, and it changes nothing.
+	Pending() Note
+	// Told reports marks that are in the log, oldest first: all of them when a
+	// session is resumed, and then each entry's. Other feeds' marks are ignored.
+	Told(marks []string)
+	// Standing states what is still live, for after a compaction, or returns "".
+	Standing() string
+}
