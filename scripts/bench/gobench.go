@@ -1,0 +1,28 @@
+package main
+
+import (
+	"fmt"
+	"os/exec"
+	"regexp"
+	"strconv"
+)
+
+func verdict(b *bench) error {
+	return b.report(figure{"a verdict on an ordinary line", "ms", 0.2}, func() (float64, error) {
+		return b.goBenchmark("chi/engine/guard", "^BenchmarkVerdict$/^ordinary$")
+	})
+}
+
+// goBenchmark runs one Go benchmark of this checkout, and returns its milliseconds per operation.
+func (b *bench) goBenchmark(pkg, pattern string) (float64, error) {
+	output, err := exec.CommandContext(b.ctx, "go", "test", "-run=^$", "-bench="+pattern, pkg).CombinedOutput()
+	if err != nil {
+		return 0, fmt.Errorf("go test: %w\n%s", err, output)
+	}
+	found := regexp.MustCompile(`([\d.]+) ns/op`).FindAllSubmatch(output, -1)
+	if len(found) != 1 {
+		return 0, fmt.Errorf("%s matches %d benchmarks in %s, want one", pattern, len(found), pkg)
+	}
+	nanos, err := strconv.ParseFloat(string(found[0][1]), 64)
+	return nanos / 1e6, err
+}

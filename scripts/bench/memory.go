@@ -1,0 +1,101 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strconv"
+	"strings"
+
+	"chi/engine/model/modeltest"
+)
+
+// peakRSS returns the median of chi's highest resident memory, in MiB. It reads
+// /proc until chi ends, since the figure that wait gives is at least this program's own.
+func (b *bench) peakRSS(runs int, args ...string) (float64, error) {
+	if runtime.GOOS != "linux" {
+		return 0, errors.ErrUnsupported
+	}
+	return median(runs, func() (peak float64, err error) {
+		_, err = b.runBeside(func(pid int) {
+			for {
+				now, err := procMiB(pid, "status", "VmHWM")
+				if err != nil {
+					return
+				}
+				peak = now
+			}
+		}, args...)
+		return peak, err
+	})
+}
+
+// heldPSS returns the median of [treePSS] for chi while its last request waits
+// for the answer. It fails unless the tree has that many processes.
+func (b *bench) heldPSS(runs, processes int, args ...string) (float64, error) {
+	defer b.server.play(sayDone)
+	return median(runs, func() (float64, error) {
+		type reading struct {
+			mib   float64
+			count int
+			err   error
+		}
+		var held reading
+		started := make(chan int, 1)
+		b.server.play(func(request modeltest.Request) modeltest.Reply {
+			pid := <-started
+			started <- pid
+			held.mib, held.count, held.err = treePSS(pid)
+			return sayDone(request)
+		})
+		_, err := b.runBeside(func(pid int) { started <- pid }, args...)
+		if err = errors.Join(err, held.err); err == nil && held.count != processes {
+			err = fmt.Errorf("chi ran as %d processes, want %d", held.count, processes)
+		}
+		return held.mib, err
+	})
+}
+
+// treePSS sums the proportional set size of a process and its descendants, in MiB.
+// Another chi running from the same file would take a share of its pages.
+func treePSS(pid int) (mib float64, processes int, err error) {
+	if runtime.GOOS != "linux" {
+		return 0, 0, errors.ErrUnsupported
+	}
+	children := map[int][]int{}
+	all, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range all {
+		child, _ := strconv.Atoi(filepath.Base(dir))
+		if parent, err := procField(child, "status", "PPid"); err == nil {
+			children[parent] = append(children[parent], child)
+		}
+	}
+	for tree := []int{pid}; processes < len(tree); processes++ {
+		share, err := procMiB(tree[processes], "smaps_rollup", "Pss")
+		if err != nil {
+			return 0, 0, err
+		}
+		mib, tree = mib+share, append(tree, children[tree[processes]]...)
+	}
+	return mib, processes, nil
+}
+
+func procMiB(pid int, file, name string) (float64, error) {
+	kib, err := procField(pid, file, name)
+	return float64(kib) / 1024, err
+}
+
+func procField(pid int, file, name string) (value int, err error) {
+	path := fmt.Sprintf("/proc/%d/%s", pid, file)
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(text), "\n"+name+":")
+	if _, err := fmt.Sscan(rest, &value); err != nil {
+		return 0, fmt.Errorf("%s has no %s", path, name)
+	}
+	return value, nil
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+
+	"chi/engine/model/modeltest"
+)
+
+const (
+	timedRuns    = 31
+	memoryRuns   = 5
+	smallBundles = 10
+)
+
+func bareTurn(b *bench) error {
+	return cmp.Or(
+		b.report(figure{"a turn, no bundles", "ms", 25}, func() (float64, error) { return b.wallTime(timedRuns, "-p", "hi") }),
+		b.report(figure{"a turn, no bundles: peak RSS", "MiB", 28}, func() (float64, error) { return b.peakRSS(memoryRuns, "-p", "hi") }),
+	)
+}
+
+func turnWithBundles(b *bench) error {
+	if err := b.installSmallBundles(); err != nil {
+		return err
+	}
+	return cmp.Or(
+		b.report(figure{"a turn, ten bundles", "ms", 80}, func() (float64, error) { return b.wallTime(timedRuns, "-p", "hi") }),
+		b.report(figure{"a turn, ten bundles: PSS of all processes", "MiB", 65}, func() (float64, error) {
+			return b.heldPSS(memoryRuns, 1+smallBundles, "-p", "hi")
+		}),
+	)
+}
+
+func firstRequest(b *bench) error {
+	return b.report(figure{"the first request", "KiB", 0}, func() (float64, error) {
+		size := 0
+		b.server.play(func(request modeltest.Request) modeltest.Reply {
+			size = len(request.Body)
+			return sayDone(request)
+		})
+		_, err := b.run("-p", "hi")
+		return float64(size) / 1024, err
+	})
+}
+
+// smallPlugin has a tool, and a hook that every tool call waits for.
+const smallPlugin = `export default function (chi) {
+  chi.tool({
+    name: "count_%d",
+    description: "Count the words in a text.",
+    parameters: { type: "object", properties: { text: { type: "string" } }, required: ["text"] },
+    run: ({ text }) => ({ words: text.split(/\s+/).filter(Boolean).length }),
+  });
+  chi.on("before_tool_call", (event) => {
+    if (event.targets.command?.includes("prod")) event.guardrail.ask("this touches production");
+  });
+}
+`
+
+func (b *bench) installSmallBundles() error {
+	for i := range smallBundles {
+		name := fmt.Sprint("small-", i)
+		err := errors.Join(
+			b.write(name+"/manifest.yml", "name: "+name+"\nversion: 1.0.0\nplugin: {file: plugin.js}\n"),
+			b.write(name+"/plugin.js", fmt.Sprintf(smallPlugin, i)),
+		)
+		if err == nil {
+			_, err = b.run("bundle", "install", b.path(name))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
