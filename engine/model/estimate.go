@@ -1,7 +1,11 @@
 package model
 
-// bytesPerToken is about right for English and for code.
-const bytesPerToken = 4
+const (
+	// bytesPerToken is about right for English and for code.
+	bytesPerToken = 4
+	// tokensPerImage is about right for a screenshot, once the server has scaled it down.
+	tokensPerImage = 1600
+)
 
 // EstimateTokens guesses the prompt's length from its size. Earlier reasoning
 // is left out, as most servers leave it out.
@@ -20,7 +24,7 @@ func (r Request) EstimateTokens() int {
 func (m Message) EstimateTokens() int { return tokens(m.size() + len(m.Thinking)) }
 
 func (m Message) size() int {
-	size := len(m.Text)
+	size := len(m.Text) + len(m.Images)*tokensPerImage*bytesPerToken
 	for _, call := range m.Calls {
 		size += len(call.Name) + len(call.Args)
 	}

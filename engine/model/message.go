@@ -51,13 +51,16 @@ type Call struct {
 }
 
 // AssignIDs gives a new id to each of calls whose own is empty, or is taken in
-// history or by an earlier one of calls.
-func AssignIDs(calls []Call, history []Message) {
+// the session or by an earlier one of calls.
+func (r Request) AssignIDs(calls []Call) {
 	if len(calls) == 0 {
 		return
 	}
-	taken := make(map[string]bool, len(history))
-	for _, message := range history {
+	taken := make(map[string]bool, len(r.UsedIDs)+len(r.Messages))
+	for _, id := range r.UsedIDs {
+		taken[id] = true
+	}
+	for _, message := range r.Messages {
 		for _, call := range message.Calls {
 			taken[call.ID] = true
 		}

@@ -15,6 +15,8 @@ type Model struct {
 	Name string
 	// Key is the model's name reduced to a-z, 0-9 and -, whichever host serves it.
 	Key string
+	// Window is how many tokens a request may hold, or 0 if that is unknown.
+	Window int
 	// Scripted is true if the answers come from a file.
 	Scripted bool
 }
@@ -42,6 +44,11 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []ToolSpec
+	// NoToolUse asks for an answer in words. The tools are still sent, so that
+	// the request begins as the others do.
+	NoToolUse bool
+	// UsedIDs are the ids of the session's calls that are no longer in Messages.
+	UsedIDs []string
 	// Thinking is off, low, medium or high; "" leaves it to the server.
 	Thinking string
 	// MaxTokens bounds the answer; 0 leaves it to the server.

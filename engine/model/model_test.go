@@ -41,9 +41,9 @@ func TestStoredFormOfAMessage(t *testing.T) {
 
 func TestAssignIDs(t *testing.T) {
 	t.Parallel()
-	history := []Message{{Calls: []Call{{ID: "old"}, {ID: "call00003"}}}}
+	history := []Message{{Calls: []Call{{ID: "call00003"}}}}
 	calls := []Call{{ID: ""}, {ID: "old"}, {ID: "new"}, {ID: "new"}}
-	AssignIDs(calls, history)
+	Request{Messages: history, UsedIDs: []string{"old"}}.AssignIDs(calls)
 	var got []string
 	for _, call := range calls {
 		got = append(got, call.ID)
@@ -60,5 +60,8 @@ func TestEstimatesCountReasoningOnlyWhenItIsWritten(t *testing.T) {
 	request := Request{System: forty, Tools: []ToolSpec{{Description: forty}}, Messages: []Message{message}}
 	if written, read := message.EstimateTokens(), request.EstimateTokens(); written != 30 || read != 40 {
 		t.Errorf("message = %d tokens and request = %d, want 30 and 40", written, read)
+	}
+	if got := (Message{Images: make([]Image, 2)}).EstimateTokens(); got != 2*tokensPerImage {
+		t.Errorf("two images = %d tokens", got)
 	}
 }

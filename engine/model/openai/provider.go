@@ -62,7 +62,7 @@ func (p *Provider) Generate(ctx context.Context, request model.Request, progress
 	message.Text = got.text.String()
 	message.Thinking, message.Replay = got.reasoning.text.String(), got.reasoning.replay()
 	message.Calls = got.calls.finish(truncated)
-	model.AssignIDs(message.Calls, request.Messages)
+	request.AssignIDs(message.Calls)
 	if got.finish == "content_filter" {
 		progress(model.Progress{Warning: p.target.Name() + ": the server's content filter cut the answer short"})
 	}

@@ -40,6 +40,9 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 			b = b.comma().tool(tool)
 		}
 		b = b.raw("]")
+		if request.NoToolUse {
+			b = b.raw(`,"tool_choice":"none"`)
+		}
 	}
 	b = b.raw(`,"messages":[`)
 	if request.System != "" {

@@ -56,7 +56,7 @@ func (p *Provider) Generate(ctx context.Context, request model.Request, progress
 			return model.Reply{}, fmt.Errorf("%s: step %d: %w", p.path, number, err)
 		}
 		message.Calls = []model.Call{{Name: step.Call, Args: args}}
-		model.AssignIDs(message.Calls, request.Messages)
+		request.AssignIDs(message.Calls)
 	}
 	if message.Thinking != "" {
 		progress(model.Progress{Thinking: message.Thinking})

@@ -19,11 +19,11 @@ func Tools(cwd, home string) []tool.Tool {
 	w := &workspace{cwd: cwd, home: home}
 	return []tool.Tool{{
 		Name:        "read",
-		Description: "Read a text file. A long one comes in pages.",
+		Description: "Read a text file, in pages if long, or see an image.",
 		Schema: schema(`"path"`, `"offset":{"type":"integer","minimum":1,"description":"First line, from 1"},`+
 			`"limit":{"type":"integer","minimum":1,"description":"Lines, default 2000"}`),
 		Targets: w.targets(false),
-		Run:     tool.Text(w.read),
+		Run:     w.read,
 	}, {
 		Name:        "write",
 		Description: "Create or overwrite a file, making its folders.",

@@ -25,25 +25,31 @@ const (
 	maxCount     = 1 << 53  // where a JSON number stops being exact
 )
 
-func (w *workspace) read(ctx context.Context, args json.RawMessage) (string, error) {
+func (w *workspace) read(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 	c, err := w.decode(args)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	file, err := open(c.abs)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	defer file.Close()
 	// This ends a long skip, and a read that waits, as some under /proc do.
 	defer context.AfterFunc(ctx, func() { file.Close() })()
 
-	first, limit := int64(min(max(c.Offset, 1), maxCount)), int64(min(cmp.Or(c.Limit, defaultLines), maxCount))
-	text, err := readPage(c.abs, file, first, limit)
-	if ctx.Err() != nil {
-		return "", ctx.Err()
+	var result tool.Result
+	in := bufio.NewReaderSize(file, bufferSize)
+	if mediaType := imageType(in); mediaType != "" {
+		result, err = showImage(c, mediaType, in)
+	} else {
+		first, limit := int64(min(max(c.Offset, 1), maxCount)), int64(min(cmp.Or(c.Limit, defaultLines), maxCount))
+		result.Text, err = readPage(c.abs, in, first, limit)
 	}
-	return text, err
+	if ctx.Err() != nil {
+		return tool.Result{}, ctx.Err()
+	}
+	return result, err
 }
 
 // readPage returns up to limit lines, from line number first, in constant memory.

@@ -1,0 +1,46 @@
+package anthropic
+
+import (
+	"strconv"
+	"strings"
+)
+
+// Releases of Claude, as [release] spells them, at which the API changed.
+const (
+	firstThinking = 307
+	firstAdaptive = 406 // also the first with a window of a million tokens
+)
+
+// release reads the version in a model's name: 405 for claude-haiku-4-5-20251001
+// and for anthropic/claude-haiku-4.5. It is 0 for a name that is not Claude's,
+// and a name without a version counts as recent.
+func release(id string) int {
+	_, rest, isClaude := strings.Cut(strings.ToLower(id), "claude-")
+	if !isClaude {
+		return 0
+	}
+	var numbers []int
+	for word := range strings.FieldsFuncSeq(rest, func(r rune) bool { return strings.ContainsRune("-.@:", r) }) {
+		if number, err := strconv.Atoi(word); err == nil && len(word) <= 2 {
+			numbers = append(numbers, number)
+		} else if numbers != nil {
+			break
+		}
+	}
+	if numbers == nil {
+		return firstAdaptive
+	}
+	numbers = append(numbers, 0)
+	return 100*numbers[0] + numbers[1]
+}
+
+// Window returns the context window of a Claude model, or 0 for any other.
+func Window(id string) int {
+	switch version := release(id); {
+	case version >= firstAdaptive:
+		return 1_000_000
+	case version > 0:
+		return 200_000
+	}
+	return 0
+}

@@ -1,0 +1,77 @@
+package files
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"image"
+	"image/gif"
+	"image/jpeg"
+	"image/png"
+	"strings"
+	"testing"
+
+	"chi/engine/hint"
+)
+
+func (p project) picture(format string, width, height int) string {
+	var out bytes.Buffer
+	switch blank := image.NewGray(image.Rect(0, 0, width, height)); format {
+	case "png":
+		p.must(png.Encode(&out, blank))
+	case "jpeg":
+		p.must(jpeg.Encode(&out, blank, nil))
+	case "gif":
+		p.must(gif.Encode(&out, blank, nil))
+	}
+	return out.String()
+}
+
+func TestImagesAreKnownByTheirContent(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	const riff, length = "RIFF\x20\x00\x00\x00WEBP", "\x0a\x00\x00\x00"
+	for data, format := range map[string]string{
+		p.picture("png", 3, 2):  "png",
+		p.picture("jpeg", 3, 2): "jpeg",
+		p.picture("gif", 3, 2):  "gif",
+		riff + "VP8 " + length + "\x10\x01\x00\x9d\x01\x2a\x03\x00\x02\x00": "webp",
+		riff + "VP8L" + length + "\x2f\x02\x40\x00\x00":                     "webp",
+		riff + "VP8X" + length + "\x00\x00\x00\x00\x02\x00\x00\x01\x00\x00": "webp",
+	} {
+		p.put("f.txt", data)
+		result, err := p.tools["read"].Run(t.Context(), args{"path": "f.txt"}.json())
+		if err != nil || !strings.HasPrefix(result.Text, "[f.txt: image/"+format+", 3x2, ") || len(result.Images) != 1 {
+			t.Fatalf("%q: got %+v, %v", data, result, err)
+		}
+		got, err := ReadImage(p.path("f.txt"))
+		if err != nil || string(got.Data) != data || got.MediaType != "image/"+format ||
+			got.SHA256 != fmt.Sprintf("%x", sha256.Sum256(result.Images[0].Data)) {
+			t.Errorf("%q: got %+v, %v", data, got, err)
+		}
+	}
+}
+
+func TestUnusableImages(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	small := p.picture("png", 1, 1)
+	for _, test := range []struct{ data, fromRead, fromReadImage string }{
+		{"", "(empty file)", "not a PNG"},
+		{"GIF89a is a format", "GIF89a is a format", "not a PNG"},
+		{"BM\x00\x00", "binary data", "not a PNG"},
+		{small[:20], "header cannot be read", "header cannot be read"},
+		{p.picture("png", 8001, 1), "8001x1 pixels", "hint: make a smaller copy"},
+		{small + strings.Repeat("x", maxImageBytes), "the limit for an image is", "hint: make a smaller copy"},
+	} {
+		p.put("f.png", test.data)
+		if got := p.call("read", args{"path": "f.png"}); !strings.Contains(got, test.fromRead) {
+			t.Errorf("read = %q, want %q", got, test.fromRead)
+		}
+		_, err := ReadImage(p.path("f.png"))
+		if err == nil || !strings.Contains(hint.Text(err), test.fromReadImage) || errors.Is(err, ErrNotImage) != (test.fromReadImage == "not a PNG") {
+			t.Errorf("ReadImage: %v, want %q", err, test.fromReadImage)
+		}
+	}
+}
