@@ -334,6 +334,206 @@ declare module "chi" {
   }
 }
 
+// For test/**/*.test.{js,ts}, which chi bundle test runs.
+declare module "chi/test" {
+  import type { Card, Events, Level, Message, Scope } from "chi";
+
+  /** Declares a test. A file's tests run one at a time, in order. */
+  export const test: DeclareTest & { skip: DeclareTest };
+
+  export interface DeclareTest {
+    (name: string, body: () => unknown): void;
+    /** The default deadline is 10 s. */
+    (name: string, options: { timeoutMs?: number }, body: () => unknown): void;
+  }
+
+  /** Starts the bundle in a session of its own, in a temporary home. Both end with the test. */
+  export function load(setup?: Setup): Promise<Instance>;
+
+  /** Waits until `condition` gives something truthy, for what a bundle does in the background. */
+  export function until<T>(condition: () => T | Promise<T>): Promise<NonNullable<T>>;
+
+  export const assert: Assert;
+
+  /** As node:assert/strict. */
+  export interface Assert {
+    (value: unknown, message?: string): void;
+    ok(value: unknown, message?: string): void;
+    equal(actual: unknown, expected: unknown, message?: string): void;
+    notEqual(actual: unknown, expected: unknown, message?: string): void;
+    deepEqual(actual: unknown, expected: unknown, message?: string): void;
+    notDeepEqual(actual: unknown, expected: unknown, message?: string): void;
+    strictEqual: Assert["equal"];
+    notStrictEqual: Assert["notEqual"];
+    deepStrictEqual: Assert["deepEqual"];
+    notDeepStrictEqual: Assert["notDeepEqual"];
+    match(text: unknown, pattern: RegExp, message?: string): void;
+    doesNotMatch(text: unknown, pattern: RegExp, message?: string): void;
+    throws(body: () => unknown, expected?: ExpectedError | string, message?: string): void;
+    doesNotThrow(body: () => unknown, message?: string): void;
+    rejects(work: Promise<unknown> | (() => Promise<unknown>), expected?: ExpectedError | string, message?: string): Promise<void>;
+    doesNotReject(work: Promise<unknown> | (() => Promise<unknown>), message?: string): Promise<void>;
+    ifError(value: unknown): void;
+    fail(message?: string): never;
+  }
+
+  /** A pattern for the error's text, its class, a function that returns true, or properties that it must have. */
+  export type ExpectedError = RegExp | Function | object;
+
+  /** A reply, or a function that makes one. An Error makes the call fail; a throw fails the test. */
+  export type Canned<Request, Reply> = Reply | Error | ((request: Request) => Reply | Error | Promise<Reply | Error>);
+
+  /** The world that an instance finds. Permissions are checked first; a request that has no canned reply fails the test. */
+  export interface Setup {
+    /** As under bundles.NAME in config.yml. */
+    settings?: Record<string, unknown>;
+    /** Texts by path: in the project, or in the home with "~/". */
+    files?: Record<string, string>;
+    /** Whether the project is a git repository. The default is true. */
+    repo?: boolean;
+    /** The session's variables, beside HOME and TMPDIR. */
+    env?: Record<string, string>;
+    /** What the user answers, in order, approvals included. Without it, nobody is there to ask. */
+    answers?: Canned<Asked, CannedAnswer>[] | ((question: Asked) => CannedAnswer | Promise<CannedAnswer>);
+    /** What the model replies, in order, in turns and to `ctx.askModel`. */
+    replies?: Canned<ModelRequest, ModelReply>[] | ((request: ModelRequest) => ModelReply | Error | Promise<ModelReply | Error>);
+    /** By "URL" or "METHOD URL", where * stands for any text. The longest key that fits wins. */
+    fetch?: Record<string, Canned<FetchRequest, FetchReply>>;
+    /** For run and spawn, by the first words of argv, or "*". The longest key that fits wins. */
+    processes?: Record<string, Canned<ProcessRequest, ProcessReply>>;
+    /** Results by tool name, made from the arguments: for execute, which never really runs, and for tools of others. */
+    tools?: Record<string, Canned<any, string>>;
+  }
+
+  /** An option's text or index, free text where that is allowed, or null to dismiss the question. */
+  export type CannedAnswer = string | number | null;
+
+  /** Text, or a step as in try.yml. */
+  export type ModelReply =
+    | string
+    | {
+        say?: string;
+        call?: string;
+        args?: object;
+        /** In US dollars, or null for a model without a price. The default is 0. */
+        cost?: number | null;
+      };
+
+  /** The body, or more of the response. The default status is 200. */
+  export type FetchReply = string | { status?: number; headers?: Record<string, string>; body?: string; json?: unknown };
+
+  /** Stdout, or more of what the process does. */
+  export type ProcessReply =
+    | string
+    | {
+        stdout?: string;
+        stderr?: string;
+        code?: number;
+        /** It goes on until it is stopped or times out. */
+        keepsRunning?: boolean;
+        /** Gives a spawned process's output for each write. It then runs until its input is closed. */
+        onInput?(text: string): string | void | Promise<string | void>;
+      };
+
+  /**
+   * A loaded bundle. A method rejects if meanwhile a handler or timer threw, or a
+   * request had no canned reply. What no method reports fails the test at its end.
+   */
+  export interface Instance {
+    /** Calls a tool as the model would: arguments are checked, and rules and handlers apply. */
+    tool(name: string, args?: object): Promise<ToolResult>;
+    /** The verdict on a call. Nobody is asked, and nothing runs. */
+    toolCall(tool: string, args?: object): Promise<Verdict>;
+    /** Runs a line such as "/cap 2", and gives the text that it shows. Rejects if the command throws. */
+    command(line: string): Promise<string>;
+    /** Runs an event's handlers, and gives what they asked for. Fields that are left out get plain values. */
+    fire<Name extends keyof Events>(event: Name, payload?: Partial<Events[Name]>): Promise<Effect[]>;
+    /** Runs a turn and those that continue it, and gives the last. `replies` come before the setup's. */
+    turn(prompt: string, replies?: Canned<ModelRequest, ModelReply>[]): Promise<Turn>;
+    /** The text of a file, named as in `files`, or null if there is none. */
+    read(path: string): Promise<string | null>;
+    write(path: string, text: string): Promise<void>;
+    /** Ends the session now, with session_end. */
+    close(): Promise<void>;
+
+    /** The project's folder, and the home that holds it. */
+    readonly cwd: string;
+    readonly home: string;
+
+    // What has happened so far, oldest first.
+    readonly notices: { level: Level; text: string }[];
+    readonly cards: Required<Card>[];
+    readonly activities: { id: string; text: string }[];
+    readonly questions: Asked[];
+    readonly steers: string[];
+    /** The reasons given to `ctx.stopTurn`. */
+    readonly stops: string[];
+    readonly logs: { level: "debug" | Level; event: string; fields: any }[];
+    readonly turns: Turn[];
+    readonly requests: { model: ModelRequest[]; fetch: FetchRequest[]; processes: ProcessRequest[] };
+  }
+
+  export interface ToolResult {
+    name: string;
+    args: any;
+    status: "ok" | "error" | "denied" | "interrupted";
+    /** As the model would read it. */
+    result: string;
+  }
+
+  export interface Verdict {
+    verdict: "allow" | "ask" | "deny";
+    /** The rule's id, or the name of the bundle whose handler voted; "" for allow. */
+    rule: string;
+    reason: string;
+  }
+
+  export interface Effect {
+    action: "deny" | "ask" | "append" | "replace" | "continue";
+    text: string;
+    scopes?: Scope[];
+  }
+
+  export interface Turn {
+    prompt: string;
+    status: "ok" | "error" | "stopped" | "interrupted";
+    answer: string;
+    /** Why the status is not "ok", or "". */
+    error: string;
+    tools: ToolResult[];
+  }
+
+  export interface Asked {
+    question: string;
+    header: string;
+    options: string[];
+    allowFreeform: boolean;
+  }
+
+  export interface ModelRequest {
+    system: string;
+    messages: Message[];
+    /** The names of the tools on offer. */
+    tools: string[];
+  }
+
+  export interface FetchRequest {
+    method: string;
+    url: string;
+    /** By lower-case name. */
+    headers: Record<string, string>;
+    body: string;
+  }
+
+  export interface ProcessRequest {
+    argv: string[];
+    cwd: string;
+    env: Record<string, string>;
+    /** All that it has been given so far. */
+    stdin: string;
+  }
+}
+
 // The globals beyond the language. There is no require, process or fetch.
 
 declare var console: Record<"debug" | "log" | "info" | "warn" | "error", (...values: unknown[]) => void>;
