@@ -20,7 +20,8 @@ import (
 type binding struct {
 	session *engine.Session
 	bundle  *bundle.Bundle
-	grant   *grant.Grant
+	grant   fencedGrant
+	world   World
 }
 
 type (
@@ -36,9 +37,14 @@ func silent(run func(*script.Request) error) script.Method {
 	return script.Method{Mode: script.Silent, Run: func(_ context.Context, r *script.Request) (any, error) { return nil, run(r) }}
 }
 
-// Bind returns ctx for one VM of a bundle.
+// Bind returns ctx for one VM of a bundle, in the real world.
 func Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
-	base := &binding{session, b, g}
+	return World{}.Bind(session, b, g)
+}
+
+// Bind returns ctx for one VM of a bundle.
+func (w World) Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+	base := &binding{session, b, fencedGrant{g, w.Reach}, w}
 	processes, network := &processes{binding: base}, newNetwork(base)
 
 	all := methods{}

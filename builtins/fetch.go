@@ -65,7 +65,7 @@ func (n *network) fetch(ctx context.Context, request *script.Request) (any, erro
 	if err := n.grant.Net(outgoing.URL); err != nil {
 		return nil, err
 	}
-	client := http.Client{Transport: n.transport, CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: cmp.Or[http.RoundTripper](n.world.Transport, n.transport), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		return n.checkRedirect(next, len(via), init.Redirect)
 	}}
 	response, err := client.Do(outgoing)

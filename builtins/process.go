@@ -99,13 +99,10 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	limit := min(cmp.Or(options.MaxBytes, defaultMaxBytes), p.maxText()/2)
 	stdout, stderr := proc.NewCapture(limit, keep), proc.NewCapture(limit, keep)
 	spec.Stdout, spec.Stderr = stdout, stderr
-	if options.Stdin != "" {
-		spec.Stdin = strings.NewReader(options.Stdin)
-	}
 
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
 	defer cancel()
-	exit, err := p.group.Run(bounded, spec)
+	exit, err := p.runToEnd(bounded, spec, options.Stdin)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	}
@@ -113,6 +110,24 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	result["stdout"], result["stderr"] = stdout.String(), stderr.String()
 	result["timedOut"], result["truncated"] = exit.Stopped, stdout.Truncated() || stderr.Truncated()
 	return result, nil
+}
+
+// runToEnd keeps the contract of proc.Group.Run, in any world.
+func (p *processes) runToEnd(ctx context.Context, spec proc.Spec, stdin string) (proc.Exit, error) {
+	if p.world.Start == nil {
+		if stdin != "" {
+			spec.Stdin = strings.NewReader(stdin)
+		}
+		return p.group.Run(ctx, spec)
+	}
+	standIn, err := p.world.Start(ctx, Command{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, Stdin: stdin, Stdout: spec.Stdout, Stderr: spec.Stderr})
+	if err != nil && ctx.Err() != nil {
+		return proc.Exit{Stopped: true}, nil
+	} else if err != nil {
+		return proc.Exit{}, err
+	}
+	defer context.AfterFunc(ctx, standIn.Stop)()
+	return standIn.Wait(), nil
 }
 
 // describeExit never gives a stopped command a code, even if it caught the signal and exited 0.
@@ -130,5 +145,8 @@ func (p *processes) close() {
 	p.group.Close()
 	for _, child := range p.children {
 		child.release()
+		if standIn, ok := child.process.(StandIn); ok { // no group holds it
+			standIn.Stop()
+		}
 	}
 }

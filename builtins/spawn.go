@@ -3,7 +3,6 @@ package builtins
 import (
 	"bufio"
 	"bytes"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -34,15 +33,16 @@ const (
 // A child is a spawned process. Its output waits in the pipe until the script
 // reads it, so a talkative process is held up rather than buffered.
 type child struct {
-	process       *proc.Process
-	stdin, stdout *os.File
-	stderr        *proc.Capture
+	process running
+	stdin   io.WriteCloser
+	stdout  *os.File
+	stderr  *proc.Capture
 
 	reading sync.Mutex
 	reader  *bufio.Reader
 }
 
-func (p *processes) spawn(_ context.Context, request *script.Request) (any, error) {
+func (p *processes) spawn(ctx context.Context, request *script.Request) (any, error) {
 	var argv []string
 	var options startOptions
 	if err := request.Decode("argv", &argv, "options?", &options); err != nil {
@@ -57,7 +57,7 @@ func (p *processes) spawn(_ context.Context, request *script.Request) (any, erro
 	if err := p.makeRoom(); err != nil {
 		return nil, err
 	}
-	started, err := startChild(&p.group, spec)
+	started, err := p.startChild(ctx, spec)
 	if err != nil {
 		return nil, err
 	}
@@ -83,20 +83,19 @@ func (p *processes) makeRoom() error {
 	return hint.With(fmt.Errorf("%d spawned processes are already running", maxChildren), "stop one first")
 }
 
-func startChild(group *proc.Group, spec proc.Spec) (*child, error) {
-	theirStdin, stdin, errIn := os.Pipe()
-	stdout, theirStdout, errOut := os.Pipe()
-	defer theirStdin.Close()
-	defer theirStdout.Close()
-	c := &child{stdin: stdin, stdout: stdout, stderr: proc.NewCapture(maxStderrBytes, proc.KeepTail), reader: bufio.NewReaderSize(stdout, 64<<10)}
-	err := cmp.Or(errIn, errOut)
-	if err == nil {
-		spec.Stdin, spec.Stdout, spec.Stderr = theirStdin, theirStdout, c.stderr
-		c.process, err = group.Start(spec)
+func (p *processes) startChild(ctx context.Context, spec proc.Spec) (*child, error) {
+	stdout, theirStdout, err := os.Pipe()
+	if err != nil {
+		return nil, err
+	}
+	c := &child{stdout: stdout, stderr: proc.NewCapture(maxStderrBytes, proc.KeepTail), reader: bufio.NewReaderSize(stdout, 64<<10)}
+	if p.world.Start == nil {
+		err = c.startProcess(&p.group, spec, theirStdout)
+	} else {
+		err = c.startStandIn(ctx, p.world, spec, theirStdout)
 	}
 	if err != nil {
-		c.release()
-		return nil, err
+		return nil, errors.Join(err, stdout.Close())
 	}
 	go func() {
 		<-c.process.Done()
@@ -104,6 +103,36 @@ func startChild(group *proc.Group, spec proc.Spec) (*child, error) {
 		_ = c.stdin.Close()
 	}()
 	return c, nil
+}
+
+// startProcess closes stdout, of which the process has its own copy.
+func (c *child) startProcess(group *proc.Group, spec proc.Spec, stdout *os.File) error {
+	defer stdout.Close()
+	theirStdin, stdin, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer theirStdin.Close()
+	spec.Stdin, spec.Stdout, spec.Stderr = theirStdin, stdout, c.stderr
+	if c.process, err = group.Start(spec); err != nil {
+		return errors.Join(err, stdin.Close())
+	}
+	c.stdin = stdin
+	return nil
+}
+
+// startStandIn closes stdout once the stand-in has ended.
+func (c *child) startStandIn(ctx context.Context, world World, spec proc.Spec, stdout *os.File) error {
+	standIn, err := world.Start(ctx, Command{Argv: spec.Argv, Dir: spec.Dir, Env: spec.Env, Spawned: true, Stdout: stdout, Stderr: c.stderr})
+	if err != nil {
+		return errors.Join(err, stdout.Close())
+	}
+	c.process, c.stdin = standIn, standIn
+	go func() {
+		<-standIn.Done()
+		_ = stdout.Close()
+	}()
+	return nil
 }
 
 // onChild makes a method of the handle that js/spawn.js holds. The process

@@ -9,6 +9,7 @@ import (
 	"chi/engine/guard"
 	"chi/engine/model"
 	"chi/engine/plugin"
+	"chi/engine/tool"
 )
 
 // A Probe drives parts of a turn without a model, for a bundle's tests. It takes
@@ -17,6 +18,18 @@ type Probe struct{ session *Session }
 
 // Probe returns the session's probe.
 func (s *Session) Probe() Probe { return Probe{s} }
+
+// Divert sends the bundles' faults to report, instead of making notices of them.
+// It must come before Start, and report must not call the session.
+func (p Probe) Divert(report func(*plugin.Error)) { p.session.plugins.Divert(report) }
+
+// SwapTools replaces chi's own tools by what swap makes of them. It must come before Start.
+func (p Probe) SwapTools(swap func([]tool.Tool) []tool.Tool) {
+	p.session.builtin = swap(p.session.builtin)
+}
+
+// Settle returns once all that the bundles have sent so far has been heard.
+func (p Probe) Settle(ctx context.Context) { p.session.plugins.Settle(ctx) }
 
 // CallTool checks, guards and runs a call as if the model had made it.
 func (p Probe) CallTool(ctx context.Context, name string, args json.RawMessage) event.ToolEnd {

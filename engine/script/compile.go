@@ -25,6 +25,10 @@ type Program struct {
 // namespace keeps esbuild away from the disk: nothing in it is a real file.
 const namespace = "chi-bundle"
 
+// TestKit is the file that "chi/test" stands for, where files has it. The angle
+// brackets keep it, and the files beside it, out of the sites in errors.
+const TestKit = "<chi>/test.js"
+
 // Compile joins the ES modules named by entries, and what they import, in
 // JavaScript or TypeScript. files holds all that may be imported, by path
 // inside the bundle. A fault in the source is an *Error.
@@ -101,6 +105,10 @@ func (m modules) setup(build api.PluginBuild) {
 }
 
 func (m modules) resolve(specifier, importer string) (string, error) {
+	_, testing := m[TestKit]
+	if testing && specifier == "chi/test" {
+		return TestKit, nil
+	}
 	if !strings.HasPrefix(specifier, "./") && !strings.HasPrefix(specifier, "../") {
 		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files", specifier), "%s", instead(specifier))
 	}
@@ -111,13 +119,21 @@ func (m modules) resolve(specifier, importer string) (string, error) {
 			return candidate, nil
 		}
 	}
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return strings.HasPrefix(name, "<") })
+	if testing && strings.HasPrefix(file, "test/") {
+		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
+	}
 	return "", hint.With(fmt.Errorf("cannot import %q: the manifest lists no %s", specifier, file),
 		"put the file in scripts/ and list it in manifest.yml under scripts:; the nearest listed one is %s",
-		hint.Nearest(file, slices.Sorted(maps.Keys(m))))
+		hint.Nearest(file, own))
 }
 
 // instead says what a bundle uses in place of a package.
 func instead(specifier string) string {
+	switch specifier {
+	case "chi/test", "node:test", "node:assert", "node:assert/strict", "assert", "vitest", "@jest/globals":
+		return `tests belong in test/*.test.js, and import { test, assert, load } from "chi/test"`
+	}
 	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
 	switch module {
 	case "fs":

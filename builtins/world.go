@@ -1,0 +1,74 @@
+package builtins
+
+import (
+	"context"
+	"io"
+	"net/http"
+
+	"chi/engine/grant"
+	"chi/engine/proc"
+)
+
+// A World is what lies behind the permission check. Its zero value is the real
+// one; a bundle's tests fill in a canned one.
+type World struct {
+	// Transport answers ctx.fetch, once for each redirect.
+	Transport http.RoundTripper
+	// Start stands in for starting a process.
+	Start func(context.Context, Command) (StandIn, error)
+	// Reach may refuse a path, with links resolved, that the grant allows.
+	Reach func(path string) error
+}
+
+// A Command is a process that a bundle may start.
+type Command struct {
+	Argv []string
+	Dir  string
+	Env  []string
+	// Stdin is all of the input, unless the process is Spawned.
+	Stdin          string
+	Spawned        bool
+	Stdout, Stderr io.Writer
+}
+
+// A StandIn plays a process. What is written to it is a spawned one's input.
+type StandIn interface {
+	io.WriteCloser
+	running
+}
+
+// running is what ctx needs of a *proc.Process.
+type running interface {
+	Done() <-chan struct{}
+	Wait() proc.Exit
+	Stop()
+}
+
+// A fencedGrant is a grant whose paths are also held to a World's reach.
+type fencedGrant struct {
+	*grant.Grant
+	reach func(path string) error
+}
+
+func (g fencedGrant) fence(resolved string, err error) (string, error) {
+	if err == nil && g.reach != nil {
+		err = g.reach(resolved)
+	}
+	return resolved, err
+}
+
+func (g fencedGrant) reaches(resolved string) bool { return g.reach == nil || g.reach(resolved) == nil }
+
+func (g fencedGrant) Read(path string) (string, error) { return g.fence(g.Grant.Read(path)) }
+
+func (g fencedGrant) List(dir string) (string, error) { return g.fence(g.Grant.List(dir)) }
+
+func (g fencedGrant) Write(path string) (string, error) { return g.fence(g.Grant.Write(path)) }
+
+func (g fencedGrant) Remove(path string) (string, error) { return g.fence(g.Grant.Remove(path)) }
+
+func (g fencedGrant) Readable(path string) bool { return g.Grant.Readable(path) && g.reaches(path) }
+
+func (g fencedGrant) MayHoldReadable(dir string) bool {
+	return g.Grant.MayHoldReadable(dir) && g.reaches(dir)
+}
