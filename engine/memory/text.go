@@ -1,0 +1,121 @@
+package memory
+
+import (
+	"bytes"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"chi/engine/disk"
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+const (
+	maxBytes  = 1 << 20 // of one memory
+	headBytes = 8 << 10 // what the index reads of one
+)
+
+// read returns the text in the first limit bytes of the entry's file.
+func (e *entry) read(limit int64) (string, error) {
+	if e.source == builtIn {
+		return e.text, nil
+	}
+	data, err := readStart(e.path, limit)
+	if err != nil {
+		return "", err
+	}
+	text, err := decode(e.path, data)
+	if err != nil {
+		return "", err
+	}
+	// The format asks for it, and it keeps a link in a repository from passing off a private file as a skill.
+	if e.source.isSkill() && parseHeader(text).description == "" {
+		return "", hint.With(fmt.Errorf("%s has no description", e.path), "start it with the lines ---, description: TEXT and ---")
+	}
+	return plain.Clean(text), nil
+}
+
+// readStart returns up to limit bytes of a regular file of at most maxBytes.
+func readStart(path string, limit int64) ([]byte, error) {
+	file, err := os.OpenFile(path, os.O_RDONLY|syscall.O_NONBLOCK, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	info, err := file.Stat()
+	switch {
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, fmt.Errorf("%s is not a regular file", path)
+	case info.Size() > maxBytes:
+		return nil, tooLarge(path)
+	}
+	return io.ReadAll(io.LimitReader(file, limit))
+}
+
+func tooLarge(what string) error {
+	return hint.With(fmt.Errorf("%s is past the limit of %s", what, disk.Size(maxBytes)), "split it into several memories")
+}
+
+func decode(path string, data []byte) (string, error) {
+	text, err := plain.Decode(data)
+	if err != nil {
+		// A few Latin-1 bytes, or a character cut in two, are no reason to lose the rest.
+		text, err = plain.Decode(bytes.ToValidUTF8(data, []byte("\uFFFD")))
+	}
+	if err != nil {
+		return "", hint.With(fmt.Errorf("%s is not text", path), "save it as UTF-8")
+	}
+	return text, nil
+}
+
+// A loaded is a memory that has been read.
+type loaded struct {
+	name, key string
+	text      string
+	overlays  map[string]string // by model key
+}
+
+// load reads the memory, and its overlays for the models that are wanted.
+func (e *entry) load(wanted func(modelKey string) bool) (loaded, error) {
+	text, err := e.read(maxBytes)
+	if err != nil {
+		return loaded{}, err
+	}
+	if e.source.isSkill() {
+		text = fmt.Sprintf("[This skill's other files are in %s, where its relative paths start.]\n\n%s", plain.Visible(filepath.Dir(e.path)), text)
+	}
+	memory := loaded{name: e.name, key: e.key, text: text, overlays: map[string]string{}}
+	for modelKey, overlay := range e.overlays {
+		if wanted(modelKey) {
+			if memory.overlays[modelKey], err = overlay.read(maxBytes); err != nil {
+				return loaded{}, err
+			}
+		}
+	}
+	return memory, nil
+}
+
+// under returns the text that one model gets. The overlay is labelled, so that
+// a model which rewrites the memory does not copy the overlay into it.
+func (m loaded) under(modelKey string) string {
+	overlay := m.overlays[modelKey]
+	if strings.TrimSpace(overlay) == "" {
+		return m.text
+	}
+	return fmt.Sprintf("%s\n\n[For this model only, kept apart as %s.%s:]\n%s", strings.TrimRight(m.text, "\n"), m.name, modelKey, overlay)
+}
+
+// size is about the most that any one model gets.
+func (m loaded) size() int {
+	longest := 0
+	for _, overlay := range m.overlays {
+		longest = max(longest, len(overlay))
+	}
+	return len(m.text) + longest
+}

@@ -1,0 +1,59 @@
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"strings"
+
+	"chi/engine/tool"
+)
+
+// Tools returns memory_read and memory_write. modelKey is asked at each call.
+//
+// Neither has Targets: the model names a memory, never a path, and rules about
+// paths outside the repository are not meant for these folders.
+func (l *Library) Tools(modelKey func() string) []tool.Tool {
+	return []tool.Tool{{
+		Name:        "memory_read",
+		Description: "Read a memory, or list all.",
+		Schema:      tool.NewSchema(`{"type":"object","additionalProperties":false,"properties":{"name":{"type":"string"}}}`),
+		Run: tool.Text(func(ctx context.Context, args json.RawMessage) (string, error) {
+			return l.read(ctx, args, modelKey())
+		}),
+	}, {
+		Name:        "memory_write",
+		Description: "Save a Markdown note for later sessions. Its first line is indexed. Empty content deletes.",
+		Schema: tool.NewSchema(`{"type":"object","required":["name","content"],"additionalProperties":false,"properties":{` +
+			`"name":{"type":"string"},"content":{"type":"string"},"append":{"type":"boolean"},` +
+			`"scope":{"type":"string","enum":["project","system"]}}}`),
+		Run: tool.Text(func(ctx context.Context, args json.RawMessage) (string, error) {
+			return l.write(ctx, args, modelKey())
+		}),
+	}}
+}
+
+func (l *Library) read(ctx context.Context, args json.RawMessage, modelKey string) (string, error) {
+	var call struct {
+		Name string `json:"name"`
+	}
+	if err := json.Unmarshal(args, &call); err != nil {
+		return "", err
+	}
+	c := l.scan()
+	c.hide(l.muted)
+	if call.Name == "" {
+		return c.listing(ctx)
+	}
+	e, err := c.find(call.Name)
+	if err != nil {
+		return "", err
+	}
+	memory, err := e.load(func(key string) bool { return key == modelKey })
+	if err != nil {
+		return "", err
+	}
+	if text := memory.under(modelKey); strings.TrimSpace(text) != "" {
+		return text, nil
+	}
+	return "(empty memory)", nil
+}
