@@ -5,11 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/spf13/pflag"
 
 	"chi/cmd/chi/internal/terminal"
 	"chi/engine/bundle"
+	"chi/engine/bundle/check"
 	"chi/engine/hint"
 	"chi/engine/plain"
 )
@@ -17,56 +19,163 @@ import (
 // everyBundleCan is true of any bundle, so no permission covers it.
 const everyBundleCan = "Like every bundle, it can read the conversation and instruct the model."
 
+type installFlags struct {
+	bundle.InstallOptions
+	dev, yes bool
+}
+
 func installCommand() command {
 	return command{
 		name: "install", operands: "SOURCE",
-		summary: "Install a bundle from a folder, or a shipped one by name.",
-		details: "None of the bundle's code is run. With no terminal, a bundle that asks for permissions needs --yes.",
+		summary: "Install a bundle from a folder, an archive or a git URL, or a shipped one by name.",
+		details: `SOURCE is a folder; a zip, tar or tar.gz file; a git URL, with #REF for a branch, tag or commit;
+or a name that chi bundle list offers. None of the bundle's code is run.
+With no terminal, a bundle that asks for permissions needs --yes.
+Exit status: 1 if it is refused; 2 for usage, and for --dev with anything but a folder of your own.`,
 		setup: func(flags *pflag.FlagSet) action {
-			yes := flags.BoolP("yes", "y", false, "grant the permissions without asking")
+			var f installFlags
+			flags.Var((*scopeFlag)(&f.Scope), "scope", "system, or project for this repository alone (default: the manifest's, then system)")
+			flags.BoolVar(&f.dev, "dev", false, "link the folder, so that sessions take up its edits; only memories are copied")
+			flags.BoolVar(&f.Force, "force", false, "let wrong hashes and another source pass, and replace your version of a memory, which goes to the trash")
+			flags.BoolVarP(&f.yes, "yes", "y", false, "grant the permissions without asking")
 			return inWorkspace(func(w workspace, ctx context.Context, operands []string) error {
-				return w.install(ctx, operands[0], *yes)
+				return w.install(ctx, operands[0], f)
 			})
 		},
 	}
 }
 
-func (w workspace) install(ctx context.Context, source string, yes bool) error {
+func upgradeCommand() command {
+	return command{
+		name: "upgrade", operands: "SOURCE|NAME",
+		summary: "Replace an installed bundle with another version of it.",
+		details: `A NAME is read again from where it was installed. Code, rules and scripts are replaced as sets.
+Memories merge with your edits; on a conflict your text stays, and the file is flagged.
+Permissions that grow need your consent again.
+Exit status: 0, even with conflicts; 1 if it is refused; 2 for usage.`,
+		setup: func(flags *pflag.FlagSet) action {
+			var f installFlags
+			flags.Var((*scopeFlag)(&f.Scope), "scope", "system or project (default: that of the active install)")
+			flags.BoolVar(&f.Force, "force", false, "let wrong hashes pass, and replace your version of a memory, which goes to the trash")
+			flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and change nothing")
+			flags.BoolVarP(&f.yes, "yes", "y", false, "grant the new permissions without asking")
+			return inWorkspace(func(w workspace, ctx context.Context, operands []string) error {
+				return w.upgrade(ctx, operands[0], f)
+			})
+		},
+	}
+}
+
+func (w workspace) install(ctx context.Context, source string, f installFlags) (err error) {
 	registry := w.registry()
-	src, err := registry.Open(ctx, source, w.cwd)
+	var src *bundle.Source
+	if f.dev {
+		src, err = registry.OpenDev(source, w.cwd)
+	} else {
+		src, err = registry.Open(ctx, source, w.cwd)
+	}
 	if err != nil {
 		return err
 	}
-	plan, err := registry.Install(src, bundle.InstallOptions{DryRun: true})
+	report, err := w.put(ctx, src, f, registry.Install, "installed")
 	if err != nil {
 		return err
 	}
-	for _, warning := range plan.Warnings {
-		w.warn(warning)
+	fmt.Fprintf(w.stdout, "Installed %s %s%s.\n", report.Name, report.Version, w.inScope(report.Scope))
+	if f.dev {
+		fmt.Fprintf(w.stdout, "It runs from %s, unchecked, and sessions take up each edit that you save there.\n", shown(report.Origin.Location))
 	}
-	asks := w.resolve(plan.Name, plan.Asks).Describe()
-	describeRequest(w.stdout, plan, asks)
-	if err := w.consent(ctx, asks, yes); err != nil {
-		return fmt.Errorf("%s was not installed: %w", plan.Name, err)
-	}
-	report, err := registry.Install(src, bundle.InstallOptions{})
-	if err != nil {
-		return err
-	}
-	fmt.Fprintf(w.stdout, "Installed %s %s.\n", report.Name, report.Version)
 	return nil
 }
 
+func (w workspace) upgrade(ctx context.Context, source string, f installFlags) error {
+	registry := w.registry()
+	src, err := registry.OpenUpgrade(ctx, source, w.cwd, f.Scope)
+	if err != nil {
+		return err
+	}
+	report, err := w.put(ctx, src, f, registry.Upgrade, "upgraded")
+	if err != nil {
+		return err
+	}
+	change := " to " + report.Version + w.inScope(report.Scope)
+	if report.Previous != "" && report.Previous != report.Version {
+		change = " from " + shown(report.Previous) + change
+	}
+	switch {
+	case !report.Changes():
+		fmt.Fprintf(w.stdout, "%s %s is up to date.\n", report.Name, report.Version)
+	case f.DryRun:
+		fmt.Fprintf(w.stdout, "Would upgrade %s%s. Nothing was changed.\n", report.Name, change)
+	default:
+		fmt.Fprintf(w.stdout, "Upgraded %s%s.\n", report.Name, change)
+	}
+	return nil
+}
+
+// A placement is Registry.Install or Registry.Upgrade.
+type placement func(*bundle.Source, bundle.InstallOptions) (bundle.Report, error)
+
+// put shows what src asks for, places it once the user consents, and reports on each file.
+func (w workspace) put(ctx context.Context, src *bundle.Source, f installFlags, place placement, done string) (bundle.Report, error) {
+	refused := func(err error) (bundle.Report, error) {
+		return bundle.Report{}, fmt.Errorf("%s was not %s: %w", src.Manifest.Name, done, err)
+	}
+	rehearsal := f.InstallOptions
+	rehearsal.DryRun = true
+	report, err := place(src, rehearsal)
+	if err == nil {
+		err = check.Rules(src.Manifest, src.Files)
+	}
+	if err != nil {
+		return refused(err)
+	}
+	asks := w.describePlan(report)
+	if !f.DryRun {
+		if err := w.consent(ctx, asks, f.yes); err != nil {
+			return refused(err)
+		}
+		if report, err = place(src, f.InstallOptions); err != nil {
+			return refused(err)
+		}
+	}
+	writeChanges(w.stdout, report)
+	return report, nil
+}
+
+// describePlan shows what the user must know before consenting, and returns
+// all that the bundle and those that it includes ask for.
+func (w workspace) describePlan(plan bundle.Report) (all []string) {
+	if plan.Origin.Commit != "" {
+		fmt.Fprintln(w.stdout, "Fetched", describeOrigin(plan.Origin))
+	}
+	for _, each := range slices.Concat([]bundle.Report{plan}, plan.Included) {
+		w.warnOf(each)
+		asks := w.resolve(each.Name, each.Asks).Describe()
+		describeAsks(w.stdout, each, asks)
+		all = append(all, asks...)
+	}
+	fmt.Fprintln(w.stdout, everyBundleCan)
+	return all
+}
+
 func describeRequest(w io.Writer, plan bundle.Report, asks []string) {
-	if len(asks) == 0 {
+	describeAsks(w, plan, asks)
+	fmt.Fprintln(w, everyBundleCan)
+}
+
+func describeAsks(w io.Writer, plan bundle.Report, asks []string) {
+	switch {
+	case len(asks) == 0:
 		fmt.Fprintf(w, "%s %s asks for no new permission.\n", plan.Name, plan.Version)
-	} else {
+	case plan.Grows:
+		fmt.Fprintf(w, "%s %s asks that it may also:\n", plan.Name, plan.Version)
+	default:
 		fmt.Fprintf(w, "%s %s asks that it may:\n", plan.Name, plan.Version)
 	}
 	for _, ask := range asks {
 		fmt.Fprintln(w, "  -", plain.Visible(ask))
 	}
-	fmt.Fprintln(w, everyBundleCan)
 }
 
 // consent returns nil if the user grants the permissions that were just shown.

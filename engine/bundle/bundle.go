@@ -79,6 +79,15 @@ func (r Registry) FromFolder(dir string) (*Bundle, error) {
 	return bundle, r.readCode(bundle)
 }
 
+// FolderName returns the name of the bundle in dir, or "" if its manifest has a fault.
+func FolderName(dir string) string {
+	manifest, err := readFolderManifest(dir)
+	if err != nil {
+		return ""
+	}
+	return manifest.Name
+}
+
 func readFolderManifest(dir string) (*Manifest, error) {
 	path := filepath.Join(dir, ManifestFile)
 	data, err := disk.Read(path, yamlfile.MaxBytes)

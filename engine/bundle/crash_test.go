@@ -96,7 +96,7 @@ func TestAKilledUpgrade(t *testing.T) {
 		w.equal("the other memories", w.memory("only-0.md")+w.memory("only-1.md")+w.memory("only-2.md"), version)
 		w.equal("memories owned", len(w.entry("demo").Memories), 2)
 		if round == 0 {
-			batches, err := trash.List(w.Dirs, time.Now().AddDate(100, 0, 0))
+			batches, err := trash.List(w.Dirs)
 			w.must(err)
 			w.equal("the dropped memory", []any{unfinished, bundletest.Read(batches[0].Dir, "only-0.md")}, []any{1, "0"})
 		}

@@ -39,6 +39,9 @@ func (r Registry) OpenDev(source, cwd string) (*Source, error) {
 	if err != nil {
 		return nil, err
 	}
+	if r.ships(manifest.Name) {
+		return nil, notFolder(source+" holds "+manifest.Name+", which is a shipped bundle", "give it another name in its manifest, or run it with chi bundle try")
+	}
 	// Only what is listed is read, and links are followed: the folder is the author's own.
 	files := tree.Tree{}
 	for _, listed := range append([]Listed{{Path: ManifestFile}}, manifest.Listed...) {

@@ -51,7 +51,7 @@ type Memory struct {
 func (r Registry) load(s slot) (Entry, bool) {
 	rec, err := s.read()
 	notice := ""
-	if rec.installed() && (rec.Pending != nil || rec.Origin.Kind == FromShipped) {
+	if !r.ReadOnly && rec.installed() && (rec.Pending != nil || rec.Origin.Kind == FromShipped) {
 		var changed bool
 		if changed, notice = r.catchUp(s, rec); changed {
 			rec, err = s.read()

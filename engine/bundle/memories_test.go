@@ -4,7 +4,6 @@ import (
 	"os"
 	"strings"
 	"testing"
-	"time"
 
 	"chi/engine/bundle"
 	"chi/engine/bundle/bundletest"
@@ -81,12 +80,10 @@ func TestABundleOwnsOnlyWhatItWrote(t *testing.T) {
 	w.equal("memories", []string{w.memory("mine.md"), w.memory("same.md"), w.memory("edited.md"), w.memory("plain.md")}, []string{"mine", "same", "edited", ""})
 	w.equal("active", w.activeNames(), "guardrails")
 
-	older, err := trash.List(w.Dirs, w.Now().Add(-time.Hour))
+	batches, err := trash.List(w.Dirs)
 	w.must(err)
-	batches, err := trash.List(w.Dirs, w.Now())
-	w.must(err)
-	w.equal("trash", []any{len(older), len(batches), batches[0].Bundle, batches[0].Files, bundletest.Read(batches[0].Dir, "plain.md")}, []any{0, 1, "a", []string{"plain.md"}, "plain"})
+	w.equal("trash", []any{batches[0].TrashedAt, len(batches), batches[0].Bundle, batches[0].Files, bundletest.Read(batches[0].Dir, "plain.md")}, []any{w.Now(), 1, "a", []string{"plain.md"}, "plain"})
 	w.must(batches[0].Delete())
-	batches, err = trash.List(w.Dirs, w.Now())
+	batches, err = trash.List(w.Dirs)
 	w.equal("emptied", []any{len(batches), err}, []any{0, nil})
 }

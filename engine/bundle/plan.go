@@ -43,7 +43,7 @@ func (r Registry) plan(req request) (plan, error) {
 		Asks: manifest.Permissions, Warnings: r.warnings(req, old),
 	}
 	if req.upgrade || sameSource(old.Origin, src.Origin) {
-		p.report.Asks = manifest.Permissions.Beyond(old.Granted)
+		p.report.Asks, p.report.Grows = manifest.Permissions.Beyond(old.Granted), !old.Granted.IsZero()
 	}
 	intact := p.planFiles(req, old)
 	if err := p.planMemories(r, req, old); err != nil {

@@ -35,10 +35,24 @@ func (r Registry) refuse(req request, old *record) error {
 		return hint.With(fmt.Errorf("%s is already installed from another source, %s", s.name, old.Origin.Source()),
 			"use chi bundle upgrade if this is a later version of it, or --force to replace it")
 	}
+	// A stranger's manifest must not switch off one of the user's bundles by taking its name.
+	if hidden := r.hiddenBy(req); hidden != nil && !old.installed() && req.Scope == "" && !req.Force {
+		return hint.With(fmt.Errorf("%s is already installed from another source, %s, which a project install would hide here", s.name, hidden.Origin.Source()),
+			"pass --scope project if that is what you want")
+	}
 	if faults := req.wrongHashes(); len(faults) > 0 && !req.Force {
 		return hint.With(faults[0], "%s; --force installs it as it is", hint.Of(faults[0]))
 	}
 	return nil
+}
+
+// hiddenBy returns the system install from another source that req would hide, or nil.
+func (r Registry) hiddenBy(req request) *record {
+	rec, _ := r.slot(System, req.slot.name).read()
+	if req.slot.scope != Project || !rec.installed() || sameSource(rec.Origin, req.src.Origin) {
+		return nil
+	}
+	return rec
 }
 
 func isDevInstall(s slot, rec *record) error {
@@ -138,6 +152,9 @@ func (r Registry) warnings(req request, old *record) []string {
 	}
 	if other, _ := r.slot(Project, manifest.Name).read(); req.slot.scope == System && other.installed() {
 		warn("in this project, its own install of %s stays the active one", manifest.Name)
+	}
+	if hidden := r.hiddenBy(req); hidden != nil && !old.installed() {
+		warn("in this project, it hides the system install from %s", hidden.Origin.Source())
 	}
 	return warnings
 }

@@ -31,6 +31,7 @@ type Registry struct {
 	MaxSourceBytes int64            // of one module; 0 means 8 MiB
 	Now            func() time.Time // nil means time.Now
 	Env            []string         // for git, and to find what a bundle needs on PATH
+	ReadOnly       bool             // reading an install never brings it up to date
 }
 
 // Active returns the bundles that apply here, in name order, each verified.

@@ -1,6 +1,10 @@
 package bundle
 
-import "chi/engine/grant"
+import (
+	"slices"
+
+	"chi/engine/grant"
+)
 
 // A Report says what a change did to a bundle, or in a dry run would do.
 type Report struct {
@@ -12,10 +16,16 @@ type Report struct {
 	// Asks is what the user has not yet granted: all that a new bundle asks
 	// for, and only what grew for one that is installed from the same source.
 	Asks     grant.Permissions
+	Grows    bool     // Asks comes on top of an earlier grant
 	Files    []Change // by path
 	Warnings []string
 	Trash    string   // the folder that memories went to; "" if none did
 	Included []Report // what a profile brings or takes with it
+}
+
+// Changes reports whether any file, or any of a profile's members, was more than skipped.
+func (r Report) Changes() bool {
+	return slices.ContainsFunc(r.Files, func(file Change) bool { return file.Action != Skipped }) || slices.ContainsFunc(r.Included, Report.Changes)
 }
 
 // A Change is what happened to one file.

@@ -1,5 +1,5 @@
 // Package check finds what is wrong with an author's folder without running
-// any of it, and mends the manifest's lists and hashes.
+// any of it, explains the faults of a load, and mends the manifest's lists and hashes.
 package check
 
 import (
@@ -106,6 +106,16 @@ func (f *folder) checkListed() {
 			f.add(Warn, CodeNotExecutable, listed.Path, checkProgram(listed.Path, file))
 		}
 	}
+}
+
+// Rules refuses a bundle whose rules would not load, since every tool call would then be denied.
+func Rules(manifest *bundle.Manifest, files tree.Tree) error {
+	for _, path := range manifest.Paths(bundle.RuleFile) {
+		if _, err := guard.CheckRules(guard.RuleFile{Name: path, Data: files[path].Data}); err != nil {
+			return fmt.Errorf("its rules do not load: %w", err)
+		}
+	}
+	return nil
 }
 
 func checkProgram(path string, file tree.File) error {

@@ -33,16 +33,17 @@ const (
 	CodeNotExecutable = "not-executable"
 	CodeMissingNeed   = "missing-need"
 	CodeInclude       = "include"
+	CodeLoad          = "load"
 )
 
 // A Finding is one thing wrong with a bundle's folder.
 type Finding struct {
-	Level   Level  `json:"level"`
-	Code    string `json:"code"`
-	File    string `json:"file"` // inside the bundle
-	Line    int    `json:"line"` // 1 if no one line is at fault
-	Message string `json:"message"`
-	Fix     string `json:"fix,omitempty"`
+	Level   Level
+	Code    string
+	File    string // inside the bundle
+	Line    int    // 1 if no one line is at fault
+	Message string
+	Fix     string
 }
 
 // FromError makes a finding of err, with its hint as the fix. It is placed in

@@ -56,9 +56,8 @@ func Put(dirs config.Dirs, batch Batch, files map[string][]byte) (string, error)
 	return dir, nil
 }
 
-// List returns the batches, oldest first, that were trashed by the given time.
-// One whose label is lost is dated by its folder.
-func List(dirs config.Dirs, until time.Time) ([]Batch, error) {
+// List returns the batches, oldest first. One whose label is lost is dated by its folder.
+func List(dirs config.Dirs) ([]Batch, error) {
 	entries, err := os.ReadDir(Dir(dirs))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -76,9 +75,7 @@ func List(dirs config.Dirs, until time.Time) ([]Batch, error) {
 		}
 		found.Dir = dir
 		found.Files, _ = fs.Glob(os.DirFS(dir), "*.md")
-		if !found.TrashedAt.After(until) {
-			batches = append(batches, found.Batch)
-		}
+		batches = append(batches, found.Batch)
 	}
 	slices.SortStableFunc(batches, func(a, b Batch) int { return a.TrashedAt.Compare(b.TrashedAt) })
 	return batches, nil

@@ -1,0 +1,60 @@
+package main
+
+import (
+	"fmt"
+	"io"
+
+	"chi/engine/bundle"
+	"chi/engine/plain"
+)
+
+// writeChanges lists what happened to each file, those of a profile's members first.
+func writeChanges(w io.Writer, report bundle.Report) {
+	for _, member := range report.Included {
+		fmt.Fprintf(w, "%s %s:\n", member.Name, shown(member.Version))
+		writeChanges(w, member)
+	}
+	if len(report.Included) > 0 {
+		fmt.Fprintf(w, "%s %s:\n", report.Name, shown(report.Version))
+	}
+	for _, file := range report.Files {
+		writeFileLine(w, string(file.Action), file.Path, file.Note)
+	}
+	if report.Trash != "" {
+		fmt.Fprintln(w, "Memories were moved to", shown(report.Trash))
+	}
+}
+
+func writeFileLine(w io.Writer, word, path, note string) {
+	if note != "" {
+		path += " (" + note + ")"
+	}
+	fmt.Fprintf(w, "  %-9s  %s\n", word, shown(path))
+}
+
+func (p process) warnOf(report bundle.Report) {
+	for _, warning := range report.Warnings {
+		p.warn(shown(report.Name + ": " + warning))
+	}
+}
+
+// inScope ends a sentence about an install that is not the system's.
+func (w workspace) inScope(scope bundle.Scope) string {
+	if scope != bundle.Project {
+		return ""
+	}
+	return " for the project " + shown(w.project.Root())
+}
+
+func describeOrigin(origin bundle.Origin) string {
+	const shortCommit = 12
+	switch origin.Kind {
+	case bundle.FromShipped:
+		return "shipped"
+	case bundle.FromDev:
+		return "dev → " + shown(origin.Location)
+	case bundle.FromGit:
+		return shown(origin.Source() + " at " + plain.Head(origin.Commit, shortCommit))
+	}
+	return shown(origin.Location)
+}

@@ -1,0 +1,70 @@
+package check
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"chi/engine/bundle"
+	"chi/engine/hint"
+	"chi/engine/script"
+)
+
+// Loaded returns the findings for the faults of loading b with no permission
+// granted. If there were none it compiles the context providers, which a load does not run.
+func Loaded(b *bundle.Bundle, faults []error) []Finding {
+	var providers []string
+	for _, provider := range b.Manifest.Providers {
+		if provider.Script != "" {
+			providers = append(providers, provider.Script)
+		}
+	}
+	if len(faults) == 0 && len(providers) > 0 {
+		if _, err := script.Compile(b.Code, providers); err != nil {
+			faults = []error{err}
+		}
+	}
+	var findings []Finding
+	for _, fault := range faults {
+		findings = append(findings, fromFault(b.Manifest, fault))
+	}
+	return findings
+}
+
+func fromFault(manifest *bundle.Manifest, err error) Finding {
+	finding := Finding{Level: Error, Code: CodeLoad, File: manifestFile, Line: 1, Message: err.Error(), Fix: hint.Of(err)}
+	fault, ok := errors.AsType[*script.Error](err)
+	if !ok {
+		return finding
+	}
+	if fault.Site != "" {
+		finding.File, finding.Line = splitSite(fault.Site)
+	}
+	message, remedy, hinted := strings.Cut(strings.TrimPrefix(fault.Error(), fault.Site+": "), "\nhint: ")
+	if finding.Message = message; hinted {
+		finding.Fix = remedy
+	}
+	switch {
+	case fault.Name == "PermissionError" && !manifest.Permissions.IsZero():
+		// Once installed it may well have this permission.
+		finding.Level, finding.Code = Warn, bundle.CodePermission
+		finding.Message = "the load was not checked past this call, since check grants no permission: " + message
+		finding.Fix = "make the call in a session_start handler, or cover it with chi bundle test"
+	case fault.Name == "PermissionError":
+		finding.Code = bundle.CodePermission
+	case strings.HasSuffix(message, " of that name"):
+		finding.Code = CodeNameClash
+	case strings.Contains(message, "unknown event"):
+		finding.Code = bundle.CodeUnknownEvent
+	}
+	return finding
+}
+
+// splitSite reads file:line, or a file alone.
+func splitSite(site string) (file string, line int) {
+	colon := strings.LastIndexByte(site, ':')
+	if line, err := strconv.Atoi(site[colon+1:]); colon > 0 && err == nil {
+		return site[:colon], line
+	}
+	return site, 1
+}
