@@ -12,6 +12,7 @@ func bundleCommand() command {
 		name:    "bundle",
 		summary: "Write, install and manage bundles.",
 		subcommands: []command{
+			bundleNewCommand(),
 			bundleCheckCommand(),
 			tryCommand(),
 			bundleBuildCommand(),

@@ -1,11 +1,13 @@
 package check
 
 import (
+	"encoding/json"
 	"errors"
 	"strconv"
 	"strings"
 
 	"chi/engine/bundle"
+	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/script"
 )
@@ -37,16 +39,18 @@ func fromFault(manifest *bundle.Manifest, err error) Finding {
 	if !ok {
 		return finding
 	}
+	subject, _, _ := strings.Cut(fault.Message, " ")
 	if fault.Site != "" {
 		finding.File, finding.Line = splitSite(fault.Site)
+	} else if file, ok := manifest.Find(subject); ok {
+		finding.File = file.Path
 	}
 	message, remedy, hinted := strings.Cut(strings.TrimPrefix(fault.Error(), fault.Site+": "), "\nhint: ")
 	if finding.Message = message; hinted {
 		finding.Fix = remedy
 	}
 	switch {
-	case fault.Name == "PermissionError" && !manifest.Permissions.IsZero():
-		// Once installed it may well have this permission.
+	case fault.Name == "PermissionError" && mayGrant(manifest.Permissions, remedy):
 		finding.Level, finding.Code = Warn, bundle.CodePermission
 		finding.Message = "the load was not checked past this call, since check grants no permission: " + message
 		finding.Fix = "make the call in a session_start handler, or cover it with chi bundle test"
@@ -58,6 +62,16 @@ func fromFault(manifest *bundle.Manifest, err error) Finding {
 		finding.Code = bundle.CodeUnknownEvent
 	}
 	return finding
+}
+
+// mayGrant reports whether the manifest asks for the kind of permission that a refusal's remedy names.
+func mayGrant(asked grant.Permissions, remedy string) bool {
+	_, line, _ := strings.Cut(remedy, "under permissions: ")
+	key, _, _ := strings.Cut(line, ":")
+	var keys map[string]any
+	data, _ := json.Marshal(asked) // it leaves out what is not asked for
+	_ = json.Unmarshal(data, &keys)
+	return keys[key] != nil || key == "run" && asked.Shell
 }
 
 // splitSite reads file:line, or a file alone.
