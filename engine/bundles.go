@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
 
 	"chi/engine/bundle"
 	"chi/engine/config"
@@ -14,10 +17,37 @@ import (
 	"chi/engine/script"
 )
 
+// activeBundles is which version of each bundle is in force.
+type activeBundles struct {
+	inForce atomic.Pointer[bundlesInForce]
+
+	// changing is held by a reload, and guards the rest.
+	changing sync.Mutex
+	// tried holds the last version of each bundle that was read, good or bad.
+	tried map[string]bundle.Entry
+	// refused holds the wider permissions that the user did not grant.
+	refused map[string]grant.Permissions
+}
+
+type bundlesInForce struct {
+	entries []bundle.Entry
+	rules   *Rules
+}
+
+// Bundles returns the bundles in force, in name order. The caller must not change them.
+func (s *Session) Bundles() []bundle.Entry { return s.active.inForce.Load().entries }
+
+// Rules returns the guardrails in force.
+func (s *Session) Rules() *Rules { return s.active.inForce.Load().rules }
+
+func (s *Session) setBundles(entries []bundle.Entry) {
+	s.active.inForce.Store(&bundlesInForce{entries, NewRules(s.Dirs(), s.Project(), s.options.Config, s.Env(), entries)})
+}
+
 func (s *Session) newPlugins() *plugin.Set {
 	options := plugin.Options{
 		Launcher: script.Launcher{Executable: s.options.Executable, Zone: s.options.Env.Get("TZ"), Limits: s.Limits()},
-		Grant:    s.resolveGrant,
+		Grant:    func(b *bundle.Bundle) *grant.Grant { return b.Granted.Resolve(s.placeOf(b)) },
 		Bind:     func(b *bundle.Bundle, g *grant.Grant) script.API { return s.options.Bind(s, b, g) },
 		Report:   s.report,
 		Log:      s.Log("plugins"),
@@ -25,35 +55,45 @@ func (s *Session) newPlugins() *plugin.Set {
 	for _, builtin := range s.builtin {
 		options.Tools = append(options.Tools, builtin.Name)
 	}
+	for _, command := range s.ownCommands() {
+		options.Commands = append(options.Commands, command.Name)
+	}
 	return plugin.NewSet(options)
 }
 
-// resolveGrant fills in {settings.KEY} from config.yml alone, so that no flag widens a grant.
-func (s *Session) resolveGrant(b *bundle.Bundle) *grant.Grant {
-	return b.Granted.Resolve(grant.Place{
+// placeOf fills in {settings.KEY} from config.yml alone, so that no flag widens a grant.
+func (s *Session) placeOf(b *bundle.Bundle) grant.Place {
+	return grant.Place{
 		Project: s.Project(), Dirs: s.Dirs(), BundleDir: b.Dir,
-		Settings: s.options.Config.Bundles[b.Name], CodeDirs: devDirs(s.options.Bundles),
-	})
+		Settings: s.options.Config.Bundles[b.Name], CodeDirs: devDirs(s.Bundles()),
+	}
 }
 
 // loadBundles checks the rules while the scripts load.
 func (s *Session) loadBundles(ctx context.Context) []error {
-	loaded := make(chan []error, 1)
-	go func() {
-		if s.options.NoScripts {
-			loaded <- nil
-		} else {
-			loaded <- s.plugins.Load(ctx, s.options.Bundles)
+	s.active.changing.Lock()
+	defer s.active.changing.Unlock()
+	s.active.tried, s.active.refused = map[string]bundle.Entry{}, map[string]grant.Permissions{}
+	entries := slices.Clone(s.Bundles())
+	for i, entry := range entries {
+		if !s.options.NoScripts {
+			entries[i] = s.seekGrant(ctx, entry)
 		}
-	}()
-	errs, warnings := s.rules.Problems()
-	faults := <-loaded
-
-	for _, entry := range s.options.Bundles {
+		s.active.tried[entry.Name] = entries[i]
 		if entry.Notice != "" {
 			s.emit(Notice(entry.Name, event.Warn, entry.Notice))
 		}
 	}
+	s.setBundles(entries)
+
+	var faults []error
+	var loading sync.WaitGroup
+	if !s.options.NoScripts {
+		loading.Go(func() { faults = s.plugins.Load(ctx, entries) })
+	}
+	errs, warnings := s.Rules().Problems()
+	loading.Wait()
+
 	for _, err := range faults {
 		if fault, ok := errors.AsType[*plugin.Error](err); ok {
 			s.report(fault)

@@ -17,6 +17,7 @@ const progressEvery = 100 * time.Millisecond
 // generate gets and logs the model's next message, and returns its tool calls.
 func (t *turn) generate(step int) ([]model.Call, error) {
 	if t.work.Err() == nil {
+		t.TakeUpEdits(t.ctx)
 		t.plugins.Fire(t.ctx, plugin.BeforeGeneration, map[string]int{"step": step})
 	}
 	if err := t.work.Err(); err != nil {

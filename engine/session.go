@@ -45,6 +45,8 @@ type Options struct {
 
 	// Bundles are the active bundles, in name order.
 	Bundles []bundle.Entry
+	// Registry is where Bundles came from, and where a reload looks.
+	Registry bundle.Registry
 	// NoScripts leaves only the bundles' rules in force.
 	NoScripts bool
 	// Settings lie over the bundles' settings in Config.
@@ -73,7 +75,7 @@ type Session struct {
 	outputs   *tool.Outputs
 	builtin   []tool.Tool
 	plugins   *plugin.Set
-	rules     *Rules
+	active    activeBundles
 	approvals *guard.Approvals
 	stream    stream
 	questions questions
@@ -102,11 +104,11 @@ func Open(options Options) (*Session, error) {
 		journal:   journal,
 		childEnv:  proc.Environment(options.Env, options.Config),
 		outputs:   tool.NewOutputs(filepath.Join(journal.Dir, "outputs")),
-		rules:     NewRules(options.Dirs, options.Project, options.Config, options.Env, options.Bundles),
 		stream:    stream{observe: options.Observe},
 		questions: questions{floor: make(chan struct{}, 1)},
 		busy:      make(chan struct{}, 1),
 	}
+	s.setBundles(options.Bundles)
 	s.approvals = guard.OpenApprovals(options.Dirs, options.Project, journal.ID, options.Now, s.warn)
 	cwd, home := options.Project.Cwd, options.Dirs.Home
 	s.builtin = append(files.Tools(cwd, home), shell.Tool(shell.Options{

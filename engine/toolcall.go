@@ -66,6 +66,7 @@ func (t *turn) attempt(call *model.Call) (tool.Result, error) {
 	if err := t.work.Err(); err != nil {
 		return tool.Result{}, err
 	}
+	t.TakeUpEdits(t.ctx)
 	called, err := t.find(call.Name)
 	if err != nil {
 		return tool.Result{}, err

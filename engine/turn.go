@@ -82,6 +82,7 @@ func (s *Session) runTurn(ctx context.Context, p prompt) (event.Status, *prompt)
 	err := s.recordUser(p.bundle, p.text)
 	s.emit(start)
 	if err == nil {
+		s.TakeUpEdits(t.ctx)
 		s.plugins.Fire(t.ctx, plugin.BeforeTurn, start)
 		err = t.steps()
 	}

@@ -34,7 +34,7 @@ func (t *turn) objections(called tool.Tool, args json.RawMessage) (guard.Call, [
 			return call, nil, err
 		}
 	}
-	votes := append(t.handlerVotes(call), t.rules.Votes(call)...)
+	votes := append(t.handlerVotes(call), t.Rules().Votes(call)...)
 	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(t.options.Allow, vote.Rule)

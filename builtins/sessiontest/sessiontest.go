@@ -157,7 +157,7 @@ func (h *Home) Open() *Session {
 	tb.Helper()
 	s := &Session{Home: h, changed: make(chan struct{})}
 	options := engine.Options{
-		Dirs: h.Registry.Dirs, Project: h.Registry.Project, Env: h.Registry.Env, Bind: builtins.Bind,
+		Dirs: h.Registry.Dirs, Project: h.Registry.Project, Env: h.Registry.Env, Registry: h.Registry, Bind: builtins.Bind,
 		Attended: h.setup.Answer != nil, Observe: s.observe, Log: slog.New(slog.DiscardHandler), Now: time.Now,
 	}
 	var errs [4]error

@@ -85,7 +85,7 @@ func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *sl
 	options := engine.Options{
 		Dirs: w.dirs, Project: w.project, Config: w.config, Env: w.env,
 		Thinking: cmp.Or(flags.thinking, w.config.Thinking), Allow: slices.Clone(flags.allow),
-		Executable: w.executable, Bind: builtins.Bind, Log: log, Now: w.now,
+		Registry: w.registry(), Executable: w.executable, Bind: builtins.Bind, Log: log, Now: w.now,
 	}
 	var err error
 	if options.Toolkit, err = flags.toolkitIn(w.config); err != nil {

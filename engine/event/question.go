@@ -16,6 +16,8 @@ type Question struct {
 	Text          string   `json:"question"`
 	Options       []string `json:"options"`
 	AllowFreeform bool     `json:"allow_freeform"`
+	// UserOnly is true if no parent agent may answer.
+	UserOnly bool `json:"user_only,omitempty"`
 	// Approval is set if the question is whether a tool call may run.
 	Approval *Approval `json:"approval,omitempty"`
 }

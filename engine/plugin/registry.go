@@ -84,7 +84,7 @@ func (s *Set) admit(m *member, in *instance) error {
 	}
 	defer s.mu.Unlock()
 	s.release(m)
-	m.current = in
+	m.current, m.fault = in, nil
 	for _, r := range in.offered {
 		s.register(m, r)
 	}

@@ -120,7 +120,9 @@ func (s *Set) Load(ctx context.Context, entries []bundle.Entry) []error {
 
 	for i, m := range members {
 		if m.fault == nil {
-			m.fault = s.admit(m, instances[i])
+			if err := s.admit(m, instances[i]); err != nil {
+				m.fault = err
+			}
 		}
 	}
 	s.mu.Lock()
