@@ -76,11 +76,11 @@ func (c *catalog) listing(ctx context.Context) (string, error) {
 
 // line returns the entry's line of the index, or "" if it asks not to have one.
 func (e *entry) line() (string, error) {
-	text, err := e.read(headBytes)
+	_, h, err := e.read(headBytes)
 	if err != nil {
 		return "", err
 	}
-	h, limit := parseHeader(text), maxDescription
+	limit := maxDescription
 	if e.source.isSkill() {
 		if h.manual {
 			return "", nil

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
@@ -19,24 +20,31 @@ const (
 	headBytes = 8 << 10 // what the index reads of one
 )
 
-// read returns the text in the first limit bytes of the entry's file.
-func (e *entry) read(limit int64) (string, error) {
+// read returns the text in the first limit bytes of the entry's file, and its header.
+func (e *entry) read(limit int64) (string, header, error) {
 	if e.source == builtIn {
-		return e.text, nil
+		return e.text, header{}, nil
 	}
 	data, err := readStart(e.path, limit)
 	if err != nil {
-		return "", err
+		return "", header{}, err
 	}
 	text, err := decode(e.path, data)
 	if err != nil {
-		return "", err
+		return "", header{}, err
 	}
+	h := parseHeader(plain.Head(text, headBytes))
 	// The format asks for it, and it keeps a link in a repository from passing off a private file as a skill.
-	if e.source.isSkill() && parseHeader(text).description == "" {
-		return "", hint.With(fmt.Errorf("%s has no description", e.path), "start it with the lines ---, description: TEXT and ---")
+	if e.source.isSkill() && h.description == "" {
+		return "", header{}, hint.With(fmt.Errorf("%s has no description", e.path),
+			"start it with the lines ---, description: TEXT and ---, within %s", disk.Size(headBytes))
 	}
-	return plain.Clean(text), nil
+	return text, h, nil
+}
+
+func (e *entry) cleanText() (string, error) {
+	text, _, err := e.read(maxBytes)
+	return plain.Clean(text), err
 }
 
 // readStart returns up to limit bytes of a regular file of at most maxBytes.
@@ -55,7 +63,12 @@ func readStart(path string, limit int64) ([]byte, error) {
 	case info.Size() > maxBytes:
 		return nil, tooLarge(path)
 	}
-	return io.ReadAll(io.LimitReader(file, limit))
+	data := make([]byte, min(info.Size(), limit))
+	n, err := io.ReadFull(file, data)
+	if errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF) {
+		err = nil // an editor is saving it
+	}
+	return data[:n], err
 }
 
 func tooLarge(what string) error {
@@ -83,7 +96,7 @@ type loaded struct {
 
 // load reads the memory, and its overlays for the models that are wanted.
 func (e *entry) load(wanted func(modelKey string) bool) (loaded, error) {
-	text, err := e.read(maxBytes)
+	text, err := e.cleanText()
 	if err != nil {
 		return loaded{}, err
 	}
@@ -93,7 +106,7 @@ func (e *entry) load(wanted func(modelKey string) bool) (loaded, error) {
 	memory := loaded{name: e.name, key: e.key, text: text, overlays: map[string]string{}}
 	for modelKey, overlay := range e.overlays {
 		if wanted(modelKey) {
-			if memory.overlays[modelKey], err = overlay.read(maxBytes); err != nil {
+			if memory.overlays[modelKey], err = overlay.cleanText(); err != nil {
 				return loaded{}, err
 			}
 		}
