@@ -24,7 +24,7 @@ import (
 
 // trashed returns the texts in the trash, oldest first.
 func (u *user) trashed() string {
-	batches, err := trash.List(u.Dirs, time.Now())
+	batches, err := trash.List(u.Dirs)
 	bundletest.Must(u.tb, err)
 	var texts []string
 	for _, batch := range batches {
