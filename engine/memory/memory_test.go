@@ -95,7 +95,7 @@ func TestOpenRefuses(t *testing.T) {
 		usage         bool
 		want          string
 	}{
-		{[]string{"stlye"}, nil, true, "cannot preload: there is no memory named \"stlye\"\nhint: the nearest is \"style\""},
+		{[]string{"stile"}, nil, true, "cannot preload: there is no memory named \"stile\"\nhint: the nearest is \"style\""},
 		{nil, []string{"chi-gide"}, true, `the nearest is "chi-guide"`},
 		{nil, []string{"style.m"}, true, `the nearest is "style"`},
 		{[]string{"style"}, []string{"Style"}, true, `"style" is muted too`},
