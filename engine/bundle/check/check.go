@@ -15,7 +15,6 @@ import (
 
 	"chi/engine/bundle"
 	"chi/engine/bundle/tree"
-	"chi/engine/guard"
 	"chi/engine/hint"
 	"chi/engine/yamlfile"
 )
@@ -36,6 +35,7 @@ func Folder(registry bundle.Registry, dir string) []Finding {
 	f := open(dir)
 	if f.registry = registry; f.manifest != nil {
 		f.checkListed()
+		f.checkRules()
 		f.checkUnlisted()
 		f.checkNames()
 		for _, need := range registry.MissingNeeds(f.manifest) {
@@ -96,26 +96,10 @@ func (f *folder) checkListed() {
 		f.add(Error, CodeHash, manifestFile, listed.CheckHash(manifestFile, file.Data))
 		if err := f.registry.CheckSize(listed, file.Data); err != nil {
 			f.add(Error, CodeTooLarge, listed.Path, err)
-		} else if listed.Kind == bundle.RuleFile {
-			warnings, err := guard.CheckRules(guard.RuleFile{Name: listed.Path, Data: file.Data})
-			f.add(Error, CodeRules, listed.Path, err)
-			for _, warning := range warnings {
-				f.add(Warn, CodeRules, listed.Path, warning)
-			}
 		} else if listed.Kind == bundle.ScriptFile && bundle.IsProgram(file.Data) {
 			f.add(Warn, CodeNotExecutable, listed.Path, checkProgram(listed.Path, file))
 		}
 	}
-}
-
-// Rules refuses a bundle whose rules would not load, since every tool call would then be denied.
-func Rules(manifest *bundle.Manifest, files tree.Tree) error {
-	for _, path := range manifest.Paths(bundle.RuleFile) {
-		if _, err := guard.CheckRules(guard.RuleFile{Name: path, Data: files[path].Data}); err != nil {
-			return fmt.Errorf("its rules do not load: %w", err)
-		}
-	}
-	return nil
 }
 
 func checkProgram(path string, file tree.File) error {

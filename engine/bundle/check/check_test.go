@@ -53,6 +53,21 @@ permissions: {net: ["https://example.com"]}
 	}
 }
 
+func TestARuleIDIsUniqueAcrossFiles(t *testing.T) {
+	t.Parallel()
+	const rule = "- {id: a, command: x, verdict: deny}"
+	dir := bundletest.Files{"manifest.yml": "name: a\nversion: 1\nguardrails: {a.yml: , b.yml: }", "guardrails/a.yml": rule, "guardrails/b.yml": "\n" + rule}.Folder(t)
+	registry := bundletest.Registry(dir)
+	if got := places(check.Folder(registry, dir)); !slices.Equal(got, []string{"error rules guardrails/b.yml:2"}) {
+		t.Errorf("got %q", got)
+	}
+	src, err := registry.OpenFolder(dir)
+	bundletest.Must(t, err)
+	if check.Rules(src.Manifest, src.Files) == nil {
+		t.Error("it would install")
+	}
+}
+
 func TestAFolderThatIsNoBundle(t *testing.T) {
 	t.Parallel()
 	for want, files := range map[string]bundletest.Files{"rename manifest.yaml": {"manifest.yaml": ""}, "invalid YAML": {"manifest.yml": "a: ["}} {
