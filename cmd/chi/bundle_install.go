@@ -166,8 +166,10 @@ func describeRequest(w io.Writer, plan bundle.Report, asks []string) {
 
 func describeAsks(w io.Writer, plan bundle.Report, asks []string) {
 	switch {
-	case len(asks) == 0:
+	case len(asks) == 0 && plan.Grows:
 		fmt.Fprintf(w, "%s %s asks for no new permission.\n", plan.Name, plan.Version)
+	case len(asks) == 0:
+		fmt.Fprintf(w, "%s %s asks for no permission.\n", plan.Name, plan.Version)
 	case plan.Grows:
 		fmt.Fprintf(w, "%s %s asks that it may also:\n", plan.Name, plan.Version)
 	default:

@@ -32,6 +32,9 @@ func TestShippedBundlesFollowANewChi(t *testing.T) {
 		return string(w.loaded("cost-cap").Code["plugin.js"])
 	}
 	w.install("cost-cap", options{})
+	w.ReadOnly = true
+	w.equal("read only", ship("two"), "one")
+	w.ReadOnly = false
 	w.equal("followed", ship("two"), "two")
 
 	next["cost-cap/manifest.yml"] = strings.Replace(next["cost-cap/manifest.yml"], "model: true", "shell: true", 1)
