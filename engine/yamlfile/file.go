@@ -6,8 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -72,6 +70,11 @@ func Parse(name string, data []byte) (*File, error) {
 	if expandedSize(root, map[*yaml.Node]int{}) > maxValues {
 		return nil, hint.With(&Problem{name, 0, "its aliases expand too far or refer to themselves"}, "write the values out")
 	}
+	if strings.Contains(text, noBreakSpace) {
+		if line := misspacedLine(root); line > 0 {
+			return nil, noBreakProblem(name, line)
+		}
+	}
 	file := &File{name: name}
 	file.Root = Value{file: file}.child(root, "", root.Line)
 	return file, nil
@@ -95,20 +98,6 @@ func parseDocument(name, text string) (*yaml.Node, error) {
 			root = document.Content[0]
 		}
 	}
-}
-
-func syntaxProblem(name, text string, err error) error {
-	problem := &Problem{File: name, Line: 1, Message: strings.TrimPrefix(err.Error(), "yaml: ")}
-	if match := regexp.MustCompile(`^line (\d+): (.*)`).FindStringSubmatch(problem.Message); match != nil {
-		problem.Line, _ = strconv.Atoi(match[1])
-		problem.Message = match[2]
-	}
-	problem.Message = "invalid YAML: " + problem.Message
-	if tab := regexp.MustCompile(`(?m)^ *\t+ *[^\s#]`).FindStringIndex(text); tab != nil {
-		problem.Line = 1 + strings.Count(text[:tab[0]], "\n")
-		return hint.With(problem, "indent with spaces, not tabs")
-	}
-	return hint.With(problem, "check the indentation and brackets, and quote any value that holds : # { [ or *")
 }
 
 // expandedSize counts node's values with aliases expanded, up to just past maxValues.

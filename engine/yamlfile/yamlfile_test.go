@@ -41,6 +41,14 @@ func TestDecode(t *testing.T) {
 	}
 }
 
+func TestNoBreakSpacesInTextStay(t *testing.T) {
+	t.Parallel()
+	got, _, err := decode("version: a\u00a0b\ntags:\n- '\u00a0c'\n- |-\n  d:\u00a0e\n")
+	if want := (sample{Version: "a\u00a0b", Tags: []string{"\u00a0c", "d:\u00a0e"}}); err != nil || !reflect.DeepEqual(got, want) {
+		t.Errorf("got %+v, %v", got, err)
+	}
+}
+
 func TestUnknownKeyNamesTheNearest(t *testing.T) {
 	t.Parallel()
 	_, warnings, err := decode("nested:\n  a:\n    max_step: 3\n")
@@ -57,18 +65,22 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+",", 10) + "]\n"
 	}
 	for text, want := range map[string]string{
-		"\nmax_steps: ten":              `f.yml:2: max_steps: want a whole number, got "ten"`,
-		"tags: [{project}]":             "f.yml:1: tags: want text, got keys with values; quote",
-		"on: 1\n":                       "want true or false",
-		"on: no\non: yes":               "f.yml:2: on: already given on line 1",
-		"- a":                           "f.yml:1: want keys with values, got a list",
-		"nested:\n\ta: {}":              "f.yml:2: invalid YAML",
-		"on: no\nnested:\n\ta: {}":      "indent with spaces",
-		"on: no\n---\non: yes":          "f.yml:2: a second document",
-		"on: no\nversion: caf\xe9":      "f.yml:2: the text is not UTF-8",
-		"free: &a [*a]":                 "aliases",
-		bomb:                            "aliases",
-		strings.Repeat("#", MaxBytes+1): "the limit is 1 MiB",
+		"\nmax_steps: ten":                 `f.yml:2: max_steps: want a whole number, got "ten"`,
+		"tags: [{project}]":                "f.yml:1: tags: want text, got keys with values; quote",
+		"on: 1\n":                          "want true or false",
+		"on: no\non: yes":                  "f.yml:2: on: already given on line 1",
+		"- a":                              "f.yml:1: want keys with values, got a list",
+		"nested:\n\ta: {}":                 "f.yml:2: invalid YAML",
+		"on: no\nnested:\n\ta: {}":         "indent with spaces",
+		"on: no\n---\non: yes":             "f.yml:2: a second document",
+		"on: no\nversion: caf\xe9":         "f.yml:2: the text is not UTF-8",
+		"```yaml\non: no\n```":             "remove the ``` lines",
+		"on: no\nversion:\u00a0x\ntags: a": "f.yml:2: a no-break space",
+		"nested:\n\u00a0\u00a0a: {}":       "f.yml:2: a no-break space",
+		"tags:\n  -\u00a0a":                "f.yml:2: a no-break space",
+		"free: &a [*a]":                    "aliases",
+		bomb:                               "aliases",
+		strings.Repeat("#", MaxBytes+1):    "the limit is 1 MiB",
 	} {
 		if _, _, err := decode(text); err == nil || !strings.Contains(hint.Text(err), want) {
 			t.Errorf("%.40q: got %v, want %q", text, err, want)
