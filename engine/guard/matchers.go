@@ -63,10 +63,7 @@ func (r *ruleReader) matcher(c *condition, entry yamlfile.Entry, place condition
 	}
 	switch entry.Key {
 	case "tool":
-		c.tools, err = r.valid(at, `a tool's name, a glob such as "mcp_*", or shell`, func(pattern string) bool {
-			_, err := path.Match(pattern, "")
-			return err == nil
-		})
+		c.tools, err = r.tools(at)
 	case "flags":
 		c.flags, err = r.valid(at, "an option such as -f or --force", func(flag string) bool { return len(flag) > 1 && flag[0] == '-' })
 	case "command":
@@ -106,6 +103,25 @@ func (r *ruleReader) valid(at yamlfile.Value, want string, isValid func(string) 
 		}
 	}
 	return texts, err
+}
+
+// tools takes care over a name that no call can have, since its rule would never match.
+func (r *ruleReader) tools(at yamlfile.Value) ([]string, error) {
+	const legal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-*?[^]"
+	patterns, err := r.valid(at, `a tool's name, a glob such as "mcp_*", or shell; several go in a list, as [write, edit]`, func(pattern string) bool {
+		_, err := path.Match(pattern, "")
+		return err == nil && strings.Trim(pattern, legal) == ""
+	})
+	for _, pattern := range patterns {
+		meant := strings.ToLower(pattern)
+		if meant == "bash" {
+			meant = "shell"
+		}
+		if meant != pattern && slices.Contains([]string{"shell", "execute", "read", "write", "edit"}, meant) {
+			r.set.warn(r.errorf(at, "%q matches none of chi's own tools; did you mean %q?", pattern, meant))
+		}
+	}
+	return patterns, err
 }
 
 func (r *ruleReader) command(at yamlfile.Value) (*regexp.Regexp, error) {

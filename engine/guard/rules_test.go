@@ -123,6 +123,7 @@ func TestABadRuleIsNamedAndFailsClosed(t *testing.T) {
 		"- {id: x, verdict: ask}":                                     `r.yml:2: rule "x": has nothing to match`,
 		"- {id: x, verdict: ask, path: '[a'}":                         `rule "x": path: "[a" is not valid`,
 		"- {id: x, verdict: ask, tool: {a: b}}":                       `rule "x": tool: want text`,
+		"- {id: x, verdict: ask, tool: 'write, edit'}":                `rule "x": tool: "write, edit" is not valid`,
 		"- {id: x, verdict: ask, flags: force}":                       `rule "x": flags: "force" is not valid`,
 		"- {id: x, verdict: ask, tool: a, scopes: [forever]}":         `rule "x": scopes: want one of`,
 		"- {id: x, verdict: ask, tool: a, scopes: []}":                `rule "x": scopes: has no value`,
@@ -155,6 +156,14 @@ func TestProblemsInConfigNameTheirLine(t *testing.T) {
 	}
 	if len(warnings) != 1 || warnings[0].Line != 5 || !strings.Contains(warnings[0].Message, `"reason"`) {
 		t.Errorf("warnings: %v", warnings)
+	}
+}
+
+func TestAMisspeltToolIsWarnedOf(t *testing.T) {
+	t.Parallel()
+	warnings, err := guard.CheckRules(guard.RuleFile{Name: "r.yml", Data: []byte("- {id: x, tool: [Bash, Write, read, Mine], verdict: deny}")})
+	if err != nil || len(warnings) != 2 || !strings.HasSuffix(warnings[0].Message, `"shell"?`) || !strings.HasSuffix(warnings[1].Message, `"write"?`) {
+		t.Errorf("got %v, %v", warnings, err)
 	}
 }
 

@@ -21,6 +21,8 @@ func (c *call) changesFiles() bool {
 		c.certain = o.has("-p", "--parents") && !slices.ContainsFunc(c.record.Operands, Vague)
 	case "touch", "truncate", "shred", "mkfifo", "sponge", "sudoedit":
 		c.touch(Write, c.options("-d -t -r -s -n -m? --date --reference --size --iterations").operands...)
+	case "mkfs", "mkfs.ext4", "mkfs.xfs", "mkfs.btrfs", "mkfs.vfat", "mkfs.fat", "mke2fs", "mkswap", "blkdiscard":
+		c.touch(Write, c.options("-t -L -b -m -O -E -U -n").operands...)
 	case "chmod", "chown", "chgrp", "chattr":
 		c.changeMode()
 	case "tee":

@@ -31,7 +31,7 @@ func (c *call) interpreter() bool {
 
 func isShell(program string) bool {
 	switch program {
-	case "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh":
+	case "sh", "bash", "dash", "ash", "zsh", "ksh", "mksh", "fish", "csh", "tcsh":
 		return true
 	}
 	return false
