@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/spf13/pflag"
@@ -112,7 +113,7 @@ func (p process) try(ctx context.Context, path string, f tryFlags) error {
 	if status != 0 {
 		return exitStatus(status)
 	}
-	return nil
+	return t.trace.Err()
 }
 
 // folder returns the absolute path of a folder named on the command line.
@@ -251,6 +252,17 @@ func (t *trial) chooseModel() (string, error) {
 	return config.ScriptHost + ":" + script, nil
 }
 
+// nameOwnRuleFiles makes a complaint about a rule point at the author's file, not at the temporary copy.
+func (t *trial) nameOwnRuleFiles(active []bundle.Entry) {
+	for _, entry := range active {
+		for i, file := range entry.Rules {
+			if fspath.Within(t.dirs.Bundles(), file.Name) && entry.Bundle != nil {
+				entry.Rules[i].Name = t.dir + strings.TrimPrefix(file.Name, entry.Bundle.Dir)
+			}
+		}
+	}
+}
+
 func (t *trial) runTurn(ctx context.Context, modelName string) error {
 	log, logFile := t.openLog()
 	defer logFile.Close()
@@ -258,6 +270,7 @@ func (t *trial) runTurn(ctx context.Context, modelName string) error {
 	if err != nil {
 		return err
 	}
+	t.nameOwnRuleFiles(options.Bundles)
 	options.Observe = t.trace.Observe
 	return t.attend(ctx, options, func(session *engine.Session) error {
 		if faults := session.Start(ctx); len(faults) > 0 {

@@ -58,7 +58,7 @@ func (c command) execute(ctx context.Context, p process, path string, args []str
 	err := flags.Parse(args)
 	switch {
 	case err != nil:
-		err = explainFlag(err, flags)
+		err = c.explainFlag(err, flags)
 	case *help:
 		c.writeHelp(p.stdout, path, flags)
 		return nil
@@ -89,7 +89,7 @@ func (c command) descend(ctx context.Context, p process, path string, args []str
 	}
 	err := usagef("unknown command %q", args[0])
 	if c.setup != nil {
-		return hint.With(err, "the nearest is %s %s; a prompt goes after -p", path, hint.Nearest(args[0], names))
+		return hint.With(err, "the nearest is %s %s; a prompt goes after -p; see %[1]s --help", path, hint.Nearest(args[0], names))
 	}
 	return hint.With(err, "the nearest is %s %s", path, hint.Nearest(args[0], names))
 }
@@ -114,8 +114,11 @@ func (c command) check(flags *pflag.FlagSet) (err error) {
 	return err
 }
 
-func explainFlag(err error, flags *pflag.FlagSet) error {
+func (c command) explainFlag(err error, flags *pflag.FlagSet) error {
 	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if ok && flags.NArg() > 0 && strings.HasSuffix(c.operands, "COMMAND...") {
+		return hint.With(usageError{err}, "put -- before the command, so that its flags are not taken for chi's")
+	}
 	if !ok || unknown.GetSpecifiedShortnames() != "" {
 		return usageError{err}
 	}
@@ -137,10 +140,34 @@ func (c command) writeHelp(w io.Writer, path string, flags *pflag.FlagSet) {
 		}
 		_ = table.Flush()
 	}
-	fmt.Fprintf(w, "\nFlags:\n%s", flags.FlagUsagesWrapped(100))
+	writeFlags(w, flags)
 	if c.details != "" {
 		fmt.Fprintf(w, "\n%s\n", c.details)
 	}
+}
+
+// writeFlags stands in for pflag's list, which spells every switch as --json[=true|false].
+func writeFlags(w io.Writer, flags *pflag.FlagSet) {
+	fmt.Fprint(w, "\nFlags:\n")
+	table := newTable(w)
+	flags.VisitAll(func(flag *pflag.Flag) {
+		if flag.Hidden {
+			return
+		}
+		names := "    --" + flag.Name
+		if flag.Shorthand != "" {
+			names = "-" + flag.Shorthand + ", --" + flag.Name
+		}
+		value, usage := pflag.UnquoteUsage(flag)
+		if flag.NoOptDefVal == "" {
+			names += " " + value
+		}
+		if !slices.Contains([]string{"", "false", "0", "0s", "[]"}, flag.DefValue) {
+			usage += " (default " + flag.DefValue + ")"
+		}
+		fmt.Fprintf(table, "  %s\t%s\n", names, usage)
+	})
+	_ = table.Flush()
 }
 
 func newTable(w io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(w, 0, 0, 2, ' ', 0) }

@@ -68,19 +68,20 @@ func (w workspace) explain(_ context.Context, words []string, asJSON bool) error
 			Scopes  []guard.Scope `json:"scopes"`
 		}{decision.Verdict.String(), decision.Rule, decision.Reason, append([]guard.Scope{}, decision.Scopes...)})
 	} else {
-		w.writeDecision(decision)
+		_, err = fmt.Fprint(w.stdout, describeDecision(decision))
 	}
 	return cmp.Or(append(errs, err)...)
 }
 
-func (w workspace) writeDecision(decision guard.Vote) {
-	fmt.Fprintln(w.stdout, "verdict:", decision.Verdict)
+func describeDecision(decision guard.Vote) string {
+	text := fmt.Sprintln("verdict:", decision.Verdict)
 	if decision.Verdict != guard.Allow {
-		fmt.Fprintf(w.stdout, "rule: %s\nreason: %s\n", plain.Visible(decision.Rule), plain.Visible(decision.Reason))
+		text += fmt.Sprintf("rule: %s\nreason: %s\n", plain.Visible(decision.Rule), plain.Visible(decision.Reason))
 	}
 	if decision.Verdict == guard.Ask {
-		fmt.Fprintln(w.stdout, "scopes:", strings.ReplaceAll(strings.Trim(fmt.Sprint(decision.Scopes), "[]"), " ", ", "))
+		text += fmt.Sprintln("scopes:", strings.ReplaceAll(strings.Trim(fmt.Sprint(decision.Scopes), "[]"), " ", ", "))
 	}
+	return text
 }
 
 // joinCommand takes one word as a whole command line. Of several, it quotes

@@ -26,7 +26,11 @@ func (p process) withPipedInput(ctx context.Context, prompt string, wait bool) (
 	if terminal.Is(p.stdin) && !wait {
 		return prompt, nil
 	}
-	data, err := p.readPiped(ctx, wait)
+	var patience <-chan time.Time
+	if !wait {
+		patience = time.After(stdinPatience)
+	}
+	data, err := p.readPiped(ctx, patience)
 	if err != nil {
 		return "", err
 	}
@@ -48,8 +52,9 @@ func (p process) withPipedInput(ctx context.Context, prompt string, wait bool) (
 	return strings.TrimSpace(prompt + "\n\n" + plain.Frame("piped-input", text)), nil
 }
 
-// readPiped reads to the end once input has begun. A read that never returns is left behind.
-func (p process) readPiped(ctx context.Context, wait bool) ([]byte, error) {
+// readPiped reads to the end if input begins before patience runs out. A read
+// that never returns is left behind.
+func (p process) readPiped(ctx context.Context, patience <-chan time.Time) ([]byte, error) {
 	begun, done := make(chan struct{}), make(chan []byte, 1)
 	go func() {
 		input := bufio.NewReader(io.LimitReader(p.stdin, maxPipedBytes+1))
@@ -58,10 +63,6 @@ func (p process) readPiped(ctx context.Context, wait bool) ([]byte, error) {
 		data, _ := io.ReadAll(input) // a closed or unreadable stdin is no input
 		done <- data
 	}()
-	patience := time.After(stdinPatience)
-	if wait {
-		patience = nil
-	}
 	for {
 		select {
 		case data := <-done:

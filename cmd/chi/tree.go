@@ -28,7 +28,7 @@ func copyTree(ctx context.Context, to, from, skip string, warn func(string)) err
 		case ctx.Err() != nil:
 			return ctx.Err()
 		case err != nil:
-		case path == skip:
+		case path == skip, entry.IsDir() && strings.HasSuffix(path, "/.git/worktrees"): // points at the real worktrees
 			return fs.SkipDir
 		case entry.IsDir():
 			err = os.Mkdir(target, disk.DirMode)

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -70,6 +72,7 @@ type Trace struct {
 	usage     model.Usage
 	ownScript bool
 	footer    []string
+	err       error
 }
 
 // New returns a trace that prints to out.
@@ -77,8 +80,17 @@ func New(out io.Writer) *Trace {
 	return &Trace{out: out, summary: Summary{Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}}}
 }
 
+// Err returns the first failure to print.
+func (t *Trace) Err() error { return t.err }
+
+func (t *Trace) printf(format string, args ...any) {
+	if _, err := fmt.Fprintf(t.out, format, args...); err != nil && t.err == nil {
+		t.err = fmt.Errorf("write the trace: %w", err)
+	}
+}
+
 // Bundle names what is tried.
-func (t *Trace) Bundle(name, version string) { fmt.Fprintf(t.out, "Bundle:  %s %s\n", name, version) }
+func (t *Trace) Bundle(name, version string) { t.printf("Bundle:  %s %s\n", name, version) }
 
 // PlaysOwnScript notes that the model is the bundle's try.yml, for want of another.
 func (t *Trace) PlaysOwnScript() { t.ownScript = true }
@@ -89,17 +101,17 @@ func (t *Trace) Began() bool { return t.summary.SessionID != "" }
 // Observe prints e and adds it to the summary.
 func (t *Trace) Observe(e event.Event) {
 	if line := t.view.Line(e); line != "" {
-		fmt.Fprintln(t.out, line)
+		t.printf("%s\n", line)
 	}
 	s := &t.summary
 	switch e := e.(type) {
 	case event.SessionStart:
 		s.SessionID, s.Model, s.Scripted = e.SessionID, e.Model, e.Scripted
-		fmt.Fprintf(t.out, "Model:   %s\n", textview.Model(e))
+		t.printf("Model:   %s\n", textview.Model(e))
 		if t.ownScript {
-			fmt.Fprintln(t.out, "         No model is named, so the bundle's try.yml is played; --model HOST:MODEL names one.")
+			t.printf("         No model is named, so the bundle's try.yml is played; --model HOST:MODEL names one.\n")
 		}
-		fmt.Fprintf(t.out, "Session: %s\n\n", e.SessionID)
+		t.printf("Session: %s\n\n", e.SessionID)
 	case event.ToolEnd:
 		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result})
 	case event.Notice:
@@ -123,10 +135,27 @@ func (t *Trace) Observe(e event.Event) {
 	}
 }
 
-// Fail records an error from outside the turn, and prints it to stderr.
+// Fail records an error from outside the turn, and prints it to stderr
+// unless a notice has just said it there.
 func (t *Trace) Fail(err error, stderr io.Writer) {
 	t.summary.Error = plain.Clean(hint.Text(err))
-	fmt.Fprintln(stderr, "chi:", t.summary.Error)
+	noticed := slices.ContainsFunc(t.summary.Notices, func(notice event.Notice) bool {
+		return notice.Level == event.Error &&
+			(strings.HasSuffix(notice.Text, t.summary.Error) || t.summary.Error == "bundle "+notice.Bundle+": "+notice.Text)
+	})
+	if !noticed || !sameFile(t.out, stderr) {
+		fmt.Fprintln(stderr, "chi:", t.summary.Error)
+	}
+}
+
+func sameFile(a, b io.Writer) bool {
+	stat := func(w io.Writer) (info fs.FileInfo) {
+		if file, ok := w.(*os.File); ok {
+			info, _ = file.Stat()
+		}
+		return info
+	}
+	return os.SameFile(stat(a), stat(b))
 }
 
 // TimedOut notes that the trial was cut short.
@@ -152,13 +181,13 @@ func (t *Trace) Finish(exitStatus int) Summary {
 	if !t.Began() && !s.TimedOut {
 		return *s
 	}
-	fmt.Fprintf(t.out, "\nAnswer:\n%s\n\n", cmp.Or(strings.TrimRight(plain.Clean(s.Answer), "\n"), "(none)"))
+	t.printf("\nAnswer:\n%s\n\n", cmp.Or(strings.TrimRight(plain.Clean(s.Answer), "\n"), "(none)"))
 	if s.InteractiveBlocked > 0 {
-		fmt.Fprintf(t.out, "Warning: %d of the questions had nobody to answer them; run it on a terminal to answer\n", s.InteractiveBlocked)
+		t.printf("Warning: %d of the questions had nobody to answer them; run it on a terminal to answer\n", s.InteractiveBlocked)
 	}
 	for _, line := range t.footer {
-		fmt.Fprintln(t.out, line)
+		t.printf("%s\n", line)
 	}
-	fmt.Fprintf(t.out, "Tokens:  %d prompt, %d completion\nCost:    %s\nExit:    %d\n", s.Tokens.Prompt, s.Tokens.Completion, textview.Cost(t.usage), exitStatus)
+	t.printf("Tokens:  %d prompt, %d completion\nCost:    %s\nExit:    %d\n", s.Tokens.Prompt, s.Tokens.Completion, textview.Cost(t.usage), exitStatus)
 	return *s
 }
