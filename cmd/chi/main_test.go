@@ -32,7 +32,7 @@ func TestTranscripts(t *testing.T) {
 			env.Setenv("TMPDIR", env.WorkDir+"/tmp")
 			return errors.Join(os.MkdirAll(env.WorkDir+"/home", 0o700), os.MkdirAll(env.WorkDir+"/tmp", 0o700))
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"serve": serve, "exits": exits},
 	})
 }
 
