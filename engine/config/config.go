@@ -25,6 +25,7 @@ type Config struct {
 	LogLevel string              `yaml:"log_level"`
 
 	Guardrails Guardrails `yaml:"guardrails"`
+	Tasks      Tasks      `yaml:"tasks"`
 
 	// Warnings are problems that did not stop the file from loading.
 	Warnings []*yamlfile.Problem
@@ -49,6 +50,7 @@ func Default() Config {
 		MaxSteps: 200,
 		Env:      EnvPolicy{Policy: "safe"},
 		Limits:   defaultLimits(),
+		Tasks:    defaultTasks(),
 		LogLevel: "info",
 	}
 }

@@ -1,0 +1,39 @@
+package event
+
+import "time"
+
+// Task is a background task as it stands now, and replaces the last one with
+// that ID. It is sent when the status changes, when a watch succeeds, and a few
+// times a second while the latest line of output changes.
+type Task struct {
+	ID   string `json:"task_id"`
+	Name string `json:"name"`
+	// Bundle is the owner, or "" for the model.
+	Bundle string `json:"bundle"`
+	// Status is pending, running, completed, failed or killed.
+	Status      string `json:"status"`
+	ExitCode    *int   `json:"exit_code,omitempty"`
+	Signal      string `json:"signal,omitempty"`
+	KillKind    string `json:"kill_kind,omitempty"`
+	FailureKind string `json:"failure_kind,omitempty"`
+	// Started and Ended let a front end keep the elapsed time going by itself.
+	Started  time.Time `json:"started,omitzero"`
+	Ended    time.Time `json:"ended,omitzero"`
+	LastLine string    `json:"last_line"`
+	// Summary is a line for the user. Only the events for a watch's success and
+	// for the task's end have one.
+	Summary string `json:"summary,omitempty"`
+}
+
+// TaskTotals counts a session's tasks, whenever a count changes.
+type TaskTotals struct {
+	Pending int `json:"pending"`
+	Running int `json:"running"`
+	Done    int `json:"done"`
+}
+
+// Type implements Event.
+func (Task) Type() string { return "task" }
+
+// Type implements Event.
+func (TaskTotals) Type() string { return "task_totals" }
