@@ -14,6 +14,12 @@ import (
 // ScriptHost is the host part of a scripted model's name, script:FILE.
 const ScriptHost = "script"
 
+// The APIs that a host may speak.
+const (
+	OpenAI    = "openai"
+	Anthropic = "anthropic"
+)
+
 // A Host is a model server.
 type Host struct {
 	API    string `yaml:"api"`
@@ -26,25 +32,33 @@ type Host struct {
 
 // ModelInfo is what the user states about one model.
 type ModelInfo struct {
-	Context int    `yaml:"context"` // the window in tokens; 0 if unknown
-	Price   *Price `yaml:"price"`
+	Context   int    `yaml:"context"`    // the window in tokens; 0 if unknown
+	MaxTokens int    `yaml:"max_tokens"` // the longest answer; 0 for the default
+	Price     *Price `yaml:"price"`
 }
 
 // A Price is in USD per million tokens.
 type Price struct {
 	Input  float64 `yaml:"input"`
 	Output float64 `yaml:"output"`
-	// CachedInput prices tokens read from the prompt cache; nil means as Input.
+	// CachedInput and CacheWrite price tokens read from the prompt cache and
+	// written to it; nil means what is usual for the host's API.
 	CachedInput *float64 `yaml:"cached_input"`
+	CacheWrite  *float64 `yaml:"cache_write"`
+}
+
+func (p *Price) isNegative() bool {
+	return p != nil && min(p.Input, p.Output, *cmp.Or(p.CachedInput, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)) < 0
 }
 
 func builtinHosts() map[string]Host {
 	return map[string]Host{
-		"openai":     {API: "openai", URL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
-		"openrouter": {API: "openai", URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
-		"ollama":     {API: "openai", URL: "http://localhost:11434/v1"},
-		"llamacpp":   {API: "openai", URL: "http://localhost:8080/v1"},
-		"lmstudio":   {API: "openai", URL: "http://localhost:1234/v1"},
+		"anthropic":  {API: Anthropic, URL: "https://api.anthropic.com/v1", KeyEnv: "ANTHROPIC_API_KEY"},
+		"openai":     {API: OpenAI, URL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
+		"openrouter": {API: OpenAI, URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
+		"ollama":     {API: OpenAI, URL: "http://localhost:11434/v1"},
+		"llamacpp":   {API: OpenAI, URL: "http://localhost:8080/v1"},
+		"lmstudio":   {API: OpenAI, URL: "http://localhost:1234/v1"},
 	}
 }
 
@@ -66,7 +80,7 @@ func (c *Config) completeHosts(at yamlfile.Value) error {
 	entries, err := at.Entries()
 	for _, entry := range entries {
 		host, builtin := c.Hosts[entry.Key], hosts[entry.Key]
-		host.API = cmp.Or(host.API, builtin.API, "openai")
+		host.API = cmp.Or(host.API, builtin.API, OpenAI)
 		host.URL = cmp.Or(strings.TrimSpace(host.URL), builtin.URL)
 		host.KeyEnv = cmp.Or(strings.TrimSpace(host.KeyEnv), builtin.KeyEnv)
 		if err := host.check(entry.Key, entry.Value); err != nil {
@@ -91,12 +105,15 @@ func (h Host) check(name string, at yamlfile.Value) error {
 	}
 	for _, model := range slices.Sorted(maps.Keys(h.Models)) {
 		info := h.Models[model]
-		if price := info.Price; info.Context < 0 || price != nil && min(price.Input, price.Output, *cmp.Or(price.CachedInput, &price.Input)) < 0 {
+		if info.MaxTokens < 0 {
+			return at.Get("models", model, "max_tokens").Errorf("cannot be negative")
+		}
+		if info.Context < 0 || info.Price.isNegative() {
 			return at.Get("models", model).Errorf("context and price cannot be negative")
 		}
 	}
 	return cmp.Or(
-		oneOf(at.Get("api"), h.API, "openai"),
+		oneOf(at.Get("api"), h.API, OpenAI, Anthropic),
 		between(at.Get("idle_timeout_ms"), int(h.IdleTimeout), 0, MaxMillis),
 	)
 }

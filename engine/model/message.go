@@ -31,6 +31,9 @@ type Message struct {
 	Model string `json:"model,omitempty"`
 	// Replay is whatever the server wants back as it sent it, such as reasoning fields.
 	Replay json.RawMessage `json:"replay,omitempty"`
+	// RefusedImages are the hashes of images before the message that the server
+	// would not take. They stay out of later requests to Model.
+	RefusedImages []string `json:"refused_images,omitempty"`
 
 	// For a tool message.
 	CallID  string `json:"call_id,omitempty"`

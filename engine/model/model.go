@@ -51,7 +51,7 @@ type Request struct {
 	UsedIDs []string
 	// Thinking is off, low, medium or high; "" leaves it to the server.
 	Thinking string
-	// MaxTokens bounds the answer; 0 leaves it to the server.
+	// MaxTokens bounds the answer; 0 leaves it to the provider.
 	MaxTokens int
 }
 

@@ -5,6 +5,8 @@ type Usage struct {
 	Prompt     int `json:"prompt"` // tokens, cached ones included
 	Completion int `json:"completion"`
 	Cached     int `json:"cached"`
+	// CacheWritten is how many of the prompt's tokens were put in the cache.
+	CacheWritten int `json:"cache_written,omitempty"`
 	// Cost is in USD, or nil if no price is known.
 	Cost *float64 `json:"cost"`
 	// Estimated is true if Cost was worked out from the user's prices, or leaves
@@ -15,10 +17,11 @@ type Usage struct {
 // Plus returns the sum of two usages.
 func (u Usage) Plus(other Usage) Usage {
 	sum := Usage{
-		Prompt:     u.Prompt + other.Prompt,
-		Completion: u.Completion + other.Completion,
-		Cached:     u.Cached + other.Cached,
-		Estimated:  u.Estimated || other.Estimated,
+		Prompt:       u.Prompt + other.Prompt,
+		Completion:   u.Completion + other.Completion,
+		Cached:       u.Cached + other.Cached,
+		CacheWritten: u.CacheWritten + other.CacheWritten,
+		Estimated:    u.Estimated || other.Estimated,
 	}
 	switch {
 	case u.Cost != nil && other.Cost != nil:

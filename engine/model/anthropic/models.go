@@ -7,8 +7,9 @@ import (
 
 // Releases of Claude, as [release] spells them, at which the API changed.
 const (
-	firstThinking = 307
-	firstAdaptive = 406 // also the first with a window of a million tokens
+	firstLongAnswers = 405
+	firstAdaptive    = 406 // also the first with a window of a million tokens
+	firstBound       = 501 // thinking is valid only after the very prefix that led to it
 )
 
 // release reads the version in a model's name: 405 for claude-haiku-4-5-20251001

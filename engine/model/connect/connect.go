@@ -15,6 +15,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/model/anthropic"
 	"chi/engine/model/openai"
 	"chi/engine/model/remote"
 	"chi/engine/model/scripted"
@@ -62,11 +63,18 @@ func Open(name string, o Options) (model.Model, error) {
 			fmt.Errorf("unknown model host %q; the nearest known one is %q", plain.Clip(hostName, 100), hint.Nearest(hostName, known)),
 			"use one of %s, or add yours under hosts: in config.yml", strings.Join(known, ", "))
 	}
-	provider, err := openai.New(remote.Target{HostName: hostName, Host: host, Model: id, Env: o.Env, Log: o.Log})
+	provider, err := dial(remote.Target{HostName: hostName, Host: host, Model: id, Env: o.Env, Log: o.Log})
 	if err != nil {
 		return model.Model{}, err
 	}
 	return model.Model{Provider: provider, Name: name, Key: key(id), Window: cmp.Or(host.Models[id].Context, knownWindow(key(id)))}, nil
+}
+
+func dial(target remote.Target) (model.Provider, error) {
+	if target.Host.API == config.Anthropic {
+		return anthropic.New(target)
+	}
+	return openai.New(target)
 }
 
 // scriptPath expands ~ itself, since no shell does after "script:".

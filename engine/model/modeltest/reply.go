@@ -71,7 +71,7 @@ func (r Reply) Think(text string) Reply {
 	return r
 }
 
-// Finish sets the finish reason, such as "length".
+// Finish sets the finish reason, such as "length". The Messages API gets its own word for it.
 func (r Reply) Finish(reason string) Reply {
 	r.finish = reason
 	return r
@@ -109,7 +109,9 @@ func (r Reply) Hang() Reply {
 func (r Reply) Reached() <-chan struct{} { return r.reached }
 
 func (r Reply) serve(w http.ResponseWriter, from *http.Request, request Request) {
-	if r.status == 0 {
+	if r.status == 0 && request.API == messagesAPI {
+		r.status, r.body = http.StatusOK, r.streamMessage(request)
+	} else if r.status == 0 {
 		r.status, r.body = http.StatusOK, r.stream(request)
 	}
 	if r.status == http.StatusOK {
@@ -150,19 +152,17 @@ func (r Reply) stream(request Request) string {
 			delta(object{"content": word})
 		}
 	}
-	size, finish := len(r.text)+len(r.thinking), "stop"
 	for i, call := range r.calls {
-		id, start := fmt.Sprintf("call_%d_%d", len(request.Messages), i), plain.Head(call.Arguments, len(call.Arguments)/2)
+		id, start := callID(request, i), plain.Head(call.Arguments, len(call.Arguments)/2)
 		delta(object{"tool_calls": []object{{"index": i, "id": id, "type": "function", "function": object{"name": call.Name, "arguments": start}}}})
 		delta(object{"tool_calls": []object{{"index": i, "function": object{"arguments": call.Arguments[len(start):]}}}})
-		size, finish = size+len(call.Arguments), "tool_calls"
 	}
 	if r.reached != nil {
 		return out.String()
 	}
-	send(`"choices":[{"index":0,"delta":{},"finish_reason":` + encode(cmp.Or(r.finish, finish)) + `}]`)
+	send(`"choices":[{"index":0,"delta":{},"finish_reason":` + encode(r.finishReason()) + `}]`)
 	if request.StreamOptions.IncludeUsage {
-		tokens := cmp.Or(r.tokens, &[2]int{len(request.Body) / 4, size/4 + 1})
+		tokens := r.tokenCounts(request)
 		usage := object{"prompt_tokens": tokens[0], "completion_tokens": tokens[1], "total_tokens": tokens[0] + tokens[1]}
 		if r.cost != nil {
 			usage["cost"] = r.cost
@@ -170,6 +170,25 @@ func (r Reply) stream(request Request) string {
 		send(`"choices":[],"usage":` + encode(usage))
 	}
 	return out.String() + "data: [DONE]\n\n"
+}
+
+func callID(request Request, i int) string {
+	return fmt.Sprintf("call_%d_%d", len(request.Messages), i)
+}
+
+func (r Reply) finishReason() string {
+	if len(r.calls) > 0 {
+		return cmp.Or(r.finish, "tool_calls")
+	}
+	return cmp.Or(r.finish, "stop")
+}
+
+func (r Reply) tokenCounts(request Request) *[2]int {
+	size := len(r.text) + len(r.thinking)
+	for _, call := range r.calls {
+		size += len(call.Arguments)
+	}
+	return cmp.Or(r.tokens, &[2]int{len(request.Body) / 4, size/4 + 1})
 }
 
 func encode(value any) string {

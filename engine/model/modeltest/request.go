@@ -12,20 +12,30 @@ import (
 	"unicode/utf8"
 )
 
-// A Request is what a client sent.
+// A Request is what a client sent, in the shape of Chat Completions. From the
+// Messages API, the system prompt, each tool result and each text block of a
+// user's message become messages of their own.
 type Request struct {
 	Model           string    `json:"model"`
 	Messages        []Message `json:"messages"`
 	Tools           []Tool    `json:"tools"`
+	ToolChoice      string    `json:"tool_choice"`
 	ReasoningEffort string    `json:"reasoning_effort"`
 	MaxTokens       int       `json:"max_tokens"`
 	StreamOptions   struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
 
+	// API is openai or anthropic.
+	API string `json:"-"`
+	// Thinking is the type of thinking asked of the Messages API, such as adaptive.
+	Thinking string `json:"-"`
+
 	Body       []byte      `json:"-"`
 	Header     http.Header `json:"-"`
 	RemoteAddr string      `json:"-"`
+
+	prefix string // what a signature in the answer is bound to
 }
 
 // A Message is an entry of a request, the system prompt included.
@@ -34,6 +44,10 @@ type Message struct {
 	Content    string `json:"content"`
 	ToolCalls  []Tool `json:"tool_calls"`
 	ToolCallID string `json:"tool_call_id"`
+	// Thinking is the reasoning that was sent back.
+	Thinking string `json:"reasoning_content"`
+	// Images are on a tool message only in the Messages API. See [Request.Images].
+	Images []Image `json:"-"`
 }
 
 // A Tool is a function that a request offers, or a message's call of one.
@@ -71,8 +85,23 @@ func (r Request) ToolNames() []string {
 	return names
 }
 
-// Extends reports whether r is earlier, byte for byte, with messages added.
+// Images lists the images of all messages, in order.
+func (r Request) Images() []Image {
+	var images []Image
+	for _, message := range r.Messages {
+		images = append(images, message.Images...)
+	}
+	return images
+}
+
+// Extends reports whether r is earlier, byte for byte but for cache markers,
+// with messages added. The Messages API may get them as blocks of its last message.
 func (r Request) Extends(earlier Request) bool {
+	if r.API == messagesAPI {
+		start, open := bytes.CutSuffix(unmarked(earlier.Body), []byte("]}]}"))
+		rest, same := bytes.CutPrefix(unmarked(r.Body), start)
+		return open && same && (bytes.HasPrefix(rest, []byte(`,{"type"`)) || bytes.HasPrefix(rest, []byte(`]},{"role"`)))
+	}
 	start, open := bytes.CutSuffix(earlier.Body, []byte("]}"))
 	return open && bytes.HasPrefix(r.Body, start) && bytes.HasPrefix(r.Body[len(start):], []byte(`,{"role"`))
 }
@@ -87,7 +116,7 @@ type decoder struct {
 func (d *decoder) decode(body []byte) (Request, error) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	request, fresh := Request{Body: body}, body
+	request, fresh := Request{API: "openai", Body: body}, body
 	var known []Message
 	if request.Extends(d.last) {
 		request, known = d.last, d.last.Messages
@@ -111,6 +140,9 @@ func (d *decoder) decode(body []byte) (Request, error) {
 func (r Request) check() error {
 	if r.Model == "" || len(r.Messages) == 0 || r.Tools != nil && len(r.Tools) == 0 {
 		return errors.New("model, messages and any list of tools must not be empty")
+	}
+	if r.ToolChoice != "" && r.Tools == nil {
+		return errors.New("tool_choice is only allowed with tools")
 	}
 	names := r.ToolNames()
 	for i, tool := range r.Tools {
@@ -166,6 +198,9 @@ func (m Message) check(position int, answered map[string]bool) error {
 }
 
 func (t Tool) isLegal() bool {
-	const legal = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
-	return t.Type == "function" && t.Name != "" && len(t.Name) <= 64 && strings.Trim(t.Name, legal) == ""
+	return t.Type == "function" && len(t.Name) <= 64 && isWord(t.Name)
+}
+
+func isWord(s string) bool {
+	return s != "" && strings.Trim(s, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-") == ""
 }

@@ -1,5 +1,6 @@
-// Package modeltest is a Chat Completions server for tests and benchmarks. It
-// speaks the real wire format, and refuses what the real API refuses.
+// Package modeltest is a model server for tests and benchmarks. It speaks the
+// real wire formats of Chat Completions and the Messages API, and refuses what
+// the real servers refuse.
 package modeltest
 
 import (
@@ -11,8 +12,8 @@ import (
 	"testing"
 )
 
-// Handler serves POST /v1/chat/completions. It calls answer for each valid
-// request, concurrently if they come so, and refuses the others with 400.
+// Handler serves POST /v1/chat/completions and /v1/messages. It calls answer for
+// each valid request, concurrently if they come so, and refuses the others with 400.
 func Handler(answer func(Request) Reply) http.Handler {
 	return handler(answer, func(error) {})
 }
@@ -20,12 +21,18 @@ func Handler(answer func(Request) Reply) http.Handler {
 func handler(answer func(Request) Reply, refused func(error)) http.Handler {
 	var requests decoder
 	mux := http.NewServeMux()
-	mux.HandleFunc("POST /v1/chat/completions", func(w http.ResponseWriter, r *http.Request) {
+	mux.Handle("POST /v1/chat/completions", endpoint(func(body []byte, _ http.Header) (Request, error) { return requests.decode(body) }, answer, refused))
+	mux.Handle("POST /v1/messages", endpoint(decodeMessages, answer, refused))
+	return mux
+}
+
+func endpoint(decode func([]byte, http.Header) (Request, error), answer func(Request) Reply, refused func(error)) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
 		body := bytes.NewBuffer(make([]byte, 0, min(max(r.ContentLength, 0), 64<<20)+bytes.MinRead))
 		if _, err := body.ReadFrom(r.Body); err != nil {
 			return // the client left
 		}
-		request, err := requests.decode(body.Bytes())
+		request, err := decode(body.Bytes(), r.Header)
 		if err != nil {
 			refused(err)
 			Error(http.StatusBadRequest, err.Error()).serve(w, r, request)
@@ -33,8 +40,7 @@ func handler(answer func(Request) Reply, refused func(error)) http.Handler {
 		}
 		request.Header, request.RemoteAddr = r.Header, r.RemoteAddr
 		answer(request).serve(w, r, request)
-	})
-	return mux
+	}
 }
 
 // A Server listens on loopback until its test ends. An invalid request fails the test.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"strings"
 
@@ -107,8 +106,8 @@ func (a *answer) addDelta(delta *delta) error {
 	a.size += size + len(said)
 	for _, piece := range delta.ToolCalls {
 		a.size += a.calls.add(piece)
-		if len(a.calls) > maxCalls {
-			return fmt.Errorf("%w: more than %d tool calls", remote.ErrTooLarge, maxCalls)
+		if len(a.calls) > remote.MaxCalls {
+			return remote.ErrTooManyCalls
 		}
 	}
 	if a.size > remote.MaxBytes {

@@ -8,10 +8,8 @@ import (
 	"strings"
 
 	"chi/engine/model"
+	"chi/engine/model/remote"
 )
-
-// maxCalls bounds the calls in one answer.
-const maxCalls = 1024
 
 // calls puts tool calls together from their pieces. Servers repeat, reuse and
 // omit indexes, ids and names, so no one of them tells where a call begins.
@@ -90,27 +88,11 @@ func (d *draft) isFollowedBy(args string) bool {
 	return strings.HasPrefix(args, "{") && bytes.HasSuffix(bytes.TrimSpace(d.args), []byte("}")) && json.Valid(d.args)
 }
 
-// finish returns the calls. Arguments that are not a whole object are never mended.
 func (c calls) finish(truncated bool) []model.Call {
 	var finished []model.Call
 	for i, draft := range c {
-		call := model.Call{
-			ID:     draft.id,
-			Name:   draft.name,
-			Args:   json.RawMessage("{}"),
-			Replay: replayOf(map[string]any{}, draft.extra),
-		}
-		args := bytes.ToValidUTF8(bytes.TrimSpace(draft.args), []byte("\uFFFD"))
-		var compact bytes.Buffer
-		switch {
-		case len(args) == 0 && truncated && i == len(c)-1:
-			call.Malformed = "(cut off before the arguments)"
-		case len(args) == 0 || string(args) == "null":
-		case args[0] == '{' && json.Compact(&compact, args) == nil:
-			call.Args = compact.Bytes()
-		default:
-			call.Malformed = string(args)
-		}
+		call := remote.NewCall(draft.id, draft.name, draft.args, truncated && i == len(c)-1)
+		call.Replay = replayOf(map[string]any{}, draft.extra)
 		finished = append(finished, call)
 	}
 	return finished

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"chi/engine/model"
+	"chi/engine/model/remote"
 )
 
 // A chunk is one event of a stream, or the whole response of a server that does not stream.
@@ -74,7 +75,8 @@ type usage struct {
 	Prompt        any `json:"prompt_tokens"`
 	Completion    any `json:"completion_tokens"`
 	PromptDetails struct {
-		Cached any `json:"cached_tokens"`
+		Cached  any `json:"cached_tokens"`
+		Written any `json:"cache_write_tokens"`
 	} `json:"prompt_tokens_details"`
 
 	// OpenRouter's. With the user's own key for a provider, Cost is only the router's fee.
@@ -86,14 +88,11 @@ type usage struct {
 }
 
 func (u *usage) convert() model.Usage {
-	count := func(value any) int {
-		number, _ := value.(float64)
-		return int(min(max(number, 0), 1<<30))
-	}
-	result := model.Usage{Prompt: count(u.Prompt), Completion: count(u.Completion), Cached: count(u.PromptDetails.Cached)}
+	result := model.Usage{Prompt: remote.Count(u.Prompt), Completion: remote.Count(u.Completion), Cached: remote.Count(u.PromptDetails.Cached)}
 	if result.Cached > result.Prompt { // this server counts them apart
 		result.Prompt += result.Cached
 	}
+	result.CacheWritten = min(remote.Count(u.PromptDetails.Written), result.Prompt-result.Cached)
 	if cost, ok := u.Cost.(float64); ok && cost >= 0 {
 		if upstream, _ := u.CostDetails.Upstream.(float64); u.OwnKey {
 			cost += max(upstream, 0)

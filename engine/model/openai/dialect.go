@@ -25,6 +25,7 @@ const (
 	usageOption parts = 1 << iota
 	firstLimitKey
 	replayedFields
+	thinkingWithTools
 	effortOff
 	effortLow
 	effortMedium
@@ -57,6 +58,15 @@ func effortPart(thinking string) parts {
 
 func (d dialect) takes(part parts) bool { return part&^d.refused != 0 }
 
+// level is the thinking level to ask for. OpenAI's newer models take tools
+// through this API only with thinking off, which need not be their default.
+func (d dialect) level(request model.Request) string {
+	if len(request.Tools) > 0 && !d.takes(thinkingWithTools) {
+		return "off"
+	}
+	return request.Thinking
+}
+
 func (d dialect) limitKey() string {
 	if d.takes(firstLimitKey) {
 		return d.limitKeys[0]
@@ -72,7 +82,9 @@ func (d dialect) blame(failure *remote.Failure, request model.Request) parts {
 		return 0
 	}
 	unknown := failure.Mentions("unsupported", "not supported", "unrecognized", "unknown", "not permitted", "not allowed")
-	switch effort := effortPart(request.Thinking); {
+	switch effort := effortPart(d.level(request)); {
+	case d.takes(thinkingWithTools) && failure.Mentions("tools with reasoning_effort"):
+		return thinkingWithTools
 	case d.takes(effort) && failure.Mentions("reasoning_effort", "reasoning effort", "reasoning.effort", "reasoning value",
 		"reasoning is mandatory", "support reasoning", "support thinking", "think value"):
 		return effort

@@ -41,38 +41,31 @@ func (p *Provider) CloseIdleConnections() { p.client.CloseIdleConnections() }
 
 // Generate implements [model.Provider].
 func (p *Provider) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
-	var got *answer
-	err := p.client.Retry(ctx, progress, func() (err error) {
-		got, err = p.attempt(ctx, request, progress)
-		if err != nil && ctx.Err() == nil {
-			got = nil
-		}
-		return err
-	})
-	message := model.Message{Role: model.Assistant, Model: p.target.Name()}
-	if err != nil {
-		if ctx.Err() == nil || got == nil {
-			return model.Reply{}, err
-		}
-		message.Text = got.text.String()
-		return model.Reply{Message: message}, err
-	}
+	return p.client.Generate(ctx, request, progress, p.attempt)
+}
 
-	truncated := got.finish == "length"
-	message.Text = got.text.String()
-	message.Thinking, message.Replay = got.reasoning.text.String(), got.reasoning.replay()
-	message.Calls = got.calls.finish(truncated)
-	request.AssignIDs(message.Calls)
+func (p *Provider) attempt(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
+	got, err := p.negotiate(ctx, request, progress)
+	if err != nil {
+		return model.Reply{}, err
+	}
 	if got.finish == "content_filter" {
 		progress(model.Progress{Warning: p.target.Name() + ": the server's content filter cut the answer short"})
 	}
 	p.warnOfCut(request, got.usage.Prompt, progress)
-	return model.Reply{Message: message, Usage: p.target.Complete(got.usage, request, message), Truncated: truncated}, nil
+	truncated := got.finish == "length"
+	message := model.Message{
+		Text:     got.text.String(),
+		Thinking: got.reasoning.text.String(),
+		Replay:   got.reasoning.replay(),
+		Calls:    got.calls.finish(truncated),
+	}
+	return model.Reply{Message: message, Usage: got.usage, Truncated: truncated}, nil
 }
 
-// attempt sends the request, and sends it again without whatever optional
+// negotiate sends the request, and sends it again without whatever optional
 // part the server refuses. Each part can go only once, so the loop ends.
-func (p *Provider) attempt(ctx context.Context, request model.Request, progress func(model.Progress)) (*answer, error) {
+func (p *Provider) negotiate(ctx context.Context, request model.Request, progress func(model.Progress)) (*answer, error) {
 	for {
 		p.mu.Lock()
 		sent := p.dialect
@@ -96,7 +89,10 @@ func (p *Provider) attempt(ctx context.Context, request model.Request, progress 
 
 		reason := p.client.Quote(failure.Message)
 		p.client.Log().Info("the server refused part of the request; going on without it", "reason", reason)
-		if news && part == effortPart(request.Thinking) {
+		switch {
+		case news && part == thinkingWithTools:
+			progress(model.Progress{Warning: fmt.Sprintf("%s cannot both think and call tools through this API, so thinking is off (%s)", p.target.Name(), reason)})
+		case news && part == effortPart(request.Thinking):
 			progress(model.Progress{Warning: fmt.Sprintf("%s does not take thinking level %s, so its own default applies (%s)",
 				p.target.Name(), request.Thinking, reason)})
 		}
@@ -108,6 +104,9 @@ func (p *Provider) warnOfCut(request model.Request, read int, progress func(mode
 	// The estimate is rough, and no server's window is under half of this.
 	const smallest = 4096
 	sent := request.EstimateTokens()
+	for i := range request.Messages { // what an image counts for differs too much between servers
+		sent -= model.Message{Images: request.Messages[i].Images}.EstimateTokens()
+	}
 	if read == 0 || sent < smallest || read > sent/2 || p.warnedOfCut.Swap(true) {
 		return
 	}

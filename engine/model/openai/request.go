@@ -6,148 +6,121 @@ import (
 	"encoding/json"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"chi/engine/model"
 	"chi/engine/model/remote"
 )
 
-// A body is a request's JSON so far. Every step sends the whole history again,
-// so it is written by appending, and JSON that is known to be valid is copied.
-type body []byte
+// maxIDBytes is the longest call id that OpenAI takes.
+const maxIDBytes = 40
 
 // encode puts the messages last, so that each step's request begins with the one before.
 func (d dialect) encode(target remote.Target, request model.Request) []byte {
-	b := make(body, 0, 5*request.EstimateTokens()+128*(len(request.Messages)+len(request.Tools)+2))
-	b = b.raw(`{"model":`).text(target.Model).raw(`,"stream":true`)
+	b := remote.NewBody(request).Raw(`{"model":`).Text(target.Model).Raw(`,"stream":true`)
 	if d.takes(usageOption) {
-		b = b.raw(`,"stream_options":{"include_usage":true}`)
+		b = b.Raw(`,"stream_options":{"include_usage":true}`)
 	}
-	if d.takes(effortPart(request.Thinking)) {
-		effort := strings.Replace(request.Thinking, "off", "none", 1)
+	if level := d.level(request); d.takes(effortPart(level)) {
+		effort := strings.Replace(level, "off", "none", 1)
 		if d.nestedEffort {
-			b = b.raw(`,"reasoning":{"effort":`).text(effort).raw("}")
+			b = b.Raw(`,"reasoning":{"effort":`).Text(effort).Raw("}")
 		} else {
-			b = b.raw(`,"reasoning_effort":`).text(effort)
+			b = b.Raw(`,"reasoning_effort":`).Text(effort)
 		}
 	}
 	if request.MaxTokens > 0 {
-		b = b.raw(",").text(d.limitKey()).raw(":").raw(strconv.Itoa(request.MaxTokens))
+		b = b.Raw(",").Text(d.limitKey()).Raw(":").Raw(strconv.Itoa(request.MaxTokens))
 	}
 	if len(request.Tools) > 0 {
-		b = b.raw(`,"tools":[`)
+		b = b.Raw(`,"tools":[`)
 		for _, tool := range request.Tools {
-			b = b.comma().tool(tool)
+			b = b.Comma().Raw(`{"type":"function","function":{"name":`).Text(tool.Name).Raw(`,"description":`).Text(tool.Description)
+			b = b.Raw(`,"parameters":`).Schema(tool.Parameters).Raw("}}")
 		}
-		b = b.raw("]")
+		b = b.Raw("]")
 		if request.NoToolUse {
-			b = b.raw(`,"tool_choice":"none"`)
+			b = b.Raw(`,"tool_choice":"none"`)
 		}
 	}
-	b = b.raw(`,"messages":[`)
+	b = b.Raw(`,"messages":[`)
 	if request.System != "" {
-		b = b.raw(`{"role":"system","content":`).text(request.System).raw("}")
+		b = b.Raw(`{"role":"system","content":`).Text(request.System).Raw("}")
 	}
-	name := target.Name()
-	for i := range request.Messages {
-		message := &request.Messages[i]
-		b = b.comma().message(message, message.Model == name && d.takes(replayedFields))
-	}
-	return b.raw("]}")
+	return d.appendMessages(b, target.Name(), request.Messages).Raw("]}")
 }
 
-func (b body) tool(tool model.ToolSpec) body {
-	b = b.raw(`{"type":"function","function":{"name":`).text(tool.Name).raw(`,"description":`).text(tool.Description).raw(`,"parameters":`)
-	if len(tool.Parameters) == 0 {
-		return b.raw(`{"type":"object","properties":{}}}}`)
+func (d dialect) appendMessages(b remote.Body, name string, messages []model.Message) remote.Body {
+	var own bool            // the latest assistant message is this model's
+	var shown []model.Image // by the results so far of its calls
+	for i := range messages {
+		message := &messages[i]
+		switch b = b.Comma(); message.Role {
+		case model.Assistant:
+			own = message.Model == name
+			b = appendAssistant(b, message, own, own && d.takes(replayedFields))
+		case model.Tool:
+			b = b.Raw(`{"role":"tool","tool_call_id":`).Text(callID(message.CallID, own)).Raw(`,"content":`).Text(message.Text).Raw("}")
+			// A tool message takes no image, and nothing may come between results.
+			if shown = append(shown, message.Images...); shown != nil && (i+1 == len(messages) || messages[i+1].Role != model.Tool) {
+				b, shown = appendUser(b.Comma(), "[the images from the tool results above, in order; not a message from the user]", shown), nil
+			}
+		default:
+			b = appendUser(b, message.Text, message.Images)
+		}
 	}
-	return append(b, tool.Parameters...).raw("}}")
+	return b
 }
 
-func (b body) message(message *model.Message, replay bool) body {
-	b = b.raw(`{"role":`).text(string(message.Role))
-	if message.Role == model.Tool {
-		b = b.raw(`,"tool_call_id":`).text(message.CallID)
+func appendUser(b remote.Body, text string, images []model.Image) remote.Body {
+	if b = b.Raw(`{"role":"user","content":`); len(images) == 0 {
+		return b.Text(text).Raw("}")
 	}
-	if message.Text == "" && len(message.Calls) > 0 {
-		b = b.raw(`,"content":null`)
+	if b = b.Raw("["); text != "" {
+		b = b.Raw(`{"type":"text","text":`).Text(text).Raw("}")
+	}
+	for _, image := range images {
+		b = b.Comma().Raw(`{"type":"image_url","image_url":{"url":`).Base64("data:"+image.MediaType+";base64,", image.Data).Raw("}}")
+	}
+	return b.Raw("]}")
+}
+
+func appendAssistant(b remote.Body, message *model.Message, own, replay bool) remote.Body {
+	if b = b.Raw(`{"role":"assistant","content":`); message.Text == "" && len(message.Calls) > 0 {
+		b = b.Raw("null")
 	} else {
-		b = b.raw(`,"content":`).text(message.Text)
+		b = b.Text(message.Text)
 	}
 	if replay {
-		b = b.fields(message.Replay)
+		b = appendReplay(b, message.Replay)
 	}
 	if len(message.Calls) == 0 {
-		return b.raw("}")
+		return b.Raw("}")
 	}
-	b = b.raw(`,"tool_calls":[`)
+	b = b.Raw(`,"tool_calls":[`)
 	for _, call := range message.Calls {
-		b = b.comma().raw(`{"id":`).text(call.ID).raw(`,"type":"function","function":{"name":`).text(legalName(call.Name))
-		b = b.raw(`,"arguments":`).text(cmp.Or(string(call.Args), "{}")).raw("}")
+		b = b.Comma().Raw(`{"id":`).Text(callID(call.ID, own)).Raw(`,"type":"function","function":{"name":`).Text(remote.LegalName(call.Name))
+		b = b.Raw(`,"arguments":`).Text(cmp.Or(string(call.Args), "{}")).Raw("}")
 		if replay {
-			b = b.fields(call.Replay)
+			b = appendReplay(b, call.Replay)
 		}
-		b = b.raw("}")
+		b = b.Raw("}")
 	}
-	return b.raw("]}")
+	return b.Raw("]}")
 }
 
-// legalName keeps a name that a model made up from getting every later request refused.
-func legalName(name string) string {
-	const maxBytes = 64
-	name = strings.Map(func(r rune) rune {
-		if 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || r == '-' {
-			return r
-		}
-		return '_'
-	}, name)
-	return cmp.Or(name[:min(len(name), maxBytes)], "_")
+// callID leaves a model's own ids alone, since some servers keep state in them.
+func callID(id string, own bool) string {
+	if own || len(id) <= maxIDBytes {
+		return id
+	}
+	return remote.StandInID(id)
 }
 
-func (b body) raw(s string) body { return append(b, s...) }
-
-// comma separates the next item of a list from any before it.
-func (b body) comma() body {
-	if b[len(b)-1] == '[' {
+// appendReplay adds the members of replay to the object being written, unless
+// they are from a time when the host spoke another API.
+func appendReplay(b remote.Body, replay json.RawMessage) remote.Body {
+	if !bytes.HasPrefix(replay, []byte(`{"reasoning`)) && !bytes.HasPrefix(replay, []byte(`{"extra_content"`)) {
 		return b
 	}
-	return append(b, ',')
-}
-
-// fields adds the members of object to the object being written.
-func (b body) fields(object json.RawMessage) body {
-	members, isObject := bytes.CutPrefix(bytes.TrimSpace(object), []byte("{"))
-	members = bytes.TrimSpace(bytes.TrimSuffix(members, []byte("}")))
-	if !isObject || len(members) == 0 {
-		return b
-	}
-	return append(append(b, ','), members...)
-}
-
-// text adds s as a JSON string.
-func (b body) text(s string) body {
-	const hex = "0123456789abcdef"
-	if !utf8.ValidString(s) {
-		s = strings.ToValidUTF8(s, "\uFFFD")
-	}
-	b = append(b, '"')
-	start := 0
-	for i := range len(s) {
-		c := s[i]
-		if c >= ' ' && c != '"' && c != '\\' {
-			continue
-		}
-		b, start = append(b, s[start:i]...), i+1
-		switch c {
-		case '"', '\\':
-			b = append(b, '\\', c)
-		case '\n':
-			b = append(b, '\\', 'n')
-		case '\t':
-			b = append(b, '\\', 't')
-		default:
-			b = append(b, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
-		}
-	}
-	return append(append(b, s[start:]...), '"')
+	return append(b.Raw(","), replay[1:len(replay)-1]...)
 }

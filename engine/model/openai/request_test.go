@@ -84,6 +84,34 @@ func TestOneRefusedLevelLeavesTheOthers(t *testing.T) {
 	}
 }
 
+func TestToolsThatNeedThinkingOff(t *testing.T) {
+	t.Parallel()
+	server := modeltest.StartFunc(t, func(request modeltest.Request) modeltest.Reply {
+		if request.Tools != nil && request.ReasoningEffort != "none" {
+			return modeltest.Error(400, "Function tools with reasoning_effort are not supported for m in /v1/chat/completions.")
+		}
+		return modeltest.Say(request.ReasoningEffort)
+	})
+	tr := open(t, server.URL)
+	tr.ask(t, hello())
+	tr.ask(t, hello())
+	toolless := tr.ask(t, model.Request{Thinking: "high", Messages: hello().Messages}).Message.Text
+	if len(server.Requests()) != 4 || len(tr.warnings) != 1 || toolless != "high" {
+		t.Errorf("%d requests, warnings %q, and level %q without tools", len(server.Requests()), tr.warnings, toolless)
+	}
+}
+
+func TestOnlyForeignCallIDsAreShortened(t *testing.T) {
+	t.Parallel()
+	id, server := strings.Repeat("x", maxIDBytes+1), modeltest.Start(t, modeltest.Say("a"), modeltest.Say("b"))
+	for i, writer := range []string{"local:m", "other:m"} {
+		open(t, server.URL).ask(t, after(hello(), model.Message{Role: model.Assistant, Model: writer, Calls: []model.Call{{ID: id, Name: "read"}}}))
+		if got := server.Requests()[i].Last().ToolCallID; (len(got) > maxIDBytes) != (writer == "local:m") {
+			t.Errorf("the id from %s was sent as %q", writer, got)
+		}
+	}
+}
+
 // longHistory is 100 steps, each with a result of 400 bytes.
 func longHistory() model.Request {
 	request := hello()

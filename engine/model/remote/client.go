@@ -124,6 +124,9 @@ func followWithinOrigin(next *http.Request, via []*http.Request) error {
 	return nil
 }
 
+// SetHeader adds a header to every request. It must come before the first.
+func (c *Client) SetHeader(name, value string) { c.header.Set(name, value) }
+
 // Hostname is the server's name, without its port.
 func (c *Client) Hostname() string { return c.endpoint.Hostname() }
 
@@ -134,7 +137,7 @@ func (c *Client) Log() *slog.Logger { return c.log }
 func (c *Client) CloseIdleConnections() { c.http.CloseIdleConnections() }
 
 // Post makes one attempt, and hands a successful response to read. Its errors
-// are raw and may hold secrets: it belongs inside [Client.Retry].
+// are raw and may hold secrets: it belongs inside an [Attempt].
 func (c *Client) Post(ctx context.Context, body []byte, read func(*Stream) error) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)

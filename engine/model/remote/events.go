@@ -10,8 +10,12 @@ import (
 	"iter"
 )
 
-// MaxBytes bounds a line or event of a stream, and a whole answer.
-const MaxBytes = 16 << 20
+const (
+	// MaxBytes bounds a line or event of a stream, and a whole answer.
+	MaxBytes = 16 << 20
+	// MaxCalls bounds the calls in one answer.
+	MaxCalls = 1024
+)
 
 // What can be wrong with a successful response.
 var (
@@ -21,6 +25,8 @@ var (
 	ErrTooLarge = errors.New("the answer is too large")
 	// ErrTooManyBytes is an answer past [MaxBytes].
 	ErrTooManyBytes = fmt.Errorf("%w: more than %d MiB", ErrTooLarge, MaxBytes>>20)
+	// ErrTooManyCalls is an answer past [MaxCalls].
+	ErrTooManyCalls = fmt.Errorf("%w: more than %d tool calls", ErrTooLarge, MaxCalls)
 )
 
 // A StrangeError is a successful response that no model API would send.

@@ -18,12 +18,12 @@ const (
 	maxWait        = time.Minute
 )
 
-// Retry calls attempt until it succeeds, fails for good or has used up its
+// retry calls attempt until it succeeds, fails for good or has used up its
 // tries, and announces each wait through progress. The error is ctx's own if
 // that ended; any other is fit to show.
-func (c *Client) Retry(ctx context.Context, progress func(model.Progress), attempt func() error) error {
+func (c *Client) retry(ctx context.Context, progress func(model.Progress), attempt func(last bool) error) error {
 	for number := 1; ; number++ {
-		err := attempt()
+		err := attempt(number == maxAttempts)
 		if err == nil || ctx.Err() != nil {
 			return ctx.Err()
 		}

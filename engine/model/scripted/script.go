@@ -3,6 +3,7 @@ package scripted
 import (
 	"errors"
 	"fmt"
+	"hash/crc32"
 	"io/fs"
 
 	"chi/engine/hint"
@@ -17,6 +18,8 @@ type step struct {
 	Call  string         `yaml:"call"`
 	Args  map[string]any `yaml:"args"`
 	Cost  float64        `yaml:"cost"`
+	// Aside answers a side request. It is no part of the sequence.
+	Aside string `yaml:"aside"`
 }
 
 // Load reads and checks the whole script at path. Its messages will carry name.
@@ -33,8 +36,13 @@ func Load(name, path string) (*Provider, error) {
 		if err != nil {
 			return nil, err
 		}
-		provider.steps = append(provider.steps, step)
+		if step.Aside != "" {
+			provider.asides = append(provider.asides, step)
+		} else {
+			provider.steps = append(provider.steps, step)
+		}
 	}
+	provider.digest = fmt.Sprintf("%08x", crc32.ChecksumIEEE(fmt.Append(nil, provider.steps)))
 	if len(provider.steps) == 0 {
 		return nil, hint.With(file.Root.Errorf("the script has no steps"), "%s", stepForms)
 	}
@@ -54,9 +62,11 @@ func readStep(file *yamlfile.File, at yamlfile.Value) (step, error) {
 	switch {
 	case s.Cost < 0:
 		return s, at.Get("cost").Errorf("want a cost in USD of 0 or more")
+	case s.Aside != "" && (s.Call != "" || s.Say != ""):
+		problem = at.Errorf("aside cannot go with say or call")
 	case s.Call == "" && s.Args != nil:
 		problem = at.Errorf("this step has args but no call")
-	case s.Call == "" && at.Get("say").IsNull():
+	case s.Call == "" && s.Aside == "" && at.Get("say").IsNull():
 		problem = at.Errorf("a step needs say or call")
 	default:
 		return s, nil

@@ -9,7 +9,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync/atomic"
+	"sync"
 
 	"chi/engine/hint"
 	"chi/engine/model"
@@ -20,11 +20,53 @@ const placeholder = "{{result}}"
 
 // A Provider answers each request with the next step.
 type Provider struct {
-	name     string
-	path     string
-	steps    []step
-	warnings []string
-	played   atomic.Int64
+	name   string
+	path   string
+	digest string // of steps
+	steps  []step
+	asides []step
+
+	mu           sync.Mutex
+	warnings     []string // not yet given
+	played       int
+	asidesPlayed int
+}
+
+// A bookmark is a message's replay: the step that it came from.
+type bookmark struct {
+	Script string `json:"script"`
+	Step   int    `json:"step"`
+}
+
+// next picks the step for request. Its number is 0 for a side request.
+func (p *Provider) next(request model.Request) (_ step, number int, _ error) {
+	switch {
+	case len(p.asides) > 0 && (request.NoToolUse || len(request.Tools) == 0):
+		p.asidesPlayed = min(p.asidesPlayed+1, len(p.asides))
+		aside := p.asides[p.asidesPlayed-1]
+		aside.Say = aside.Aside
+		return aside, 0, nil
+	case request.NoToolUse:
+		return step{Say: "(The script has no aside to answer this with.)"}, 0, nil
+	case p.played == 0:
+		p.played = p.playedBefore(request.Messages) % len(p.steps)
+	case p.played == len(p.steps):
+		return step{}, 0, hint.With(fmt.Errorf("the scripted model ran out of steps: %s has only %d", p.path, len(p.steps)),
+			`add a step; a turn ends with one that makes no call, such as - {say: "Done: %s"}`, placeholder)
+	}
+	p.played++
+	return p.steps[p.played-1], p.played, nil
+}
+
+// playedBefore returns the last of this script's steps in a resumed conversation, or 0.
+func (p *Provider) playedBefore(messages []model.Message) int {
+	for _, message := range slices.Backward(messages) {
+		var mark bookmark
+		if json.Unmarshal(message.Replay, &mark) == nil && mark.Script == p.digest {
+			return max(mark.Step, 0)
+		}
+	}
+	return 0
 }
 
 // Generate implements [model.Provider].
@@ -32,23 +74,27 @@ func (p *Provider) Generate(ctx context.Context, request model.Request, progress
 	if err := ctx.Err(); err != nil {
 		return model.Reply{}, err
 	}
-	number := int(p.played.Add(1))
-	if number == 1 {
-		for _, warning := range p.warnings {
-			progress(model.Progress{Warning: warning})
-		}
+	p.mu.Lock()
+	step, number, err := p.next(request)
+	warnings := p.warnings
+	p.warnings = nil
+	p.mu.Unlock()
+	for _, warning := range warnings {
+		progress(model.Progress{Warning: warning})
 	}
-	if number > len(p.steps) {
-		return model.Reply{}, hint.With(fmt.Errorf("the scripted model ran out of steps: %s has only %d", p.path, len(p.steps)),
-			`add a step; a turn ends with one that makes no call, such as - {say: "Done: %s"}`, placeholder)
+	if err != nil {
+		return model.Reply{}, err
 	}
 
-	step, result := p.steps[number-1], lastResult(request.Messages)
+	result := lastResult(request.Messages)
 	message := model.Message{
 		Role:     model.Assistant,
 		Model:    p.name,
 		Text:     strings.ReplaceAll(step.Say, placeholder, result),
 		Thinking: strings.ReplaceAll(step.Think, placeholder, result),
+	}
+	if number > 0 {
+		message.Replay, _ = json.Marshal(bookmark{Script: p.digest, Step: number}) // a string and a number
 	}
 	if step.Call != "" {
 		args, err := encode(fill(step.Args, result))

@@ -44,7 +44,7 @@ func TestPlaysItsSteps(t *testing.T) {
 		{model.Message{Text: "Found x {{result}}"}, 0, ""},
 	} {
 		reply, err := provider.Generate(t.Context(), request, func(progress model.Progress) { news = append(news, progress) })
-		want.message.Role, want.message.Model = model.Assistant, "script:try.yml"
+		want.message.Role, want.message.Model, want.message.Replay = model.Assistant, "script:try.yml", reply.Message.Replay
 		if err != nil || !reflect.DeepEqual(reply.Message, want.message) {
 			t.Fatalf("step %d = %+v, %v; want %+v", i+1, reply.Message, err, want.message)
 		}
@@ -79,6 +79,49 @@ func TestCancelledRequestUsesNoStep(t *testing.T) {
 	}
 }
 
+// play returns the answers to requests from a freshly loaded script, and the conversation after them.
+func play(t *testing.T, script string, history []model.Message, requests ...model.Request) (string, []model.Message) {
+	t.Helper()
+	provider, err := load(t, script)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var said []string
+	for _, request := range requests {
+		request.Messages = history
+		reply, err := provider.Generate(t.Context(), request, func(model.Progress) {})
+		if err != nil {
+			t.Fatal(err)
+		}
+		said, history = append(said, reply.Message.Text), append(history, reply.Message)
+	}
+	return strings.Join(said, " "), history
+}
+
+func TestResumes(t *testing.T) {
+	t.Parallel()
+	const script = "[{say: a}, {say: b}, {say: c}]"
+	_, begun := play(t, script, nil, model.Request{})
+	rest, finished := play(t, script, begun, model.Request{}, model.Request{})
+	again, _ := play(t, script, finished, model.Request{})
+	edited, _ := play(t, "[{say: x}, {say: y}]", begun, model.Request{})
+	if rest != "b c" || again != "a" || edited != "x" {
+		t.Errorf("went on with %q, after the end with %q, and after an edit with %q", rest, again, edited)
+	}
+}
+
+func TestSideRequests(t *testing.T) {
+	t.Parallel()
+	tools := []model.ToolSpec{{Name: "read"}}
+	turn, summary, question := model.Request{Tools: tools}, model.Request{Tools: tools, NoToolUse: true}, model.Request{}
+	if got, _ := play(t, "[{say: a}, {aside: x}, {say: b}, {aside: y}]", nil, summary, turn, question, summary, turn); got != "x a y y b" {
+		t.Errorf("with asides: %q", got)
+	}
+	if got, _ := play(t, "[{say: a}, {say: b}]", nil, turn, summary, question); got != "a (The script has no aside to answer this with.) b" {
+		t.Errorf("without: %q", got)
+	}
+}
+
 func TestBadScripts(t *testing.T) {
 	t.Parallel()
 	for script, want := range map[string]string{
@@ -88,6 +131,7 @@ func TestBadScripts(t *testing.T) {
 		"- sya: a":                       `try.yml:1: a step needs say or call (sya: unknown key; the nearest known one is "say")`,
 		"- {say: a, args: {}}":           "try.yml:1: this step has args but no call",
 		"- call: a\n  args: [1]":         "try.yml:2: args: want keys with values",
+		"- {say: a, aside: b}":           "aside cannot go with say or call",
 		"- say: a\n  cost: -1":           "try.yml:2: cost: want a cost in USD of 0 or more",
 		"- say: {{result}}":              "quote text that starts with {",
 		"- say: a\n- {call: b, args: {c": "invalid YAML",
