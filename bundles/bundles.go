@@ -6,7 +6,9 @@ import (
 	"io/fs"
 )
 
-//go:embed cost-cap guardrails
+// The top files of each bundle, and the folders that manifests list files in; no tests.
+//
+//go:embed */*.* */guardrails
 var shipped embed.FS
 
 // Shipped returns the shipped bundles, a folder each.
