@@ -56,15 +56,20 @@ func (b *binding) stopTurn(request *script.Request) error {
 }
 
 func (b *binding) messages(context.Context, *script.Request) (any, error) {
+	return DescribeMessages(b.session.Messages()), nil
+}
+
+// DescribeMessages returns a value whose JSON is the messages as scripts see them.
+func DescribeMessages(messages []model.Message) any {
 	copies := []message{}
-	for _, m := range b.session.Messages() {
+	for _, m := range messages {
 		copied := message{Role: m.Role, Content: m.Text, ToolCallID: m.CallID, IsError: m.IsError}
 		for _, call := range m.Calls {
 			copied.ToolCalls = append(copied.ToolCalls, toolCall{call.ID, call.Name, call.Args})
 		}
 		copies = append(copies, copied)
 	}
-	return copies, nil
+	return copies
 }
 
 func (b *binding) askModel(ctx context.Context, request *script.Request) (any, error) {

@@ -444,7 +444,7 @@ declare module "chi/test" {
     tool(name: string, args?: object): Promise<ToolResult>;
     /** The verdict on a call. Nobody is asked, and nothing runs. */
     toolCall(tool: string, args?: object): Promise<Verdict>;
-    /** Runs a line such as "/cap 2", and gives the text that it shows. Rejects if the command throws. */
+    /** Runs a line such as "/cap 2", and gives the text that it shows. Rejects if the command throws. "/reload" starts the bundle afresh. */
     command(line: string): Promise<string>;
     /** Runs an event's handlers, and gives what they asked for. Fields that are left out get plain values. */
     fire<Name extends keyof Events>(event: Name, payload?: Partial<Events[Name]>): Promise<Effect[]>;
@@ -538,6 +538,7 @@ declare module "chi/test" {
 
 declare var console: Record<"debug" | "log" | "info" | "warn" | "error", (...values: unknown[]) => void>;
 declare var crypto: { randomUUID(): string };
+declare function setTimeout(callback: (nothing: void) => unknown, ms?: number): number;
 declare function setTimeout<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
 declare function setInterval<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
 declare function clearTimeout(id: number | undefined): void;

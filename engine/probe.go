@@ -31,6 +31,16 @@ func (p Probe) SwapTools(swap func([]tool.Tool) []tool.Tool) {
 // Settle returns once all that the bundles have sent so far has been heard.
 func (p Probe) Settle(ctx context.Context) { p.session.plugins.Settle(ctx) }
 
+// Restart loads the running bundles afresh, as /reload does those that are installed.
+func (p Probe) Restart(ctx context.Context) {
+	s := p.session
+	s.active.changing.Lock()
+	defer s.active.changing.Unlock()
+	for _, entry := range s.Bundles() {
+		s.reload(ctx, entry)
+	}
+}
+
 // CallTool checks, guards and runs a call as if the model had made it.
 func (p Probe) CallTool(ctx context.Context, name string, args json.RawMessage) event.ToolEnd {
 	t := p.session.newTurn(ctx)

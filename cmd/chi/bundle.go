@@ -14,6 +14,7 @@ func bundleCommand() command {
 		subcommands: []command{
 			bundleNewCommand(),
 			bundleCheckCommand(),
+			bundleTestCommand(),
 			tryCommand(),
 			bundleBuildCommand(),
 			installCommand(),

@@ -1,0 +1,114 @@
+package testkit
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"chi/builtins"
+	"chi/engine"
+	"chi/engine/bundle"
+	"chi/engine/fspath"
+	"chi/engine/grant"
+	"chi/engine/hint"
+	"chi/engine/script"
+	"chi/engine/tool"
+)
+
+// isConfined reports whether a method of ctx is known to reach nothing beyond
+// the session, its home and the canned world. Any other is refused.
+func isConfined(method string) bool {
+	method, _, _ = strings.Cut(method, "#") // a handle's methods go with the one that makes it
+	return slices.Contains([]string{
+		"notify", "card", "activity", "ask", "steer", "stopTurn", "messages", "askModel",
+		"store.get", "store.set", "store.delete",
+		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
+		"fetch", "process.run", "process.spawn",
+	}, method)
+}
+
+// bind returns the real ctx, in the canned world.
+func (in *instance) bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach}.Bind(session, b, g)
+	refuseUnknown(api.Methods, in.fault)
+	api.Methods["steer"] = in.recording("steers", api.Methods["steer"])
+	api.Methods["stopTurn"] = in.recording("stops", api.Methods["stopTurn"])
+	maps.Copy(api.Methods, logMethods(func(entry logEntry) {
+		in.record("logs", entry)
+		in.print(printed{text: entry.text(), byBundle: true})
+	}))
+	return api
+}
+
+func refuseUnknown(methods map[string]script.Method, fault func(error)) {
+	for name, method := range methods {
+		if isConfined(name) {
+			continue
+		}
+		methods[name] = script.Method{Mode: method.Mode, Run: func(context.Context, *script.Request) (any, error) {
+			err := hint.With(fmt.Errorf("ctx.%s is not available in tests", name), "try that part with chi bundle try")
+			fault(err)
+			return nil, err
+		}}
+	}
+}
+
+// recording adds a method's first argument to a list, when it succeeds.
+func (in *instance) recording(list string, method script.Method) script.Method {
+	return script.Method{Mode: method.Mode, Run: func(ctx context.Context, request *script.Request) (any, error) {
+		var text any = ""
+		result, err := method.Run(ctx, request)
+		if err == nil && request.Decode("text?", &text) == nil {
+			in.record(list, text)
+		}
+		return result, err
+	}}
+}
+
+// reach holds a wide grant to the home, and to the bundle's own folder, which no grant lets it write.
+func (in *instance) reach(path string) error {
+	if fspath.Within(in.bundle.Dir, path) {
+		return nil
+	}
+	_, err := in.inside(path)
+	return err
+}
+
+// confineTools leaves the file tools at work inside the home. The rest of chi's
+// own, and those that are canned, are checked and judged as ever, but get their results from the test.
+func (in *instance) confineTools(own []tool.Tool, canned []string) []tool.Tool {
+	tools := slices.Clone(own)
+	for _, name := range canned {
+		if !slices.ContainsFunc(own, func(t tool.Tool) bool { return t.Name == name }) {
+			tools = append(tools, tool.Tool{Name: name, Description: "A canned tool.", Schema: tool.NewSchema(`{"type":"object"}`)})
+		}
+	}
+	for i, t := range tools {
+		tools[i].Preview = nil // it would read the file
+		if slices.Contains([]string{"read", "write", "edit"}, t.Name) && !slices.Contains(canned, t.Name) {
+			tools[i].Run = in.keptInside(t)
+			continue
+		}
+		tools[i].Run = tool.Text(func(ctx context.Context, args json.RawMessage) (result string, err error) {
+			err = in.ask(ctx, "tool", map[string]any{"name": t.Name, "args": args}, &result)
+			return result, err
+		})
+	}
+	return tools
+}
+
+func (in *instance) keptInside(t tool.Tool) tool.Func {
+	return func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
+		targets, err := t.Targets(ctx, args)
+		for i := 0; i < len(targets.Paths) && err == nil; i++ {
+			_, err = in.inside(targets.Paths[i])
+		}
+		if err != nil {
+			return tool.Result{}, err
+		}
+		return t.Run(ctx, args)
+	}
+}
