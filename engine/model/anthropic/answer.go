@@ -53,13 +53,10 @@ func (a *answer) gather(body io.Reader, expectEnd func()) error {
 			expectEnd()
 		}
 	}
-	switch {
-	case a.stop != "":
-		return nil
-	case !a.began && a.stray != "":
-		return &remote.StrangeError{Body: a.stray}
+	if a.stop == "" {
+		return remote.Unfinished(a.began, a.stray)
 	}
-	return remote.ErrCutShort
+	return nil
 }
 
 func (a *answer) addEvent(raw remote.Event) (done bool, _ error) {

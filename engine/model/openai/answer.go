@@ -46,13 +46,10 @@ func (a *answer) gather(body io.Reader, expectEnd func()) error {
 			expectEnd()
 		}
 	}
-	switch {
-	case a.finish != "":
-		return nil
-	case !a.began && a.stray != "":
-		return &remote.StrangeError{Body: a.stray}
+	if a.finish == "" {
+		return remote.Unfinished(a.began, a.stray)
 	}
-	return remote.ErrCutShort
+	return nil
 }
 
 func (a *answer) addEvent(event remote.Event) error {

@@ -34,6 +34,15 @@ type StrangeError struct{ Body string }
 
 func (e *StrangeError) Error() string { return "the response is not a model's answer" }
 
+// Unfinished is the error for a stream that ended without a whole answer. began
+// says whether any event was of the API, and stray is an event before that, or "".
+func Unfinished(began bool, stray string) error {
+	if !began && stray != "" {
+		return &StrangeError{Body: stray}
+	}
+	return ErrCutShort
+}
+
 // An Event is one server-sent event.
 type Event struct {
 	Name string

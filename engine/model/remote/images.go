@@ -29,7 +29,7 @@ func withUsableImages(messages []model.Message, name string, hashes []string) []
 	add(hashes)
 	unusable := func(image model.Image) bool { return len(image.Data) == 0 || refused[image.SHA256] }
 	cloned := false
-	for i := len(messages) - 1; i >= 0; i-- {
+	for i := range slices.Backward(messages) {
 		if messages[i].Model == name {
 			add(messages[i].RefusedImages)
 		}
