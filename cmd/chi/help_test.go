@@ -32,7 +32,7 @@ func TestUsageErrors(t *testing.T) {
 		"-p":                                       "needs an argument",
 		"--prompt=":                                "--prompt needs a value",
 		"-p go on":                                 `unexpected argument "on"`,
-		"-p go --modle x":                          "the nearest is --model",
+		"-p go --mdl x":                            "the nearest is --model",
 		"-p go --model=":                           "--model needs a value",
 		"-p go --model plain":                      "HOST:MODEL",
 		"-p go --thinking hard":                    "want off, low, medium or high",

@@ -1,6 +1,7 @@
 package yamlfile
 
 import (
+	"fmt"
 	"reflect"
 	"strings"
 	"testing"
@@ -60,9 +61,10 @@ func TestUnknownKeyNamesTheNearest(t *testing.T) {
 
 func TestErrorsNameTheirPlace(t *testing.T) {
 	t.Parallel()
-	bomb := "a: &a [x,x,x,x,x,x,x,x,x,x]\n"
+	var bomb strings.Builder
+	bomb.WriteString("a: &a [x,x,x,x,x,x,x,x,x,x]\n")
 	for name := 'b'; name < 'k'; name++ {
-		bomb += string(name) + ": &" + string(name) + " [" + strings.Repeat("*"+string(name-1)+",", 10) + "]\n"
+		fmt.Fprintf(&bomb, "%c: &%[1]c [%s]\n", name, strings.Repeat("*"+string(name-1)+",", 10))
 	}
 	for text, want := range map[string]string{
 		"\nmax_steps: ten":                 `f.yml:2: max_steps: want a whole number, got "ten"`,
@@ -79,7 +81,7 @@ func TestErrorsNameTheirPlace(t *testing.T) {
 		"nested:\n\u00a0\u00a0a: {}":       "f.yml:2: a no-break space",
 		"tags:\n  -\u00a0a":                "f.yml:2: a no-break space",
 		"free: &a [*a]":                    "aliases",
-		bomb:                               "aliases",
+		bomb.String():                      "aliases",
 		strings.Repeat("#", MaxBytes+1):    "the limit is 1 MiB",
 	} {
 		if _, _, err := decode(text); err == nil || !strings.Contains(hint.Text(err), want) {

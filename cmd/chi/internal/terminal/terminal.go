@@ -90,7 +90,7 @@ func (t *Terminal) awaitInput(ctx context.Context) bool {
 		var ready unix.FdSet
 		ready.Set(input)
 		ready.Set(wake)
-		if _, err := unix.Select(max(input, wake)+1, &ready, nil, nil, nil); err != unix.EINTR { //nolint:errorlint // a bare errno
+		if _, err := unix.Select(max(input, wake)+1, &ready, nil, nil, nil); err != unix.EINTR {
 			return err == nil && ctx.Err() == nil
 		}
 	}
