@@ -1,0 +1,143 @@
+package source
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"chi/engine/bundle"
+	"chi/engine/hint"
+	"chi/engine/proc"
+)
+
+const defaultTimeout = time.Minute
+
+// A Fetcher refreshes sources. It is safe for concurrent use.
+type Fetcher struct {
+	// Bundle reads and verifies a bundle afresh, as Registry.Entry does.
+	Bundle func(name string) (bundle.Entry, error)
+	// RunScript calls the default export of script, such as "scripts/x.js", in
+	// the entry's sandbox, and gives what it returned. It ends once ctx does.
+	RunScript func(ctx context.Context, entry bundle.Entry, script string, input ProviderInput) (json.RawMessage, error)
+	Group     *proc.Group
+	// Dir is where a command runs if its source has no folder of its own.
+	Dir string
+	// Env is as from proc.Environment.
+	Env []string
+	// BundleEnv, if set, gives the environment of a bundle's commands instead.
+	BundleEnv func(bundle.Entry) []string
+	Timeout   time.Duration    // of one refresh; 0 means a minute
+	Now       func() time.Time // nil means time.Now
+}
+
+// ProviderInput is the first argument of a provider's script.
+type ProviderInput struct {
+	Name string `json:"name"`
+	URL  string `json:"url"`
+	// Groups is the whole match, and then each group.
+	Groups []string `json:"groups"`
+	// Previous is the last snapshot's text, or nil.
+	Previous *string `json:"previous"`
+}
+
+// Refresh fetches the source, and returns it as it is afterwards. One process
+// refreshes a source at a time: if another has done so since the source was
+// listed, or is doing so now, that outcome is taken.
+//
+// A failed fetch is an outcome too, which the source's Err reports. The error
+// is for a refresh that has none, as when ctx ends.
+func (f Fetcher) Refresh(ctx context.Context, listed Source) (Source, error) {
+	if listed.Push {
+		return listed, hint.With(fmt.Errorf("context %s has nothing to run", listed.Name),
+			"give it new text with chi context push %s", listed.Name)
+	}
+	unlock, err := listed.lock(ctx)
+	if err != nil {
+		return listed, err
+	}
+	defer unlock()
+	source, err := listed.reread()
+	if errors.Is(err, ErrNotFound) {
+		_ = os.RemoveAll(listed.folder()) // the lock made it again
+	}
+	if err != nil || source.Checks != listed.Checks {
+		return source, err
+	}
+
+	timeout := cmp.Or(f.Timeout, defaultTimeout)
+	limited, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	out, failure := f.fetch(limited, source)
+	switch {
+	case failure == nil:
+	case ctx.Err() != nil:
+		return source, ctx.Err()
+	case limited.Err() != nil:
+		failure = fmt.Errorf("timed out after %g s", timeout.Seconds())
+	case errors.Is(failure, proc.ErrClosed):
+		return source, failure
+	}
+	return source.record(out, failure, f.now())
+}
+
+func (f Fetcher) now() time.Time {
+	if f.Now == nil {
+		return time.Now()
+	}
+	return f.Now()
+}
+
+func (f Fetcher) fetch(ctx context.Context, source Source) (output, error) {
+	var owner bundle.Entry
+	var err error
+	if source.Bundle != "" && source.Bundle != source.Provider {
+		if owner, err = f.verified(source.Bundle); err != nil {
+			return output{}, err
+		}
+	}
+	switch {
+	case source.URL != "":
+		return f.provide(ctx, source)
+	case source.Bundle != "":
+		return f.runForBundle(ctx, source, owner, source.Cmd)
+	}
+	return f.run(ctx, source, source.Cmd, f.Env)
+}
+
+// provide matches the URL anew, so that a source follows its bundle's upgrades.
+func (f Fetcher) provide(ctx context.Context, source Source) (output, error) {
+	entry, err := f.verified(source.Provider)
+	if err != nil {
+		return output{}, err
+	}
+	provider, groups := match(entry.Bundle, source.URL)
+	switch {
+	case groups == nil:
+		return output{}, hint.With(fmt.Errorf("bundle %s no longer has a provider for the URL", entry.Name),
+			"run chi context rm %s, and add the URL again", source.Name)
+	case provider.Cmd != "":
+		return f.runForBundle(ctx, source, entry, provider.Cmd)
+	}
+	input := ProviderInput{Name: source.Name, URL: source.URL, Groups: groups}
+	if previous, err := source.Text(); err == nil {
+		input.Previous = &previous
+	}
+	value, err := f.RunScript(ctx, entry, provider.Script, input)
+	if err != nil {
+		return output{}, err
+	}
+	return parseReturned(value)
+}
+
+// verified returns a bundle whose files were checked just now.
+func (f Fetcher) verified(name string) (bundle.Entry, error) {
+	entry, err := f.Bundle(name)
+	if errors.Is(err, bundle.ErrNotInstalled) {
+		return entry, hint.With(err, "install it again, or remove the source with chi context rm")
+	}
+	return entry, cmp.Or(err, entry.Err)
+}
