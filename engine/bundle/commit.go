@@ -2,7 +2,6 @@ package bundle
 
 import (
 	"errors"
-	"os"
 	"path/filepath"
 	"strconv"
 
@@ -17,7 +16,7 @@ func (tx *transaction) commit(s slot, rec *record, files tree.Tree) error {
 		return err
 	}
 	staged := slot{dir: filepath.Join(scratch, "staged")}
-	if err := writeTree(staged.generationDir(rec), files); err != nil {
+	if err := files.Save(staged.generationDir(rec)); err != nil {
 		return err
 	}
 	if !exists(s.recordPath()) && len(s.manifestPaths()) == 0 {
@@ -35,35 +34,4 @@ func (tx *transaction) commit(s slot, rec *record, files tree.Tree) error {
 	}
 	tx.cleanUp = append(tx.cleanUp, func() { removeMatches(s.dir, "*", recordFile, strconv.Itoa(rec.Generation)) })
 	return tx.writeRecord(s, rec)
-}
-
-// writeTree writes files into a new folder, and syncs them.
-func writeTree(dir string, files tree.Tree) error {
-	folders := map[string]bool{}
-	for name, file := range files {
-		path, mode := filepath.Join(dir, name), disk.FileMode
-		if file.Executable {
-			mode |= 0o100
-		}
-		if err := os.MkdirAll(filepath.Dir(path), disk.DirMode); err != nil {
-			return err
-		}
-		for folder := filepath.Dir(name); !folders[folder]; folder = filepath.Dir(folder) {
-			folders[folder] = true
-		}
-		out, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-		if err != nil {
-			return err
-		}
-		_, err = out.Write(file.Data)
-		if err := errors.Join(err, out.Sync(), out.Close()); err != nil {
-			return err
-		}
-	}
-	for folder := range folders {
-		if err := disk.SyncDir(filepath.Join(dir, folder)); err != nil {
-			return err
-		}
-	}
-	return nil
 }

@@ -69,7 +69,7 @@ func (r Registry) unknownSource(source string) error {
 	if shipped := r.ShippedNames(); IsName(source) && len(shipped) > 0 {
 		return hint.With(err, "the shipped bundles are %s", strings.Join(shipped, ", "))
 	}
-	return hint.With(err, "check the path")
+	return hint.With(err, "check the path; a git URL starts with https://, ssh://, file:// or git@")
 }
 
 // OpenFolder is Open for the absolute path of a folder.

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"time"
 
+	"chi/engine/bundle/tree"
 	"chi/engine/config"
 	"chi/engine/disk"
 )
@@ -47,10 +48,11 @@ func Put(dirs config.Dirs, batch Batch, files map[string][]byte) (string, error)
 		return "", err
 	}
 	err = disk.WriteRecord(filepath.Join(dir, labelFile), label{labelFormat, batch})
+	saved := tree.Tree{}
 	for name, data := range files {
-		err = errors.Join(err, disk.Replace(filepath.Join(dir, name), data, disk.FileMode))
+		saved[name] = tree.File{Data: data}
 	}
-	if err = errors.Join(err, disk.SyncDir(Dir(dirs))); err != nil {
+	if err = errors.Join(err, saved.Save(dir), disk.SyncDir(Dir(dirs))); err != nil {
 		return "", errors.Join(err, os.RemoveAll(dir))
 	}
 	return dir, nil
