@@ -32,6 +32,7 @@ func benchmarks() []benchmark {
 		{"steps", steps},
 		{"request", firstRequest},
 		{"verdict", verdict},
+		{"authoring", authoring},
 	}
 }
 
