@@ -14,6 +14,7 @@ import (
 	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/script"
+	"chi/engine/store"
 )
 
 // A binding is ctx for one VM.
@@ -49,7 +50,7 @@ func (w World) Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) s
 
 	all := methods{}
 	for _, namespace := range []methods{
-		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(),
+		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(), base.sessionMethods(),
 		processes.methods(), network.methods(),
 	} {
 		maps.Copy(all, namespace)
@@ -100,7 +101,7 @@ func typeError(format string, args ...any) error {
 }
 
 func (b *binding) state() script.State {
-	project, model, usage := b.session.Project(), b.session.Model(), b.session.Usage()
+	project, model, usage := b.session.Project(), b.session.Model(), b.session.Spent()
 	cost := usage.Cost
 	if usage.Prompt+usage.Completion == 0 && cost == nil {
 		cost = new(0.0)
@@ -109,6 +110,7 @@ func (b *binding) state() script.State {
 		Properties: map[string]any{
 			"sessionId": b.session.ID(), "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
 			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Settings(b.bundle.Name),
+			"scratch": b.session.Lineage().Scratch, "delegate": b.session.Lineage().Kind == store.Delegate,
 		},
 		Env: map[string]*string{},
 	}

@@ -150,7 +150,11 @@ declare module "chi" {
     readonly model: string;
     /** The model's name in a-z, 0-9 and -, whichever host serves it. */
     readonly modelKey: string;
-    /** What the session has cost in US dollars, or null if its requests had no price. */
+    /** True if the session is deleted when it ends. */
+    readonly scratch: boolean;
+    /** True in a child session that the `delegate` tool runs. */
+    readonly delegate: boolean;
+    /** What the session has cost in US dollars, or null if its requests had no price. In a delegate, its parent's total. */
     readonly cost: number | null;
     /** `bundles.NAME` in config.yml, with --set over it. */
     readonly settings: Readonly<Record<string, any>>;
@@ -181,6 +185,7 @@ declare module "chi" {
     /** Needs `net`, for every redirect too. The body may be up to 16 MiB. */
     fetch(url: string | URL, init?: FetchInit): Promise<FetchResponse>;
     readonly process: Processes;
+    readonly sessions: Sessions;
   }
 
   export interface Card {
@@ -291,6 +296,18 @@ declare module "chi" {
     run(argv: string[], options?: RunOptions): Promise<RunResult>;
     /** Lasts until it is stopped, or the VM ends. */
     spawn(argv: string[], options?: SpawnOptions): Promise<ChildProcess>;
+  }
+
+  /** `sessions: true` reaches this session and the bundle's own forks; `sessions: all` reaches every session. */
+  export interface Sessions {
+    /** Stores a new session and gives its id. It begins with `messages`, by default this conversation; a `prompt` is sent to it. */
+    fork(options?: { messages?: Message[]; title?: string; prompt?: string }): Promise<string>;
+    /** Resolves when the message is accepted, and rejects with the reason when it is refused. The text is never a command. */
+    send(id: string, text: string): Promise<void>;
+    /** That session's conversation. */
+    read(id: string): Promise<Message[]>;
+    /** The sessions made from this one that the bundle may reach, oldest first. */
+    children(): Promise<{ id: string; title: string; kind: "fork" | "delegate"; live: boolean }[]>;
   }
 
   export interface SpawnOptions {

@@ -10,6 +10,7 @@ import (
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/plugin"
+	"chi/engine/store"
 )
 
 // IsCommand reports whether text is a /command. A path such as /etc/hosts is none.
@@ -31,6 +32,10 @@ func (s *Session) ownCommands() []plugin.Command {
 		}}
 	}
 	return []plugin.Command{
+		own("compact", "Summarise the conversation so far, to make room: /compact [what to keep].", false, s.compactCommand),
+		own("model", "Show or change the model: /model [HOST:MODEL].", true, s.modelCommand),
+		own("thinking", "Show or change how hard the model thinks: /thinking [off|low|medium|high].", true, s.thinkingCommand),
+		own("toolkit", "Show or change the toolkit: /toolkit [NAME|all].", true, s.toolkitCommand),
 		own("reload", "Reload every bundle.", true, s.reloadAll),
 	}
 }
@@ -63,25 +68,37 @@ func (s *Session) MayOffer(bundle, name string) bool {
 }
 
 // runCommand returns how the command ended, and the turn that it asks for, if any.
-func (s *Session) runCommand(ctx context.Context, line string) (event.CommandEnd, event.Status, *prompt) {
+func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Result, *prompt) {
 	s.TakeUpEdits(ctx)
-	end, status := event.CommandEnd{Name: commandName(line)}, event.OK
-	var result plugin.CommandResult
-	command, err := s.findCommand(end.Name)
+	name := commandName(input.Text)
+	var returned plugin.CommandResult
+	command, err := s.findCommand(name)
 	if err == nil {
-		result, err = command.Run(ctx, strings.TrimSpace(line[1+len(end.Name):]))
+		returned, err = command.Run(ctx, strings.TrimSpace(input.Text[1+len(name):]))
 	}
-	switch {
-	case err == nil:
-		end.Text = result.Text
-	case ctx.Err() != nil:
-		end.Error, status = errInterrupted.Error(), event.Interrupted
-	default:
-		end.Error, status = hint.Text(err), event.Failed
+	result := event.Result{Status: event.OK, Answer: returned.Text}
+	if err != nil && ctx.Err() != nil {
+		result = event.Result{Status: event.Interrupted, Error: errInterrupted.Error()}
+	} else if err != nil {
+		result = event.Result{Status: event.Failed, Error: hint.Text(err)}
 	}
-	s.emit(end)
-	if err != nil || result.Prompt == "" {
-		return end, status, nil
+	s.emit(event.CommandEnd{Name: name, Text: result.Answer, Error: result.Error, InputID: input.ID})
+	if err != nil || returned.Prompt == "" {
+		return result, nil
 	}
-	return end, status, &prompt{result.Prompt, command.Bundle}
+	return result, &prompt{Input: store.Input{ID: input.ID, Text: returned.Prompt, Origin: event.FromPlugin, Bundle: command.Bundle}}
+}
+
+// isAnytime reports whether input is a command that may run beside a turn.
+func (s *Session) isAnytime(input store.Input) bool {
+	if !isCommand(input) {
+		return false
+	}
+	command, _ := s.findCommand(commandName(input.Text))
+	return command.Anytime
+}
+
+// isCommand is false for whatever a bundle sends.
+func isCommand(input store.Input) bool {
+	return !input.Literal && input.Origin != event.FromPlugin && IsCommand(input.Text)
 }

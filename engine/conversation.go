@@ -2,98 +2,146 @@ package engine
 
 import (
 	"context"
-	"errors"
 	"slices"
+	"sync"
+	"sync/atomic"
 
 	"chi/engine/event"
-	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/store"
 )
 
-// What one bundle may have waiting for the model.
-const (
-	maxSteers     = 32
-	maxSteerBytes = 16 << 10
-)
+const maxTitleBytes = 100
 
-// A steer is a line that waits for the model's next step.
-type steer struct{ bundle, text string }
+// conversation is what the log comes to, kept up as entries are appended.
+type conversation struct {
+	// calls counts the session's tool calls, for their events.
+	calls atomic.Int64
+
+	mu sync.Mutex
+	store.Conversation
+	usage    model.Usage
+	titled   bool
+	children []string
+	// measured is the server's count of tokens when there were measuredAt messages.
+	measured, measuredAt int
+}
+
+// current returns the messages, and the IDs of the calls that were compacted out of them.
+func (c *conversation) current() ([]model.Message, []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clip(c.Messages), slices.Clip(c.Compacted)
+}
+
+// note keeps up with all of an entry but its message, which has been applied.
+func (c *conversation) note(entry store.Entry) {
+	switch {
+	case entry.Child != "":
+		c.children = append(c.children, entry.Child)
+	case entry.Compaction != nil:
+		c.measured, c.measuredAt = 0, 0
+	case entry.Message != nil && entry.Usage != nil:
+		c.measured, c.measuredAt = entry.Usage.Prompt+entry.Usage.Completion, len(c.Messages)
+	}
+}
+
+// promptTokens is about how long the next request will be.
+func (s *Session) promptTokens(current *setup) int {
+	estimate := s.nextRequest(current).EstimateTokens()
+	c := &s.conversation
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	// A server that cuts a prompt silently counts too few.
+	return max(estimate, c.measured+model.Request{Messages: c.Messages[c.measuredAt:]}.EstimateTokens())
+}
 
 // record appends entry to the log and, only then, to what the session holds in memory.
 func (s *Session) record(entry store.Entry) error {
 	entry.Time = s.options.Now().UTC()
-	s.mu.Lock()
+	c := &s.conversation
+	c.mu.Lock()
 	err := s.journal.Append(entry)
-	if err == nil && entry.Message != nil {
-		s.messages = append(s.messages, *entry.Message)
+	if err == nil {
+		c.Apply(entry)
+		c.note(entry)
 	}
 	if entry.Usage != nil { // spent, whether logged or not
-		s.usage = s.usage.Plus(*entry.Usage)
+		c.usage = c.usage.Plus(*entry.Usage)
 	}
-	s.mu.Unlock()
+	c.mu.Unlock()
+
+	if err == nil && len(entry.Marks) > 0 {
+		s.told(entry.Marks)
+	}
 	if entry.Usage != nil {
+		if parent := s.options.parent; parent != nil {
+			_ = parent.record(store.Entry{Usage: entry.Usage}) // its own next entry will fail too
+		}
 		s.plugins.SyncState()
+		s.emitState()
 	}
 	return err
 }
 
-// recordUser adds a user message. A bundle's words are framed, so that they never pass for the user's.
-func (s *Session) recordUser(bundle, text string) error {
-	entry := store.Entry{Origin: event.FromUser, Message: &model.Message{Role: model.User, Text: text}}
-	if bundle != "" {
-		entry.Origin, entry.Bundle = event.FromPlugin, bundle
-		entry.Message.Text = plain.Frame("bundle-message", text, "from", bundle)
+// entitle names the session after text, unless it has a name.
+func (s *Session) entitle(text string) error {
+	c := &s.conversation
+	c.mu.Lock()
+	titled := c.titled
+	c.titled = true
+	c.mu.Unlock()
+	if titled {
+		return nil
 	}
-	return s.record(entry)
+	return s.record(store.Entry{Title: title(text)})
 }
 
-// Messages returns the conversation so far. The caller must not change it.
+func title(text string) string {
+	if line := plain.Line(plain.Head(text, 10*maxTitleBytes), maxTitleBytes); line != "" {
+		return line
+	}
+	return "(untitled)"
+}
+
+// recordPrompt adds a user message. A bundle's words are framed, so that they never pass for the user's.
+func (s *Session) recordPrompt(p prompt) error {
+	message := &model.Message{Role: model.User, Text: p.Text}
+	switch {
+	case p.Origin == event.FromPlugin:
+		message.Text = plain.Frame("bundle-message", p.Text, "from", p.Bundle)
+	case !p.Literal:
+		message.Images = s.mentionedImages(p.Text)
+	}
+	if err := s.entitle(p.Text); err != nil {
+		return err
+	}
+	return s.record(store.Entry{Message: message, Origin: p.Origin, Bundle: p.Bundle, Took: p.ID, Marks: p.marks})
+}
+
+// Messages returns the conversation as the model sees it. The caller must not change it.
 func (s *Session) Messages() []model.Message {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return slices.Clip(s.messages)
+	messages, _ := s.conversation.current()
+	return messages
 }
 
-// Usage returns what the session has consumed.
+// Usage returns what the session has consumed, its delegates included.
 func (s *Session) Usage() model.Usage {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.usage
+	s.conversation.mu.Lock()
+	defer s.conversation.mu.Unlock()
+	return s.conversation.usage
 }
 
-// Steer leaves a bundle's line for the model to read before its next step, in this turn or a later one.
-func (s *Session) Steer(bundle, text string) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	waiting := 0
-	for _, other := range s.steers {
-		if other.bundle == bundle {
-			waiting++
-		}
+// Spent is the Usage that a cap must hold: for a delegate, that of the user's own session.
+func (s *Session) Spent() model.Usage {
+	if s.options.parent != nil {
+		return s.options.parent.Spent()
 	}
-	if waiting >= maxSteers {
-		return hint.With(errors.New("too many steers wait for the model"), "a bundle may leave %d between two steps", maxSteers)
-	}
-	s.steers = append(s.steers, steer{bundle, plain.Clip(text, maxSteerBytes)})
-	return nil
+	return s.Usage()
 }
 
-func (s *Session) deliverSteers() error {
-	s.mu.Lock()
-	steers := s.steers
-	s.steers = nil
-	s.mu.Unlock()
-	for _, steer := range steers {
-		if err := s.recordUser(steer.bundle, steer.text); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// Consult gets a side answer for a bundle. It stays out of the conversation, and counts in the usage.
+// Consult gets a side answer, for a bundle or for chi. It stays out of the conversation, and counts in the usage.
 func (s *Session) Consult(ctx context.Context, bundle string, request model.Request) (string, error) {
 	reply, err := s.Model().Generate(ctx, request, func(progress model.Progress) {
 		if progress.Warning != "" {

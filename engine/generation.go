@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 	"strings"
 	"time"
 
@@ -23,18 +24,10 @@ func (t *turn) generate(step int) ([]model.Call, error) {
 	if err := t.work.Err(); err != nil {
 		return nil, err
 	}
-	if err := t.deliverSteers(); err != nil {
+	if err := t.deliverNews(); err != nil {
 		return nil, err
 	}
-	request := model.Request{System: t.system, Messages: t.Messages(), Thinking: t.options.Thinking}
-	for _, offered := range t.tools() {
-		if t.inToolkit(offered.Name) {
-			request.Tools = append(request.Tools, model.ToolSpec{Name: offered.Name, Description: offered.Description, Parameters: offered.Schema.JSON()})
-		}
-	}
-
-	relay := progressRelay{Session: t.Session}
-	reply, err := t.Model().Generate(t.work, request, relay.pass)
+	reply, err := t.request()
 	if err != nil {
 		return nil, errors.Join(err, t.keepPartial(reply.Message.Text))
 	}
@@ -51,6 +44,37 @@ func (t *turn) generate(step int) ([]model.Call, error) {
 		"usage": map[string]any{"prompt": reply.Usage.Prompt, "completion": reply.Usage.Completion, "cached": reply.Usage.Cached, "cost": reply.Usage.Cost},
 	})
 	return reply.Message.Calls, nil
+}
+
+// request asks the model. It compacts first if the conversation is near the
+// window, and compacts and asks once more if the server finds it past it.
+func (t *turn) request() (model.Reply, error) {
+	current := t.setup.Load()
+	t.compactIfNear(t.work, current)
+	for retried := false; ; retried = true {
+		relay := progressRelay{Session: t.Session}
+		reply, err := current.model.Generate(t.work, t.nextRequest(current), relay.pass)
+		if retried || !errors.Is(err, model.ErrOverflow) {
+			return reply, err
+		}
+		if failure := t.compact(t.work, current, compaction{overflowed: true}); errors.Is(failure, errNothingToCompact) {
+			return reply, err
+		} else if failure != nil {
+			return reply, fmt.Errorf("%w, and compacting it failed: %w", model.ErrOverflow, failure)
+		}
+	}
+}
+
+// nextRequest is built from the log alone, so that each request begins with the one before.
+func (s *Session) nextRequest(current *setup) model.Request {
+	request := model.Request{System: current.system, Thinking: current.thinking}
+	request.Messages, request.UsedIDs = s.conversation.current()
+	for _, offered := range s.tools() {
+		if current.allows(offered.Name) {
+			request.Tools = append(request.Tools, model.ToolSpec{Name: offered.Name, Description: offered.Description, Parameters: offered.Schema.JSON()})
+		}
+	}
+	return request
 }
 
 // keepPartial logs what the user saw of a message that was cut short.

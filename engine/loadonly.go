@@ -13,6 +13,9 @@ func LoadOnly(ctx context.Context, options Options) (faults []error, err error) 
 		return nil, err
 	}
 	faults = s.plugins.Load(ctx, options.Bundles)
+	s.inbox.shut()
+	s.end()
 	s.plugins.Close()
-	return faults, errors.Join(ctx.Err(), s.journal.Close())
+	s.server.Close()
+	return faults, errors.Join(ctx.Err(), s.journal.Delete())
 }

@@ -1,12 +1,15 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"sync"
 
 	"chi/engine/event"
+	"chi/engine/guard"
+	"chi/engine/hint"
 )
 
 // questions lets one question at a time wait for the user.
@@ -22,7 +25,12 @@ type questions struct {
 
 // Ask puts question to the user, giving it an ID, and waits for how it ends.
 func (s *Session) Ask(ctx context.Context, question event.Question) event.QuestionEnd {
-	if question.Bundle != "" && !s.options.Attended && !s.stream.admit(question.Bundle) {
+	if parent := s.options.parent; parent != nil {
+		question.Delegate = cmp.Or(question.Delegate, s.ID())
+		return parent.Ask(ctx, question)
+	}
+	question.Waits = s.options.Attended
+	if question.Bundle != "" && !question.Waits && !s.admit(question.Bundle) {
 		return event.QuestionEnd{Outcome: event.Unanswered}
 	}
 	q := &s.questions
@@ -42,7 +50,7 @@ func (s *Session) Ask(ctx context.Context, question event.Question) event.Questi
 	s.emit(question)
 
 	end := event.QuestionEnd{ID: question.ID, Outcome: event.Unanswered}
-	if s.options.Attended {
+	if question.Waits {
 		select {
 		case end.Answer = <-answer:
 			end.Outcome = event.Answered
@@ -76,7 +84,31 @@ func (s *Session) Answer(id int, answer event.Answer) error {
 	if answer.Freeform != "" && !q.open.AllowFreeform {
 		return errors.New("this question takes one of its options, not free text")
 	}
+	if answer.Parent {
+		if err := s.checkParentAnswer(q.open, answer); err != nil {
+			return err
+		}
+	}
 	q.open = nil
 	q.answer <- answer
+	return nil
+}
+
+// checkParentAnswer keeps an agent from approving what only its user should.
+func (s *Session) checkParentAnswer(question *event.Question, answer event.Answer) error {
+	approval := question.Approval
+	refuses := len(answer.Selected) == 0 || answer.Selected[0] == len(question.Options)-1
+	const onTerminal = "the user can answer with chi answer, on a terminal of their own"
+	switch {
+	case refuses || approval == nil && !question.UserOnly:
+		return nil
+	case approval == nil || approval.Protected:
+		return hint.With(errors.New("only the user may allow this; a parent agent may only refuse it"), onTerminal)
+	case s.options.Config.Guardrails.ParentApprovals != "once":
+		return hint.With(errors.New("this answer is a parent agent's, which may deny an approval but not allow it"),
+			onTerminal+", or set guardrails.parent_approvals: once in config.yml")
+	case approval.Scopes[answer.Selected[0]] != guard.Once:
+		return hint.With(errors.New("a parent agent may allow a call once, and no further"), onTerminal)
+	}
 	return nil
 }

@@ -1,7 +1,7 @@
 // Package engine is a session: the turn loop, its inbox and its event stream.
 //
 // It knows no front end. Prompts, answers, steers and cancellations come in
-// through a Session's methods, and all that happens goes out as events.
+// through a Session's methods or its socket, and all that happens goes out as events.
 package engine
 
 import (
@@ -9,67 +9,44 @@ import (
 	"errors"
 	"log/slog"
 	"path/filepath"
+	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"chi/engine/bundle"
 	"chi/engine/config"
 	"chi/engine/debuglog"
 	"chi/engine/event"
-	"chi/engine/grant"
 	"chi/engine/guard"
-	"chi/engine/model"
+	"chi/engine/link"
 	"chi/engine/plugin"
 	"chi/engine/proc"
-	"chi/engine/script"
 	"chi/engine/store"
 	"chi/engine/tool"
 	"chi/engine/tool/files"
 	"chi/engine/tool/shell"
 )
 
-// Options are all that a session takes from outside.
-type Options struct {
-	Dirs    config.Dirs
-	Project config.Project
-	Config  config.Config
-	// Env is chi's own environment, before the policy is applied.
-	Env   config.Environ
-	Model model.Model
-	// Thinking is a level, or "" to leave it to the server.
-	Thinking string
-	// Toolkit, unless nil, holds globs for the only tools that are offered and allowed.
-	Toolkit []string
-	// Allow holds unprotected rules whose asks pass without a question.
-	Allow []string
-
-	// Bundles are the active bundles, in name order.
-	Bundles []bundle.Entry
-	// Registry is where Bundles came from, and where a reload looks.
-	Registry bundle.Registry
-	// NoScripts leaves only the bundles' rules in force.
-	NoScripts bool
-	// Settings lie over the bundles' settings in Config.
-	Settings map[string]config.Settings
-	// Executable is chi's own binary, which hosts the scripts.
-	Executable string
-	// Bind builds ctx for one VM of a bundle.
-	Bind func(*Session, *bundle.Bundle, *grant.Grant) script.API
-
-	// Attended is true if somebody can answer questions.
-	Attended bool
-	// Observe gets each event, one at a time and in order. It must not call the session.
-	Observe func(event.Event)
-	Log     *slog.Logger
-	Now     func() time.Time
-}
+// SessionVariable holds the session's ID in every process that a session starts.
+const SessionVariable = "CHI_SESSION"
 
 // A Session is one conversation with its tools and bundles. It is safe for concurrent use.
 type Session struct {
-	options   Options
-	log       *slog.Logger
-	journal   *store.Log
-	system    string
+	options Options
+	lineage store.Lineage
+	log     *slog.Logger
+	// life ends when the session is stopped or closed.
+	life context.Context
+	end  context.CancelFunc
+	// startReason is what session_start handlers are told.
+	startReason string
+
+	journal      *store.Log
+	conversation conversation
+	setup        atomic.Pointer[setup]
+	instructions string
+	feeds        []feed
+
 	childEnv  []string
 	processes proc.Group
 	outputs   *tool.Outputs
@@ -77,74 +54,129 @@ type Session struct {
 	plugins   *plugin.Set
 	active    activeBundles
 	approvals *guard.Approvals
-	stream    stream
-	questions questions
-	// busy is held, by a send, by the running turn or command.
-	busy chan struct{}
 
-	mu       sync.Mutex
-	messages []model.Message
-	usage    model.Usage
-	calls    int
-	steers   []steer
-	turn     *turn // nil between turns
+	inbox     inbox
+	questions questions
+	stream    stream
+	server    *link.Server
 }
 
-// Open creates a session and its log. Start must follow, and then Close.
-func Open(options Options) (*Session, error) {
-	journal, err := store.Create(options.Dirs.Sessions(), store.Header{
-		Created: options.Now().UTC(), Cwd: options.Project.Cwd, Project: options.Project.Key(), Model: options.Model.Name,
-	})
+// Open creates or resumes a session. Start must follow, and then Close.
+func Open(options Options) (s *Session, err error) {
+	stored := options.Stored
+	if stored == nil {
+		if stored, err = Create(options.Dirs, options.Project, options.Lineage, options.Now()); err != nil {
+			return nil, err
+		}
+	}
+	options.Stored = nil // a long history is not worth holding twice
+	s = newSession(options, stored)
+	s.server, err = link.Listen(s.Dir(), s.linkInbox())
 	if err != nil {
-		return nil, err
+		return nil, errors.Join(err, s.journal.Close())
 	}
+	s.emit(event.SessionStart{
+		SessionID: s.ID(), Model: options.Model.Name, Scripted: options.Model.Scripted,
+		Cwd: options.Project.Cwd, Resumed: s.startReason == "resume", Scratch: s.lineage.Scratch,
+	})
+	s.instructions = instructions(options.Project, s.warn)
+	s.setup.Store(s.newSetup(options.Model, options.Thinking, options.Toolkit))
+	if err := s.restore(stored.History); err != nil {
+		s.server.Close()
+		return nil, errors.Join(err, s.journal.Close())
+	}
+	s.server.Serve()
+	return s, nil
+}
+
+func newSession(options Options, stored *Stored) *Session {
+	id := stored.Log.ID
 	s := &Session{
-		options:   options,
-		log:       options.Log.With("session", journal.ID),
-		journal:   journal,
-		childEnv:  proc.Environment(options.Env, options.Config),
-		outputs:   tool.NewOutputs(filepath.Join(journal.Dir, "outputs")),
-		stream:    stream{observe: options.Observe},
-		questions: questions{floor: make(chan struct{}, 1)},
-		busy:      make(chan struct{}, 1),
+		options:     options,
+		lineage:     stored.History.Lineage,
+		log:         options.Log.With("session", id),
+		startReason: startReason(stored.History),
+		journal:     stored.Log,
+		childEnv:    proc.Environment(options.Env, options.Config),
+		outputs:     tool.NewOutputs(filepath.Join(stored.Log.Dir, "outputs")),
+		inbox:       newInbox(),
+		questions:   questions{floor: make(chan struct{}, 1)},
 	}
+	s.life, s.end = context.WithCancel(context.Background())
+	s.childEnv = slices.Clip(append(config.Environ(s.childEnv).Without(SessionVariable), SessionVariable+"="+id))
 	s.setBundles(options.Bundles)
-	s.approvals = guard.OpenApprovals(options.Dirs, options.Project, journal.ID, options.Now, s.warn)
+	if options.parent != nil {
+		s.approvals = options.parent.approvals
+	} else {
+		s.approvals = guard.OpenApprovals(options.Dirs, options.Project, id, options.Now, s.warn)
+	}
+
 	cwd, home := options.Project.Cwd, options.Dirs.Home
 	s.builtin = append(files.Tools(cwd, home), shell.Tool(shell.Options{
 		Cwd: cwd, Home: home, Env: s.childEnv, Group: &s.processes, Outputs: s.outputs,
 	}))
+	if options.Memories != nil {
+		s.builtin = append(s.builtin, options.Memories.Tools(func() string { return s.Model().Key })...)
+	}
+	s.builtin = append(s.builtin, s.delegateTool())
 	s.plugins = s.newPlugins()
-	s.emit(event.SessionStart{SessionID: s.ID(), Model: options.Model.Name, Scripted: options.Model.Scripted, Cwd: cwd})
-	s.system = systemPrompt(options.Project, s.warn)
-	return s, nil
+	return s
 }
 
 // Start loads the bundles and waits for their session_start handlers. It
 // reports and returns the faults of those that cannot load, and goes on without them.
 func (s *Session) Start(ctx context.Context) []error {
-	s.Log("turn").Info("session started", "model", s.options.Model.Name, "cwd", s.options.Project.Cwd)
+	ctx, done := s.whileAlive(ctx)
+	defer done()
+	s.Log("turn").Info("session started", "reason", s.startReason, "model", s.Model().Name, "cwd", s.Project().Cwd)
 	faults := s.loadBundles(ctx)
-	s.plugins.Fire(ctx, plugin.SessionStart, map[string]string{"reason": "new"})
+	s.plugins.Fire(ctx, plugin.SessionStart, map[string]string{"reason": s.startReason})
+	s.emitState()
+	s.inbox.ready()
 	return faults
 }
 
-// Close cancels what is running, and ends the session's VMs and processes.
-// Once ctx has ended, session_end handlers get only a moment.
-func (s *Session) Close(ctx context.Context) error {
-	s.Cancel()
-	s.busy <- struct{}{}
+// whileAlive returns a context that also ends with the session.
+func (s *Session) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
+	ctx, cancel := context.WithCancel(ctx)
+	detach := context.AfterFunc(s.life, cancel)
+	if s.life.Err() != nil {
+		cancel()
+	}
+	return ctx, func() { detach(); cancel() }
+}
+
+// Close is Leave for the reason "quit".
+func (s *Session) Close(ctx context.Context) error { return s.Leave(ctx, "quit") }
+
+// Leave cancels what is running, and ends the session's VMs and processes. The
+// reason, for session_end handlers, is quit, new, resume or fork. Once ctx has
+// ended, they get only a moment.
+func (s *Session) Leave(ctx context.Context, reason string) error {
+	s.inbox.shut()
+	s.end()
+	s.inbox.beside.Wait()
+	s.inbox.busy <- struct{}{}
 
 	var closing sync.WaitGroup
 	closing.Go(s.processes.Close)
 	farewell, cancel := withLastWords(ctx)
-	s.plugins.Fire(farewell, plugin.SessionEnd, map[string]string{"reason": "quit"})
+	s.plugins.Fire(farewell, plugin.SessionEnd, map[string]string{"reason": reason})
 	cancel()
 	s.plugins.Close()
 	closing.Wait()
-	s.options.Model.Close()
+	if s.options.parent == nil {
+		s.Model().Close()
+	}
 	s.emit(event.SessionEnd{Usage: s.Usage()})
-	return errors.Join(s.journal.Sync(), s.journal.Close())
+
+	// Clients are let go last: one that sees the end can take the session over.
+	s.server.Unlink()
+	defer s.server.Close()
+	if s.lineage.Scratch {
+		return s.journal.Delete()
+	}
+	return s.journal.Close()
 }
 
 // withLastWords returns a context for handlers that hear of an ending. It
@@ -168,8 +200,8 @@ func (s *Session) Dirs() config.Dirs { return s.options.Dirs }
 // Project is where the session works.
 func (s *Session) Project() config.Project { return s.options.Project }
 
-// Model is the model that the session talks to.
-func (s *Session) Model() model.Model { return s.options.Model }
+// Lineage says where the session came from.
+func (s *Session) Lineage() store.Lineage { return s.lineage }
 
 // Limits bound each of the session's bundles.
 func (s *Session) Limits() config.Limits { return s.options.Config.Limits }

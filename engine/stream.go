@@ -18,10 +18,9 @@ const (
 	maxNoticeBytes   = 4 << 10
 )
 
-// stream hands events to the front end, and holds back floods from bundles.
+// stream puts events in one order, and holds back floods from bundles.
 type stream struct {
 	mu      sync.Mutex
-	observe func(event.Event)
 	budgets map[string]*budget
 }
 
@@ -33,34 +32,42 @@ type budget struct {
 func (s *Session) emit(e event.Event) {
 	s.stream.mu.Lock()
 	defer s.stream.mu.Unlock()
-	s.stream.observe(e)
+	s.publish(e)
+}
+
+// publish needs the stream's mutex held.
+func (s *Session) publish(e event.Event) {
+	if s.options.Observe != nil {
+		s.options.Observe(e)
+	}
+	s.server.Publish(e)
 }
 
 // admit reports whether the bundle may show one more thing. The first refusal says so.
-func (s *stream) admit(bundle string) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	b := s.budgets[bundle]
+func (s *Session) admit(bundle string) bool {
+	s.stream.mu.Lock()
+	defer s.stream.mu.Unlock()
+	b := s.stream.budgets[bundle]
 	if b == nil {
-		if s.budgets == nil {
-			s.budgets = map[string]*budget{}
+		if s.stream.budgets == nil {
+			s.stream.budgets = map[string]*budget{}
 		}
 		b = &budget{Limiter: rate.NewLimiter(displayPerSecond, displayBurst)}
-		s.budgets[bundle] = b
+		s.stream.budgets[bundle] = b
 	}
 	if b.Allow() {
 		return true
 	}
 	if !b.warned {
 		b.warned = true
-		s.observe(event.Notice{Bundle: bundle, Level: event.Warn, Text: "it sends too many notices, cards or questions; the excess is dropped"})
+		s.publish(event.Notice{Bundle: bundle, Level: event.Warn, Text: "it sends too many notices, cards or questions; the excess is dropped"})
 	}
 	return false
 }
 
 // Show puts a notice, card or activity from a bundle before the user, unless the bundle floods.
 func (s *Session) Show(bundle string, e event.Event) {
-	if s.stream.admit(bundle) {
+	if s.admit(bundle) {
 		s.emit(e)
 	}
 }
@@ -74,7 +81,7 @@ func (s *Session) warn(text string) { s.emit(Notice("", event.Warn, text)) }
 
 // report tells the user of a bundle's fault. Only what scripts throw can flood.
 func (s *Session) report(fault *plugin.Error) {
-	if fault.Thrown() && !s.stream.admit(fault.Bundle) {
+	if fault.Thrown() && !s.admit(fault.Bundle) {
 		return
 	}
 	text := fault.Detail()

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
 
@@ -24,12 +23,9 @@ import (
 const maxHandlerResult = 1 << 20
 
 // tools returns every tool that exists now, chi's own first.
-func (s *Session) tools() []tool.Tool { return slices.Concat(s.builtin, s.plugins.Tools()) }
-
-func (s *Session) inToolkit(name string) bool {
-	return s.options.Toolkit == nil || slices.ContainsFunc(s.options.Toolkit, func(pattern string) bool {
-		matches, _ := path.Match(pattern, name) // config has checked the patterns
-		return matches
+func (s *Session) tools() []tool.Tool {
+	return slices.DeleteFunc(slices.Concat(s.builtin, s.plugins.Tools()), func(t tool.Tool) bool {
+		return t.Name == delegateName && !s.mayDelegate()
 	})
 }
 
@@ -38,7 +34,7 @@ func (s *Session) inToolkit(name string) bool {
 func (t *turn) runCall(call model.Call) error {
 	end, result := t.perform(call)
 	message := model.Message{Role: model.Tool, CallID: call.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK}
-	if err := t.record(store.Entry{Message: &message}); err != nil {
+	if err := t.record(store.Entry{Message: &message, Status: end.Status, Marks: result.Marks}); err != nil {
 		return err
 	}
 	t.emit(end)
@@ -46,10 +42,7 @@ func (t *turn) runCall(call model.Call) error {
 }
 
 func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
-	t.mu.Lock()
-	t.calls++
-	end := event.ToolEnd{ToolStart: event.ToolStart{Index: t.calls, ID: call.ID, Name: call.Name, Args: call.Args}}
-	t.mu.Unlock()
+	end := event.ToolEnd{ToolStart: event.ToolStart{Index: int(t.conversation.calls.Add(1)), ID: call.ID, Name: call.Name, Args: call.Args}}
 	t.emit(end.ToolStart)
 
 	began := t.options.Now()
@@ -87,7 +80,7 @@ func (t *turn) attempt(call *model.Call) (tool.Result, error) {
 func (t *turn) find(name string) (tool.Tool, error) {
 	var offered []string
 	for _, known := range t.tools() {
-		switch allowed := t.inToolkit(known.Name); {
+		switch allowed := t.setup.Load().allows(known.Name); {
 		case known.Name == name && allowed:
 			return known, nil
 		case known.Name == name:

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync/atomic"
 
 	"chi/engine/event"
 	"chi/engine/hint"
@@ -15,12 +16,22 @@ import (
 	"chi/engine/store"
 )
 
+// maxContinues is how many turns in a row after_turn handlers may add.
+const maxContinues = 10
+
 var errInterrupted = errors.New("interrupted")
 
 // A stop is a bundle's reason to end the turn.
 type stop struct{ bundle, reason string }
 
 func (s *stop) Error() string { return "stopped by bundle " + s.bundle + ": " + s.reason }
+
+// A prompt starts a turn.
+type prompt struct {
+	store.Input
+	// marks name the news in a prompt that wakes the session.
+	marks []string
+}
 
 // A turn is the work from one prompt to the model's last word on it.
 type turn struct {
@@ -32,26 +43,18 @@ type turn struct {
 	work context.Context
 	halt context.CancelCauseFunc
 
+	prompt prompt
 	answer string
 	spent  model.Usage
-}
-
-// Cancel interrupts the running turn, if there is one.
-func (s *Session) Cancel() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turn != nil {
-		s.turn.cancel()
-	}
+	// children counts the delegates that the turn has started.
+	children atomic.Int32
 }
 
 // StopTurn ends the running turn for a bundle, if there is one. Handlers that
 // are running, and that bundle's own tool, are left to finish.
 func (s *Session) StopTurn(bundle, reason string) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.turn != nil {
-		s.turn.halt(&stop{bundle, cmp.Or(plain.Line(reason, 500), "no reason given")})
+	if t := s.inbox.turn.Load(); t != nil {
+		t.halt(&stop{bundle, cmp.Or(plain.Line(reason, 500), "no reason given")})
 	}
 }
 
@@ -62,32 +65,39 @@ func (s *Session) newTurn(ctx context.Context) *turn {
 	return t
 }
 
-func (s *Session) setTurn(t *turn) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.turn = t
+// converse runs a turn, and those that handlers ask to follow it.
+func (s *Session) converse(ctx context.Context, next prompt) event.Result {
+	for continues := 0; ; continues++ {
+		result, followUp := s.runTurn(ctx, next)
+		switch {
+		case followUp == nil:
+			return result
+		case continues == maxContinues:
+			s.emit(Notice(followUp.Bundle, event.Warn, fmt.Sprintf("continue was ignored: %d turns in a row is the limit", maxContinues)))
+			return result
+		}
+		next = *followUp
+	}
 }
 
 // runTurn returns how the turn ended, and the prompt that a handler wants to continue with.
-func (s *Session) runTurn(ctx context.Context, p prompt) (event.Status, *prompt) {
+func (s *Session) runTurn(ctx context.Context, p prompt) (event.Result, *prompt) {
 	t := s.newTurn(ctx)
 	defer t.cancel()
-	s.setTurn(t)
-	defer s.setTurn(nil)
+	t.prompt = p
+	s.inbox.turn.Store(t)
+	defer s.inbox.turn.Store(nil)
 
-	start := event.TurnStart{Prompt: p.text, Origin: event.FromUser}
-	if p.bundle != "" {
-		start.Origin = event.FromPlugin
-	}
-	err := s.recordUser(p.bundle, p.text)
+	start := event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID}
+	err := s.recordPrompt(p)
 	s.emit(start)
 	if err == nil {
 		s.TakeUpEdits(t.ctx)
-		s.plugins.Fire(t.ctx, plugin.BeforeTurn, start)
+		s.plugins.Fire(t.ctx, plugin.BeforeTurn, map[string]any{"prompt": p.Text, "origin": p.Origin})
 		err = t.steps()
 	}
-	end := t.conclude(err)
-	return end.Status, t.afterTurn(start, end)
+	result := t.conclude(err)
+	return result, t.afterTurn(start, result)
 }
 
 func (t *turn) steps() error {
@@ -106,7 +116,7 @@ func (t *turn) steps() error {
 		if stopped, ok := errors.AsType[*stop](context.Cause(t.work)); ok {
 			return stopped
 		}
-		if len(calls) == 0 {
+		if len(calls) == 0 && (step == limit || !t.hasMoreToRead()) {
 			return nil
 		}
 	}
@@ -114,8 +124,8 @@ func (t *turn) steps() error {
 }
 
 // conclude closes the turn in the log, and then tells the front end.
-func (t *turn) conclude(err error) event.TurnEnd {
-	end := event.TurnEnd{Status: event.OK, Answer: t.answer, Usage: t.spent}
+func (t *turn) conclude(err error) event.Result {
+	end := event.Result{Status: event.OK, Answer: t.answer}
 	stopped, wasStopped := errors.AsType[*stop](context.Cause(t.work))
 	switch {
 	case t.ctx.Err() != nil && err != nil:
@@ -129,12 +139,12 @@ func (t *turn) conclude(err error) event.TurnEnd {
 		end.Status, end.Error = event.Failed, hint.Text(err)
 	}
 	t.Log("turn").Info("turn ended", "status", end.Status, "error", end.Error)
-	t.emit(end)
+	t.emit(event.TurnEnd{Result: end, Usage: t.spent})
 	return end
 }
 
 // afterTurn runs the handlers. None can continue a turn that was stopped or interrupted.
-func (t *turn) afterTurn(start event.TurnStart, end event.TurnEnd) *prompt {
+func (t *turn) afterTurn(start event.TurnStart, end event.Result) *prompt {
 	ctx, cancel := withLastWords(t.ctx)
 	defer cancel()
 	payload := map[string]any{"prompt": start.Prompt, "origin": start.Origin, "answer": end.Answer, "status": end.Status}
@@ -144,7 +154,7 @@ func (t *turn) afterTurn(start event.TurnStart, end event.TurnEnd) *prompt {
 			switch {
 			case effect.Action != "continue" || strings.TrimSpace(effect.Text) == "":
 			case next == nil:
-				next = &prompt{effect.Text, handler.Bundle()}
+				next = &prompt{Input: store.Input{ID: start.InputID, Text: effect.Text, Origin: event.FromPlugin, Bundle: handler.Bundle()}}
 			default: // one turn follows, and reads the others' words as steers
 				_ = t.Steer(handler.Bundle(), effect.Text)
 			}

@@ -26,6 +26,7 @@ import (
 	"chi/engine/model/connect"
 	"chi/engine/model/modeltest"
 	"chi/engine/script/host"
+	"chi/engine/store"
 )
 
 // Main is the TestMain of a package that starts sessions: the test binary is their script host too.
@@ -153,11 +154,24 @@ func Start(tb testing.TB, setup Setup) *Session {
 
 // Open starts a session, which is closed with the test at the latest.
 func (h *Home) Open() *Session {
+	h.tb.Helper()
+	return h.open(nil)
+}
+
+// Resume is Open for a stored session.
+func (h *Home) Resume(id string) *Session {
+	h.tb.Helper()
+	log, history, err := store.Open(h.Registry.Dirs.Sessions(), id)
+	must(h.tb, err)
+	return h.open(&engine.Stored{Log: log, History: history})
+}
+
+func (h *Home) open(stored *engine.Stored) *Session {
 	tb := h.tb
 	tb.Helper()
 	s := &Session{Home: h, changed: make(chan struct{})}
 	options := engine.Options{
-		Dirs: h.Registry.Dirs, Project: h.Registry.Project, Env: h.Registry.Env, Registry: h.Registry, Bind: builtins.Bind,
+		Dirs: h.Registry.Dirs, Project: h.Registry.Project, Env: h.Registry.Env, Registry: h.Registry, Stored: stored, Bind: builtins.Bind,
 		Attended: h.setup.Answer != nil, Observe: s.observe, Log: slog.New(slog.DiscardHandler), Now: time.Now,
 	}
 	var errs [4]error

@@ -27,6 +27,7 @@ func isConfined(method string) bool {
 		"store.get", "store.set", "store.delete",
 		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
 		"fetch", "process.run", "process.spawn",
+		"sessions.fork", "sessions.send", "sessions.read", "sessions.children", // the session has no courier
 	}, method)
 }
 

@@ -27,17 +27,22 @@ type command struct {
 	// is nil for a command that only groups others.
 	setup       func(*pflag.FlagSet) action
 	subcommands []command
+	// hidden keeps a command that only chi runs out of help and hints.
+	hidden bool
 }
 
 type action func(ctx context.Context, p process, operands []string) error
 
 func rootCommand() command {
 	return command{
-		name:        "chi",
-		summary:     "chi is a coding agent, extended by sandboxed bundles of JavaScript.",
-		details:     promptDetails,
-		setup:       setupPrompt,
-		subcommands: []command{bundleCommand(), guardrailsCommand()},
+		name:    "chi",
+		summary: "chi is a coding agent, extended by sandboxed bundles of JavaScript.",
+		details: promptDetails,
+		setup:   setupPrompt,
+		subcommands: []command{
+			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(),
+			bundleCommand(), guardrailsCommand(), workerCommand(),
+		},
 	}
 }
 
@@ -85,7 +90,9 @@ func (c command) descend(ctx context.Context, p process, path string, args []str
 		if sub.name == args[0] {
 			return sub.execute(ctx, p, path+" "+sub.name, args[1:])
 		}
-		names = append(names, sub.name)
+		if !sub.hidden {
+			names = append(names, sub.name)
+		}
 	}
 	err := usagef("unknown command %q", args[0])
 	if c.setup != nil {
@@ -136,7 +143,9 @@ func (c command) writeHelp(w io.Writer, path string, flags *pflag.FlagSet) {
 		fmt.Fprintf(w, "  %s COMMAND\n\nCommands:\n", path)
 		table := newTable(w)
 		for _, sub := range c.subcommands {
-			fmt.Fprintf(table, "  %s\t%s\n", sub.name, sub.summary)
+			if !sub.hidden {
+				fmt.Fprintf(table, "  %s\t%s\n", sub.name, sub.summary)
+			}
 		}
 		_ = table.Flush()
 	}

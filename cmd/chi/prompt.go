@@ -12,6 +12,7 @@ import (
 	"chi/engine"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/plain"
 	"chi/engine/release"
 )
 
@@ -20,15 +21,20 @@ Piped input is added to the prompt. The model is --model, else $CHI_MODEL, else 
 Exit status: 0, 1 on failure, 2 for usage, 130 on Ctrl-C.`
 
 type promptFlags struct {
-	*sessionFlags
-	stdin, noBundles bool
+	*launchFlags
+	stdin bool
+}
+
+func declarePromptFlags(flags *pflag.FlagSet) *promptFlags {
+	f := &promptFlags{launchFlags: declareLaunchFlags(flags)}
+	flags.BoolVar(&f.stdin, "stdin", false, "wait for piped input, however long it takes")
+	return f
 }
 
 func setupPrompt(flags *pflag.FlagSet) action {
-	f := promptFlags{sessionFlags: declareSessionFlags(flags,
-		"set one of a bundle's session settings, as `BUNDLE.KEY=VALUE` (repeatable)", "print the event stream as JSON lines")}
-	flags.BoolVar(&f.stdin, "stdin", false, "wait for piped input, however long it takes")
-	flags.BoolVar(&f.noBundles, "no-bundles", false, "run no bundle's scripts; their rules still apply")
+	f := declarePromptFlags(flags)
+	flags.StringVar(&f.resume, "resume", "", "go on with the session whose id starts with `ID`")
+	flags.BoolVar(&f.latest, "continue", false, "go on with the latest session of this project")
 	version := flags.Bool("version", false, "print chi's version")
 
 	return func(ctx context.Context, p process, _ []string) error {
@@ -36,61 +42,73 @@ func setupPrompt(flags *pflag.FlagSet) action {
 			_, err := fmt.Fprintln(p.stdout, "chi", release.Version)
 			return err
 		}
-		if f.prompt == "" && !f.stdin {
-			return hint.With(usagef("no prompt was given"), `run chi -p "TEXT", or see chi --help`)
-		}
-		if err := f.check(); err != nil {
-			return err
-		}
-		w, err := p.open()
-		if err != nil {
-			return err
-		}
-		return w.runPrompt(ctx, f)
+		return p.converse(ctx, f)
 	}
 }
 
-func (w workspace) runPrompt(ctx context.Context, f promptFlags) error {
-	modelName := w.modelName(f.sessionFlags)
-	if modelName == "" {
-		return w.errNoModel()
+func scratchCommand() command {
+	return command{
+		name: "scratch", summary: "Start a session that is deleted when it ends.",
+		setup: func(flags *pflag.FlagSet) action {
+			f := declarePromptFlags(flags)
+			f.scratch = true
+			return func(ctx context.Context, p process, _ []string) error { return p.converse(ctx, f) }
+		},
 	}
-	log, logFile := w.openLog()
-	defer logFile.Close()
-	options, err := w.sessionOptions(f.sessionFlags, modelName, log)
+}
+
+func (p process) converse(ctx context.Context, f *promptFlags) error {
+	if f.prompt == "" && !f.stdin {
+		return hint.With(usagef("no prompt was given"), `run chi -p "TEXT", or see chi --help`)
+	}
+	if err := f.check(); err != nil {
+		return err
+	}
+	w, err := p.open()
 	if err != nil {
 		return err
 	}
-	options.NoScripts = f.noBundles
-	if options.Settings, err = sessionSettings(f.set, options.Bundles); err != nil {
-		return err
+	if f.scratch {
+		_, _ = w.listSessions(true) // deletes those that a crash left
 	}
+	return w.launch(f.launchFlags, func(options engine.Options) error { return w.runPrompt(ctx, f, options) })
+}
+
+func (w workspace) runPrompt(ctx context.Context, f *promptFlags, options engine.Options) error {
 	prompt, err := w.withPipedInput(ctx, f.prompt, f.stdin)
 	if err != nil {
 		return err
 	}
-
+	if options.Project.Cwd != w.project.Cwd {
+		fmt.Fprintln(w.stderr, "chi: the session works in", plain.Visible(options.Project.Cwd))
+	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	printer := &oneshot.Printer{Stdout: w.stdout, Stderr: w.stderr, JSON: f.json, Live: terminal.Is(w.stdout), Broken: abandon}
 	options.Observe = printer.Observe
 	err = w.attend(ctx, options, func(session *engine.Session) error {
 		session.Start(ctx)
-		return statusError(session.Run(ctx, prompt))
+		status := session.Run(ctx, prompt)
+		session.Drain(ctx)
+		return statusError(status)
 	})
 	return cmp.Or(printer.Err(), err)
 }
 
-// attend opens a session whose questions go to the terminal, if there is one,
+// attend opens a one-shot session whose questions go to the terminal, if there is one,
 // lets work use it, and closes it.
 func (w workspace) attend(ctx context.Context, options engine.Options, work func(*engine.Session) error) error {
 	var session *engine.Session
+	options.OneShot = true
 	if tty := terminal.Open(w.stdin, w.stderr); tty != nil {
 		defer tty.Close()
 		show := options.Observe
 		options.Attended = true
 		options.Observe = func(e event.Event) {
-			tty.Observe(e, func(id int, answer event.Answer) error { return session.Answer(id, answer) })
+			tty.Observe(e, func(id int, answer event.Answer) error {
+				answer.Parent = w.isCommandOfSession()
+				return session.Answer(id, answer)
+			})
 			show(e)
 		}
 	}
@@ -109,3 +127,6 @@ func statusError(status event.Status) error {
 	}
 	return exitStatus(exitFailure)
 }
+
+// isCommandOfSession reports whether an agent started this chi, rather than the user.
+func (p process) isCommandOfSession() bool { return p.env.Get(engine.SessionVariable) != "" }

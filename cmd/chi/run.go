@@ -17,8 +17,9 @@ import (
 
 // Exit statuses. A signal gives 128 plus its number.
 const (
-	exitFailure = 1
-	exitUsage   = 2
+	exitFailure  = 1
+	exitUsage    = 2
+	exitQuestion = 3
 )
 
 // A process is all that chi takes from the system at its start.

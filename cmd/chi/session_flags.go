@@ -17,7 +17,7 @@ import (
 // sessionFlags are the flags of every command that runs a turn.
 type sessionFlags struct {
 	prompt, model, thinking, toolkit string
-	set, allow                       []string
+	set, allow, memory, mute         []string
 	json                             bool
 }
 
@@ -29,28 +29,35 @@ func declareSessionFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *sess
 	flags.StringVar(&f.toolkit, "toolkit", "", "offer and allow only the tools of the toolkit `NAME` in config.yml")
 	flags.StringArrayVar(&f.set, "set", nil, setUsage)
 	flags.StringArrayVar(&f.allow, "allow", nil, "let calls pass that the unprotected `RULE` would ask about (repeatable)")
+	flags.StringSliceVar(&f.memory, "memory", nil, "put the memories `A,B` in the prompt whole (repeatable)")
+	flags.StringSliceVar(&f.mute, "mute", nil, "hide the memories `A,B` (repeatable)")
 	flags.BoolVar(&f.json, "json", false, jsonUsage)
 	return f
 }
 
 func (f *sessionFlags) check() error {
+	for _, names := range [][]string{f.memory, f.mute} {
+		for i, name := range names {
+			names[i] = strings.TrimSpace(name)
+		}
+		if names != nil && len(names) == 0 || slices.Contains(names, "") {
+			return usagef("--memory and --mute want names, separated by commas")
+		}
+	}
 	if f.thinking != "" && !slices.Contains(config.ThinkingLevels(), f.thinking) {
 		return usagef("--thinking: want off, low, medium or high, got %q", f.thinking)
 	}
 	return nil
 }
 
-func (f *sessionFlags) toolkitIn(settings config.Config) ([]string, error) {
-	patterns, known := settings.Toolkits[f.toolkit]
-	switch {
-	case f.toolkit == "":
-		return nil, nil
-	case known:
-		return append([]string{}, patterns...), nil // even an empty one restricts
+func (f *sessionFlags) checkToolkit(settings config.Config) error {
+	switch _, known := settings.Toolkits[f.toolkit]; {
+	case f.toolkit == "" || known:
+		return nil
 	case len(settings.Toolkits) == 0:
-		return nil, hint.With(usagef("unknown toolkit %q", f.toolkit), "define it in config.yml, as toolkits: {%s: [read]}", f.toolkit)
+		return hint.With(usagef("unknown toolkit %q", f.toolkit), "define it in config.yml, as toolkits: {%s: [read]}", f.toolkit)
 	}
-	return nil, hint.With(usagef("unknown toolkit %q", f.toolkit), "config.yml has %s", strings.Join(slices.Sorted(maps.Keys(settings.Toolkits)), ", "))
+	return hint.With(usagef("unknown toolkit %q", f.toolkit), "config.yml has %s", strings.Join(slices.Sorted(maps.Keys(settings.Toolkits)), ", "))
 }
 
 // A setting is one --set. Its bundle is "" if the key names none.

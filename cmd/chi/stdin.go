@@ -49,7 +49,7 @@ func (p process) withPipedInput(ctx context.Context, prompt string, wait bool) (
 	case engine.IsCommand(prompt):
 		return prompt + "\n" + text, nil
 	}
-	return strings.TrimSpace(prompt + "\n\n" + plain.Frame("piped-input", text)), nil
+	return strings.TrimSpace(prompt + "\n\n" + plain.Frame(engine.PipedInput, text)), nil
 }
 
 // readPiped reads to the end if input begins before patience runs out. A read

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/debuglog"
 	"chi/engine/grant"
+	"chi/engine/memory"
 	"chi/engine/model/connect"
 	"chi/engine/proc"
 )
@@ -75,20 +77,27 @@ func (w workspace) openLog() (*slog.Logger, *debuglog.File) {
 	return debuglog.Open(w.dirs.LogFile(), w.config.LogLevel, secrets)
 }
 
+const modelVariable = "CHI_MODEL"
+
+// explicitModel returns the model that this very run was given, or "".
+func (w workspace) explicitModel(flags *sessionFlags) string {
+	return cmp.Or(flags.model, strings.TrimSpace(w.env.Get(modelVariable)))
+}
+
 // modelName returns the model that the user named, in whichever way, or "".
 func (w workspace) modelName(flags *sessionFlags) string {
-	return cmp.Or(flags.model, strings.TrimSpace(w.env.Get("CHI_MODEL")), w.config.Model)
+	return cmp.Or(w.explicitModel(flags), w.config.Model)
 }
 
 // sessionOptions gathers what every session needs. The front end adds Observe and Attended.
 func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *slog.Logger) (engine.Options, error) {
 	options := engine.Options{
 		Dirs: w.dirs, Project: w.project, Config: w.config, Env: w.env,
-		Thinking: cmp.Or(flags.thinking, w.config.Thinking), Allow: slices.Clone(flags.allow),
+		Thinking: cmp.Or(flags.thinking, w.config.Thinking), Toolkit: flags.toolkit, Allow: slices.Clone(flags.allow),
 		Registry: w.registry(), Executable: w.executable, Bind: builtins.Bind, Log: log, Now: w.now,
 	}
-	var err error
-	if options.Toolkit, err = flags.toolkitIn(w.config); err != nil {
+	err := flags.checkToolkit(w.config)
+	if err != nil {
 		return options, err
 	}
 	if options.Bundles, err = w.registry().Active(); err != nil {
@@ -97,10 +106,28 @@ func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *sl
 	if err := w.checkAllowed(flags.allow, options.Bundles); err != nil {
 		return options, err
 	}
+	if options.Memories, err = w.openMemories(flags, options.Bundles); err != nil {
+		return options, err
+	}
 	options.Model, err = connect.Open(modelName, connect.Options{
 		Config: w.config, Env: w.env, Cwd: w.cwd, Home: w.dirs.Home, Log: log.With(debuglog.TagKey, "http"),
 	})
 	return options, err
+}
+
+func (w workspace) openMemories(flags *sessionFlags, active []bundle.Entry) (*memory.Library, error) {
+	library, err := memory.Open(memory.Options{
+		Dirs: w.dirs, Project: w.project, Bundles: active, Types: bundles.Types(), Preload: flags.memory, Mute: flags.mute, Now: w.now,
+	})
+	if errors.Is(err, memory.ErrUnknown) {
+		return nil, usageError{err}
+	} else if err != nil {
+		return nil, err
+	}
+	for _, warning := range library.Warnings() {
+		w.warn(warning)
+	}
+	return library, nil
 }
 
 // inWorkspace makes an action of a workspace's method.

@@ -22,6 +22,7 @@ type Config struct {
 	Bundles  map[string]Settings `yaml:"bundles"`
 	Env      EnvPolicy           `yaml:"env"`
 	Limits   Limits              `yaml:"limits"`
+	Delegate Delegation          `yaml:"delegate"`
 	LogLevel string              `yaml:"log_level"`
 
 	Guardrails Guardrails `yaml:"guardrails"`
@@ -51,6 +52,7 @@ func Default() Config {
 		Env:      EnvPolicy{Policy: "safe"},
 		Limits:   defaultLimits(),
 		Tasks:    defaultTasks(),
+		Delegate: Delegation{MaxChildren: 10, MaxDepth: 2},
 		LogLevel: "info",
 	}
 }
@@ -83,6 +85,8 @@ func (c *Config) complete(root yamlfile.Value) error {
 		oneOf(root.Get("log_level"), c.LogLevel, "debug", "info", "warn", "error"),
 		between(root.Get("max_steps"), c.MaxSteps, 1, 1_000_000),
 		c.Limits.check(root.Get("limits")),
+		c.Delegate.check(root.Get("delegate")),
+		oneOf(root.Get("guardrails", "parent_approvals"), c.Guardrails.ParentApprovals, "deny", "once"),
 		c.checkToolkits(root.Get("toolkits")),
 	} {
 		if err != nil {

@@ -29,6 +29,11 @@ func (e Environ) Get(name string) string {
 	return value
 }
 
+// Without returns a copy that lacks the variable.
+func (e Environ) Without(name string) Environ {
+	return slices.DeleteFunc(slices.Clone(e), func(entry string) bool { return strings.HasPrefix(entry, name+"=") })
+}
+
 // Proxy is http.ProxyFromEnvironment for this environment.
 func (e Environ) Proxy() func(*http.Request) (*url.URL, error) {
 	setting := func(name string) string { return cmp.Or(e.Get(name), e.Get(strings.ToLower(name))) }

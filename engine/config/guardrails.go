@@ -12,6 +12,8 @@ type Guardrails struct {
 	Rules yamlfile.Value `yaml:"rules"`
 	// Disable lists the ids of rules that are turned off.
 	Disable []string `yaml:"disable"`
+	// ParentApprovals is "once" if a parent agent may allow a call once. Otherwise it may only deny.
+	ParentApprovals string `yaml:"parent_approvals"`
 }
 
 // Approvals holds the store of what the user has approved.

@@ -7,7 +7,6 @@ package event
 
 import (
 	"encoding/json"
-	"fmt"
 
 	"chi/engine/model"
 	"chi/engine/tool"
@@ -19,13 +18,11 @@ type Event interface {
 	Type() string
 }
 
-// Marshal encodes e as one JSON object, with its type first.
-func Marshal(e Event) ([]byte, error) {
-	fields, err := json.Marshal(e)
-	if err != nil {
-		return nil, fmt.Errorf("encode a %s event: %w", e.Type(), err)
-	}
-	return fmt.Appendf(nil, `{"type":%q,%s`, e.Type(), fields[1:]), nil
+// A Standing event is a state, which holds until the next with the same key.
+type Standing interface {
+	Event
+	// Key names the state, and reports false if this event ends it.
+	Key() (key string, stands bool)
 }
 
 // SessionStart is a session's first event.
@@ -34,6 +31,8 @@ type SessionStart struct {
 	Model     string `json:"model"`
 	Scripted  bool   `json:"scripted"`
 	Cwd       string `json:"cwd"`
+	Resumed   bool   `json:"resumed"`
+	Scratch   bool   `json:"scratch"`
 }
 
 // SessionEnd is a session's last event.
@@ -46,14 +45,21 @@ type Origin string
 
 // The origins.
 const (
-	FromUser   Origin = "user"
-	FromPlugin Origin = "plugin"
+	FromUser    Origin = "user"
+	FromPlugin  Origin = "plugin"
+	FromParent  Origin = "parent" // another agent, or a script with no terminal
+	FromTask    Origin = "task"
+	FromContext Origin = "context"
 )
 
 // TurnStart opens a turn.
 type TurnStart struct {
 	Prompt string `json:"prompt"`
 	Origin Origin `json:"origin"`
+	// Bundle is the author, if the origin is a plugin.
+	Bundle string `json:"bundle,omitempty"`
+	// InputID names the queued input that the turn follows from, if there is one.
+	InputID string `json:"input_id,omitempty"`
 }
 
 // A Status is how a turn ended.
@@ -67,13 +73,18 @@ const (
 	Interrupted Status = "interrupted"
 )
 
-// TurnEnd closes a turn. All of it is on disk by then.
-type TurnEnd struct {
+// A Result is how a turn ended.
+type Result struct {
 	Status Status `json:"status"`
 	// Answer is the text of the model's last message.
 	Answer string `json:"answer"`
 	// Error says why Status is not OK.
-	Error string      `json:"error,omitempty"`
+	Error string `json:"error,omitempty"`
+}
+
+// TurnEnd closes a turn. All of it is on disk by then.
+type TurnEnd struct {
+	Result
 	Usage model.Usage `json:"usage"`
 }
 
@@ -124,6 +135,8 @@ type CommandEnd struct {
 	Name  string `json:"name"`
 	Text  string `json:"text"`
 	Error string `json:"error,omitempty"`
+	// InputID names the queued input that held the command, if there is one.
+	InputID string `json:"input_id,omitempty"`
 }
 
 // Type implements Event.

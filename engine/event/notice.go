@@ -48,3 +48,6 @@ func (Card) Type() string { return "card" }
 
 // Type implements Event.
 func (Activity) Type() string { return "activity" }
+
+// Key implements Standing.
+func (a Activity) Key() (string, bool) { return "activity " + a.Bundle + " " + a.ID, a.Text != "" }

@@ -16,7 +16,11 @@ type Question struct {
 	Text          string   `json:"question"`
 	Options       []string `json:"options"`
 	AllowFreeform bool     `json:"allow_freeform"`
-	// UserOnly is true if no parent agent may answer.
+	// Waits is false if there is nobody to ask, so that its QuestionEnd follows at once.
+	Waits bool `json:"waits"`
+	// Delegate is the ID of the child session that the question comes from, if it does.
+	Delegate string `json:"delegate,omitempty"`
+	// UserOnly is true if a parent agent may pick only the last option, which refuses.
 	UserOnly bool `json:"user_only,omitempty"`
 	// Approval is set if the question is whether a tool call may run.
 	Approval *Approval `json:"approval,omitempty"`
@@ -42,6 +46,8 @@ type Approval struct {
 type Answer struct {
 	Selected []int  `json:"selected,omitempty"`
 	Freeform string `json:"freeform,omitempty"`
+	// Parent is true if the answer is another agent's or a script's, and not the user's own.
+	Parent bool `json:"parent,omitempty"`
 }
 
 // An Outcome is how a question ended.

@@ -9,13 +9,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"sync"
-	"time"
 
 	"chi/engine/disk"
-	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/model"
 )
@@ -23,100 +22,170 @@ import (
 const (
 	logFormat = 1
 	logName   = "log.jsonl"
+	imagesDir = "images"
 )
 
-// A Header is a log's first line.
-type Header struct {
-	Format  int       `json:"format"`
-	ID      string    `json:"id"`
-	Created time.Time `json:"created"`
-	Cwd     string    `json:"cwd"`
-	// Project is the key of the project that the session works in.
-	Project string `json:"project"`
-	Model   string `json:"model"`
-}
-
-// An Entry is each later line.
-type Entry struct {
-	Time time.Time `json:"time"`
-	// Message adds to the conversation. Origin and Bundle say who wrote a user message.
-	Message *model.Message `json:"message,omitempty"`
-	Origin  event.Origin   `json:"origin,omitempty"`
-	Bundle  string         `json:"bundle,omitempty"`
-	// Usage adds to the session's total.
-	Usage *model.Usage `json:"usage,omitempty"`
-	// TurnEnd closes a turn.
-	TurnEnd event.Status `json:"turn_end,omitempty"`
-}
-
-// A Log is one session's log, open for appending. It is safe for concurrent use.
+// A Log is one session's log, open for appending by its one writer. It is safe for concurrent use.
 type Log struct {
 	// ID names the session, and Dir is its folder.
 	ID, Dir string
 
+	lock *os.File
 	mu   sync.Mutex
 	file *os.File
 	size int64 // of the whole lines
-	// anchored is true once the file's name, too, has been synced.
-	anchored bool
+	// torn is true if a failed write may have left half a line after size.
+	torn bool
+	// dirty is true if something was written since the last sync, and anchored
+	// once the file's name, too, has been synced.
+	dirty, anchored bool
+}
+
+// NewID returns a random name for a session or an input.
+func NewID() string {
+	var random [6]byte
+	_, _ = rand.Read(random[:]) // never fails
+	return hex.EncodeToString(random[:])
 }
 
 // Create starts a log in a new folder under sessions. It fills in the header's Format and ID.
-func Create(sessions string, header Header) (*Log, error) {
-	var random [6]byte
-	_, _ = rand.Read(random[:]) // never fails
-	header.Format, header.ID = logFormat, hex.EncodeToString(random[:])
-
+func Create(sessions string, header Header) (*Log, *History, error) {
+	header.Format, header.ID = logFormat, NewID()
 	log := &Log{ID: header.ID, Dir: filepath.Join(sessions, header.ID)}
 	err := os.MkdirAll(log.Dir, disk.DirMode)
 	if err == nil {
-		log.file, err = os.OpenFile(filepath.Join(log.Dir, logName), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_APPEND, disk.FileMode)
+		err = log.open(os.O_CREATE | os.O_EXCL)
 	}
 	if err != nil {
-		return nil, hint.With(fmt.Errorf("start the session log: %w", err), "make that folder writable, or point XDG_STATE_HOME elsewhere")
+		return nil, nil, hint.With(fmt.Errorf("start the session log: %w", err), "make that folder writable, or point XDG_STATE_HOME elsewhere")
 	}
 	if err := log.write(header); err != nil {
-		return nil, errors.Join(err, log.file.Close(), os.RemoveAll(log.Dir))
+		return nil, nil, errors.Join(err, log.Delete())
 	}
-	return log, nil
+	return log, &History{Header: header, dir: log.Dir}, nil
+}
+
+// Open makes the caller the writer of a stored session, and mends a torn last
+// line. The error wraps ErrLive if the session has a writer already.
+func Open(sessions, id string) (*Log, *History, error) {
+	log := &Log{ID: id, Dir: filepath.Join(sessions, id), anchored: true}
+	if err := log.open(0); err != nil {
+		return nil, nil, err
+	}
+	history, err := Read(sessions, id)
+	if err == nil {
+		log.size, log.torn = history.size, true
+		err = log.writeBytes(history.mending)
+	}
+	if err != nil {
+		return nil, nil, errors.Join(err, log.Close())
+	}
+	return log, history, nil
+}
+
+func (l *Log) open(flags int) (err error) {
+	if l.lock, err = claim(l.Dir); err != nil {
+		return err
+	}
+	if l.file, err = os.OpenFile(filepath.Join(l.Dir, logName), flags|os.O_WRONLY|os.O_APPEND, disk.FileMode); err != nil {
+		return errors.Join(err, l.lock.Close())
+	}
+	return nil
 }
 
 // Append writes entry through to the system, where it survives a crash of chi.
 // A failure leaves the log as it was.
-func (l *Log) Append(entry Entry) error { return l.write(entry) }
+func (l *Log) Append(entry Entry) error {
+	if entry.Message != nil {
+		for _, image := range entry.Message.Images {
+			if err := l.keepImage(image); err != nil {
+				return writeError(err)
+			}
+		}
+	}
+	return l.write(entry)
+}
 
-func (l *Log) write(record any) error {
+func (l *Log) keepImage(image model.Image) error {
+	path := filepath.Join(l.Dir, imagesDir, image.SHA256)
+	if _, err := os.Stat(path); len(image.Data) == 0 || !errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return disk.Replace(path, image.Data, disk.FileMode)
+}
+
+func encodeLine(record any) ([]byte, error) {
 	var line bytes.Buffer
 	encoder := json.NewEncoder(&line)
 	encoder.SetEscapeHTML(false) // a call's arguments must read back as the model wrote them
 	if err := encoder.Encode(record); err != nil {
-		return fmt.Errorf("encode a log entry: %w", err)
+		return nil, fmt.Errorf("encode a log entry: %w", err)
 	}
+	return line.Bytes(), nil
+}
+
+func (l *Log) write(record any) error {
+	line, err := encodeLine(record)
+	if err != nil {
+		return err
+	}
+	return l.writeBytes(line)
+}
+
+func (l *Log) writeBytes(data []byte) error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	written, err := l.file.Write(line.Bytes())
-	if err != nil {
-		_ = l.file.Truncate(l.size) // at worst a torn last line stays
-		return hint.With(fmt.Errorf("write the session log: %w", err), "free some disk space; what was logged before is unharmed")
+	if l.torn {
+		if err := l.file.Truncate(l.size); err != nil {
+			return writeError(err)
+		}
 	}
-	l.size += int64(written)
+	written, err := l.file.Write(data)
+	if err != nil {
+		l.torn = l.file.Truncate(l.size) != nil
+		return writeError(err)
+	}
+	l.size, l.torn, l.dirty = l.size+int64(written), false, true
 	return nil
+}
+
+func writeError(err error) error {
+	return hint.With(fmt.Errorf("write the session log: %w", err), "free some disk space; what was logged before is unharmed")
 }
 
 // Sync makes all that was appended survive a power cut.
 func (l *Log) Sync() error {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	if !l.dirty {
+		return nil
+	}
 	err := l.file.Sync()
 	if err == nil && !l.anchored {
 		err = errors.Join(disk.SyncDir(l.Dir), disk.SyncDir(filepath.Dir(l.Dir)))
-		l.anchored = err == nil
 	}
 	if err != nil {
-		return fmt.Errorf("sync the session log: %w", err)
+		return writeError(err)
 	}
+	l.dirty, l.anchored = false, true
 	return nil
 }
 
-// Close closes the log.
-func (l *Log) Close() error { return l.file.Close() }
+// Close syncs the log, and lets another process become its writer.
+func (l *Log) Close() error { return errors.Join(l.Sync(), l.file.Close(), l.lock.Close()) }
+
+// Delete closes the log and removes the session's folder.
+func (l *Log) Delete() error {
+	// The log goes first, so that a crash leaves nothing that looks like a session.
+	err := os.Remove(l.file.Name())
+	return errors.Join(err, l.file.Close(), os.RemoveAll(l.Dir), l.lock.Close())
+}
+
+// Delete removes a stored session, whatever state its log is in. The error wraps ErrLive if it has a writer.
+func Delete(sessions, id string) error {
+	log := &Log{ID: id, Dir: filepath.Join(sessions, id)}
+	if err := log.open(0); err != nil {
+		return err
+	}
+	return log.Delete()
+}

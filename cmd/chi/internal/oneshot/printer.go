@@ -24,6 +24,8 @@ type Printer struct {
 
 	view    textview.View
 	midLine bool // live text has not ended its line
+	// foreign is true during a turn that another process sent, whose answer is not this run's.
+	foreign bool
 	err     error
 }
 
@@ -54,8 +56,10 @@ func (p *Printer) writeJSON(e event.Event) {
 
 func (p *Printer) writeAnswer(e event.Event) {
 	switch e := e.(type) {
+	case event.TurnStart:
+		p.foreign = e.InputID != ""
 	case event.Text:
-		if text := plain.Clean(e.Text); p.Live && text != "" {
+		if text := plain.Clean(e.Text); p.Live && !p.foreign && text != "" {
 			p.write(text)
 			p.midLine = !strings.HasSuffix(text, "\n")
 		}
@@ -63,11 +67,13 @@ func (p *Printer) writeAnswer(e event.Event) {
 		p.endLine()
 	case event.TurnEnd:
 		p.endLine()
-		if !p.Live && e.Status == event.OK {
+		if !p.Live && !p.foreign && e.Status == event.OK {
 			p.writeLine(e.Answer)
 		}
 	case event.CommandEnd:
-		p.writeLine(e.Text)
+		if e.InputID == "" {
+			p.writeLine(e.Text)
+		}
 	}
 }
 
@@ -79,6 +85,10 @@ func (p *Printer) progress(e event.Event) string {
 			return "Session: " + e.SessionID + "\nModel: " + textview.Model(e)
 		}
 		return "Session: " + e.SessionID
+	case event.TurnStart:
+		if e.InputID != "" {
+			return "chi: running a message that was sent to this session: " + plain.Line(e.Prompt, 100)
+		}
 	case event.Message:
 		if e.Calls > 0 && !p.Live && !p.JSON {
 			return strings.TrimSpace(plain.Clean(e.Text))

@@ -3,11 +3,13 @@ package terminal
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
 	"chi/cmd/chi/internal/textview"
 	"chi/engine/event"
+	"chi/engine/guard"
 )
 
 // Observe puts a session's questions to the user, and hands the answers to
@@ -17,13 +19,23 @@ func (t *Terminal) Observe(e event.Event, settle func(id int, answer event.Answe
 	case event.Question:
 		var ctx context.Context
 		ctx, t.withdraw = context.WithCancel(context.Background())
-		discardTyped(int(t.in.Fd())) // what was typed earlier answers nothing
-		fmt.Fprintln(t.out, textview.Question(e))
+		t.show(e)
 		t.asking.Go(func() { _ = settle(e.ID, t.ask(ctx, e)) }) // fails only for a withdrawn question
 	case event.QuestionEnd:
 		t.withdraw()
 		t.asking.Wait()
 	}
+}
+
+// Ask puts one question to the user.
+func (t *Terminal) Ask(ctx context.Context, question event.Question) event.Answer {
+	t.show(question)
+	return t.ask(ctx, question)
+}
+
+func (t *Terminal) show(question event.Question) {
+	discardTyped(int(t.in.Fd())) // what was typed earlier answers nothing
+	fmt.Fprintln(t.out, textview.Question(question))
 }
 
 // ask insists on a valid answer. The end of input dismisses the question.
@@ -34,7 +46,7 @@ func (t *Terminal) ask(ctx context.Context, question event.Question) event.Answe
 		if !ok {
 			return event.Answer{}
 		}
-		if answer, valid := interpret(question, line); valid {
+		if answer, valid := Interpret(question, line); valid {
 			return answer
 		}
 	}
@@ -53,7 +65,8 @@ func invitation(question event.Question) string {
 	}
 }
 
-func interpret(question event.Question, line string) (answer event.Answer, valid bool) {
+// Interpret reads a line as an answer: an option's number or text, a word for an approval, or free text.
+func Interpret(question event.Question, line string) (answer event.Answer, valid bool) {
 	if number, err := strconv.Atoi(line); err == nil && len(question.Options) > 0 {
 		return event.Answer{Selected: []int{number - 1}}, 1 <= number && number <= len(question.Options)
 	}
@@ -64,10 +77,14 @@ func interpret(question event.Question, line string) (answer event.Answer, valid
 	}
 	if approval := question.Approval; approval != nil {
 		switch strings.ToLower(line) {
-		case "y", "yes": // never a reason to deny; it picks the narrowest approval
+		case "y", "yes", "allow": // never a reason to deny; it picks the narrowest approval
 			return event.Answer{Selected: []int{0}}, true
 		case "n", "no":
 			return event.Answer{Selected: []int{len(approval.Scopes)}}, true
+		}
+		if scope := guard.Scope(strings.ToLower(line)); slices.Contains(guard.AllScopes(), scope) {
+			index := slices.Index(approval.Scopes, scope)
+			return event.Answer{Selected: []int{index}}, index >= 0
 		}
 	}
 	return event.Answer{Freeform: line}, line != "" && question.AllowFreeform

@@ -18,6 +18,9 @@ func Question(question event.Question) string {
 	if question.Approval != nil {
 		lines = approval(question.Approval)
 	}
+	if question.Delegate != "" {
+		lines[0] += " (asked in the delegate " + question.Delegate + ")"
+	}
 	for i, option := range question.Options {
 		lines = append(lines, fmt.Sprintf("  %d) %s", i+1, plain.Visible(option)))
 	}

@@ -1,6 +1,10 @@
 package textview
 
-import "chi/engine/event"
+import (
+	"fmt"
+
+	"chi/engine/event"
+)
 
 // A View words the events that every plain front end reports alike. The zero value is ready.
 type View struct {
@@ -18,6 +22,8 @@ func (v *View) Line(e event.Event) string {
 		return toolCall(e)
 	case event.Retry:
 		return retry(e)
+	case event.Compacted:
+		return fmt.Sprintf("chi: compacted %d messages into a summary: about %d tokens, from %d", e.Messages, e.TokensAfter, e.TokensBefore)
 	case event.Question:
 		v.asked = e
 	case event.QuestionEnd:

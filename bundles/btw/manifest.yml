@@ -1,0 +1,7 @@
+name: btw
+version: 0.1.0
+description: Asks the model a side question, even during a turn, without adding to the conversation
+plugin: {file: plugin.js}
+permissions:
+  model: true
+  sessions: true

@@ -1,0 +1,77 @@
+const SYSTEM =
+  "The user has a side question about their conversation with a coding agent, which may still be working. " +
+  "Answer it briefly, from the conversation and what you know. You have no tools.";
+
+/** How many answers can still be kept. */
+const REMEMBERED = 20;
+
+/** @typedef {{id: number, question: string, answer: string, seen: number, fork?: string}} Aside */
+
+/**
+ * The conversation as it was when a question was asked, without a step whose calls were still running.
+ * @param {import("chi").Message[]} messages
+ */
+function settled(messages) {
+  const last = messages.findLastIndex((message) => message.role !== "tool");
+  const unanswered = (messages[last]?.toolCalls?.length ?? 0) > messages.length - 1 - last;
+  return unanswered ? messages.slice(0, last) : messages;
+}
+
+/** @param {import("chi").Chi} chi */
+export default async function (chi) {
+  /** @type {Aside[]} */
+  let asides = (await chi.ctx.store.get("asides")) ?? [];
+  let lastID = asides.at(-1)?.id ?? 0;
+
+  /** @param {import("chi").Context} ctx @param {Aside} aside */
+  async function show(ctx, aside) {
+    await ctx.store.set("asides", asides);
+    ctx.card({
+      id: `btw-${aside.id}`,
+      title: `btw: ${aside.question}`,
+      body: aside.fork ? `${aside.answer}\n\nKept: chi --resume ${aside.fork}` : aside.answer,
+      actions: aside.fork ? [] : [{ label: "Keep as a session", command: `/btw-keep ${aside.id}` }],
+    });
+  }
+
+  chi.command({
+    name: "btw",
+    description: "Ask a side question, even during a turn: /btw QUESTION.",
+    anytime: true,
+    timeoutMs: 600_000,
+    async run(question, ctx) {
+      if (!question) return "Usage: /btw QUESTION";
+      const id = ++lastID;
+      ctx.activity(`btw-${id}`, "btw: thinking");
+      try {
+        const messages = await ctx.messages();
+        const answer = await ctx.askModel({ system: SYSTEM, messages, prompt: question });
+        const aside = { id, question, answer, seen: settled(messages).length };
+        asides = [...asides, aside].slice(-REMEMBERED);
+        await show(ctx, aside);
+      } finally {
+        ctx.activity(`btw-${id}`);
+      }
+    },
+  });
+
+  chi.command({
+    name: "btw-keep",
+    description: "Keep a side question and its answer as a session of its own: /btw-keep [N].",
+    anytime: true,
+    async run(number, ctx) {
+      const aside = number ? asides.find(({ id }) => id === Number(number)) : asides.at(-1);
+      if (!aside) throw new Error("there is no such side question; ask one with /btw QUESTION");
+      aside.fork ??= await ctx.sessions.fork({
+        title: `btw: ${aside.question}`,
+        messages: [
+          ...settled((await ctx.messages()).slice(0, aside.seen)),
+          { role: "user", content: aside.question },
+          { role: "assistant", content: aside.answer },
+        ],
+      });
+      await show(ctx, aside);
+      return `Kept as session ${aside.fork}.`;
+    },
+  });
+}

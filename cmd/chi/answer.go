@@ -1,0 +1,119 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"chi/cmd/chi/internal/terminal"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/link"
+	"chi/engine/store"
+)
+
+type answerFlags struct {
+	text       string
+	question   int
+	wait, json bool
+}
+
+func answerCommand() command {
+	return command{
+		name: "answer", operands: "ID [ANSWER...]",
+		summary: "Answer the question that a session waits on.",
+		details: `ANSWER is an option's number or text, or free text. For an approval it may also be allow, once, session,
+repo, rule or deny; other text denies, with that reason. With no ANSWER, chi asks on the terminal, or prints
+the question and exits 3. An answer from no terminal, or from a session's own command, is a parent agent's:
+it may deny an approval, but not allow it.`,
+		setup: func(flags *pflag.FlagSet) action {
+			f := &answerFlags{}
+			flags.StringVarP(&f.text, "message", "m", "", "answer with the free `TEXT`, even if it reads like an option")
+			flags.IntVar(&f.question, "question", 0, "answer only if the open question has the id `N`")
+			flags.BoolVar(&f.wait, "wait", false, "then wait for the turn's answer, as chi send --wait does")
+			flags.BoolVar(&f.json, "json", false, "print one JSON object")
+			return inWorkspace(func(w workspace, ctx context.Context, operands []string) error { return w.answer(ctx, operands, f) })
+		},
+	}
+}
+
+func (w workspace) answer(ctx context.Context, operands []string, f *answerFlags) error {
+	id, err := store.Find(w.dirs.Sessions(), operands[0])
+	if err != nil {
+		return err
+	}
+	client, err := link.Dial(ctx, w.dirs.Sessions(), id)
+	if errors.Is(err, link.ErrNotLive) {
+		return fmt.Errorf("%w, so it has no question", err)
+	} else if err != nil {
+		return err
+	}
+	defer client.Close()
+	question := openQuestion(client)
+	if question == nil || f.question != 0 && f.question != question.ID {
+		return fmt.Errorf("session %s has no such question open", id)
+	}
+
+	answer, given, err := w.readAnswer(ctx, *question, strings.Join(operands[1:], " "), f.text)
+	if err != nil {
+		return err
+	} else if !given {
+		return w.writeFollowed(followed{SessionID: id, Status: "question", Question: question}, f.json)
+	}
+	answer.Parent = w.origin() != event.FromUser
+	if err := client.Answer(ctx, question.ID, answer); err != nil {
+		return err
+	}
+	report := followed{SessionID: id, Status: "accepted"}
+	if f.wait && isWorking(client.Snapshot) {
+		if report, err = w.follow(ctx, client, id, ""); err != nil {
+			return err
+		}
+	}
+	if report.Status == "accepted" && !f.json {
+		return nil
+	}
+	return w.writeFollowed(report, f.json)
+}
+
+// readAnswer takes the answer from the command line, or else from the terminal, if there is one.
+func (w workspace) readAnswer(ctx context.Context, question event.Question, words, text string) (answer event.Answer, given bool, err error) {
+	if words == "" && text == "" {
+		tty := terminal.Open(w.stdin, w.stderr)
+		if tty == nil {
+			return answer, false, nil
+		}
+		defer tty.Close()
+		return tty.Ask(ctx, question), true, ctx.Err()
+	}
+	if words == "" {
+		return event.Answer{Freeform: text}, true, nil
+	}
+	answer, valid := terminal.Interpret(question, words)
+	switch denies := question.Approval != nil && slices.Equal(answer.Selected, []int{len(question.Options) - 1}); {
+	case !valid:
+		return answer, false, hint.With(usagef("%q is not one of the question's %d options", words, len(question.Options)), "chi answer ID, with no answer, shows them")
+	case text != "" && !denies:
+		return answer, false, usagef("give an option or -m, not both; only deny takes a reason")
+	case text != "":
+		answer.Freeform = text
+	}
+	return answer, true, nil
+}
+
+// isWorking reports whether a snapshot has a turn under way, or an input that waits.
+func isWorking(snapshot []event.Event) bool {
+	for _, e := range slices.Backward(snapshot) {
+		switch e.(type) {
+		case event.Queued, event.TurnStart:
+			return true
+		case event.TurnEnd:
+			return false
+		}
+	}
+	return false
+}

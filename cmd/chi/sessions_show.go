@@ -1,0 +1,97 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"chi/cmd/chi/internal/textview"
+	"chi/engine/event"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/store"
+	"chi/engine/tool"
+)
+
+// shownSession is what chi sessions show --json prints.
+type shownSession struct {
+	store.Summary
+	Model    string         `json:"model"`
+	Usage    model.Usage    `json:"usage"`
+	Messages []shownMessage `json:"messages"`
+	// Waiting holds the messages that were accepted and have not run.
+	Waiting []store.Input `json:"waiting"`
+}
+
+type shownMessage struct {
+	Time time.Time `json:"time"`
+	model.Message
+	Origin event.Origin `json:"origin,omitempty"`
+	Bundle string       `json:"bundle,omitempty"`
+	Status tool.Status  `json:"status,omitempty"`
+	// Summary is true if a compaction wrote the message.
+	Summary bool `json:"summary,omitempty"`
+}
+
+func (w workspace) showSession(_ context.Context, operands []string, asJSON bool) error {
+	id, err := store.Find(w.dirs.Sessions(), operands[0])
+	if err != nil {
+		return err
+	}
+	history, err := store.Read(w.dirs.Sessions(), id)
+	if err != nil {
+		return err
+	}
+	for _, warning := range history.Warnings {
+		w.warn(warning)
+	}
+	shown := shownSession{
+		Summary: store.Summarise(w.dirs.Sessions(), id), Model: history.Settings().Model, Usage: history.Usage(),
+		Messages: []shownMessage{}, Waiting: append([]store.Input{}, history.Waiting()...),
+	}
+	for _, entry := range history.Entries {
+		if entry.Message != nil {
+			shown.Messages = append(shown.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil})
+		}
+	}
+	if asJSON {
+		return writeJSON(w.stdout, shown)
+	}
+	_, err = fmt.Fprint(w.stdout, shown.text())
+	return err
+}
+
+func (s shownSession) text() string {
+	var text strings.Builder
+	fmt.Fprintf(&text, "Session: %s (%s)\nFolder:  %s\nModel:   %s\nTokens:  %d prompt, %d completion\nCost:    %s\n",
+		plain.Line(s.ID, 64), describeState(s.Summary), plain.Visible(s.Cwd), plain.Visible(s.Model), s.Usage.Prompt, s.Usage.Completion, textview.Cost(s.Usage))
+	section := func(heading, body string) {
+		fmt.Fprintf(&text, "\n[%s]\n", plain.Line(heading, 200))
+		for line := range strings.Lines(strings.TrimRight(plain.Clean(body), "\n") + "\n") {
+			text.WriteString("  " + line)
+		}
+	}
+	for _, m := range s.Messages {
+		body := []string{m.Text}
+		for _, image := range m.Images {
+			body = append(body, "("+image.MediaType+")")
+		}
+		for _, call := range m.Calls {
+			body = append(body, "→ "+call.Name+" "+string(call.Args))
+		}
+		section(m.heading(), strings.TrimLeft(strings.Join(body, "\n"), "\n"))
+	}
+	for _, input := range s.Waiting {
+		section("waiting, from "+string(input.Origin), input.Text)
+	}
+	return text.String()
+}
+
+func (m shownMessage) heading() string {
+	if m.Summary {
+		return "summary"
+	}
+	return cmp.Or(string(m.Origin), string(m.Role)) + " " + m.Bundle + string(m.Status)
+}

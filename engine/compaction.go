@@ -1,0 +1,115 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"chi/engine/compact"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/store"
+)
+
+// Shares of the model's window, in percent.
+const (
+	compactAt    = 80 // when a request would be this long
+	keepAtMost   = 20 // of the latest messages, word for word
+	worthAtLeast = 10 // less than this to summarise would not make room
+	summariseIn  = 50 // parts of this length
+)
+
+// assumedWindow stands in for one that is unknown.
+const assumedWindow = 128_000
+
+var errNothingToCompact = errors.New("there is nothing to compact")
+
+// A compaction says why the conversation is being compacted.
+type compaction struct {
+	// overflowed is true if the server found the conversation too long, and requested if the user asked.
+	overflowed, requested bool
+	focus                 string
+}
+
+func (s *Session) compactCommand(ctx context.Context, focus string) (string, error) {
+	err := s.compact(ctx, s.setup.Load(), compaction{requested: true, focus: focus})
+	if errors.Is(err, errNothingToCompact) {
+		return "There is nothing to compact yet.", nil
+	}
+	return "Compacted.", cmp.Or(err, s.journal.Sync())
+}
+
+// compactIfNear only warns of a failure, since the request may still fit.
+func (s *Session) compactIfNear(ctx context.Context, current *setup) {
+	if window := current.model.Window; window == 0 || s.promptTokens(current) < window*compactAt/100 {
+		return
+	}
+	if err := s.compact(ctx, current, compaction{}); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
+		s.warn("the conversation is near the model's window, and compacting it failed: " + hint.Text(err))
+	}
+}
+
+// compact puts a summary in the place of the older messages. The log keeps them all.
+func (s *Session) compact(ctx context.Context, current *setup, why compaction) error {
+	messages, before := s.Messages(), s.promptTokens(current)
+	window := cmp.Or(current.model.Window, assumedWindow)
+	if why.overflowed { // whatever was stated, it is less than this
+		window = min(window, before)
+	}
+	keep := min(window, model.Request{Messages: messages}.EstimateTokens()) * keepAtMost / 100
+	split := compact.Split(messages, keep)
+	// The prompt that is about to be answered stays, with its images, unless it alone is too long.
+	if last := len(messages) - 1; split > last && last >= 0 && messages[last].Role == model.User &&
+		(last == 0 || messages[last].EstimateTokens() < window*summariseIn/100) {
+		split = last
+	}
+	gain := before - model.Request{System: current.system, Messages: messages[split:], Tools: s.nextRequest(current).Tools}.EstimateTokens()
+	if split == 0 || split == 1 && isSummary(messages[0]) || !why.requested && !why.overflowed && gain < window*worthAtLeast/100 {
+		return errNothingToCompact
+	}
+
+	s.emit(event.Activity{ID: "compaction", Text: "compacting"})
+	defer s.emit(event.Activity{ID: "compaction"})
+	summary, err := compact.Summariser{
+		Ask:    func(ctx context.Context, request model.Request) (string, error) { return s.Consult(ctx, "", request) },
+		Tokens: window * summariseIn / 100, Focus: why.focus,
+	}.Summarise(ctx, messages[:split])
+	if err != nil {
+		return err
+	}
+	message := model.Message{Role: model.User, Text: s.restate(summary, split, window*keepAtMost/100)}
+	if err := s.record(store.Entry{Message: &message, Compaction: &store.Compaction{Kept: len(messages) - split}}); err != nil {
+		return err
+	}
+	s.emit(event.Compacted{Messages: split, TokensBefore: before, TokensAfter: s.promptTokens(current)})
+	s.emitState()
+	return nil
+}
+
+const summaryTag = "summary-of-earlier-conversation"
+
+func isSummary(message model.Message) bool { return strings.HasPrefix(message.Text, "<"+summaryTag) }
+
+// restate adds to a summary what must not depend on it: the running turn's
+// prompt, if that was summarised, and what is still live.
+func (s *Session) restate(summary string, split, maxTokens int) string {
+	parts := []string{plain.Frame(summaryTag, summary)}
+	if t := s.inbox.turn.Load(); t != nil {
+		isPrompt := func(message model.Message) bool {
+			return message.Role == model.User && strings.Contains(message.Text, t.prompt.Text)
+		}
+		if !slices.ContainsFunc(s.Messages()[split:], isPrompt) {
+			parts = append(parts, plain.Frame("current-request", plain.Clip(t.prompt.Text, 4*maxTokens), "from", string(t.prompt.Origin)))
+		}
+	}
+	for _, f := range s.feeds {
+		if standing := f.Standing(); standing != "" {
+			parts = append(parts, standing)
+		}
+	}
+	return strings.Join(parts, "\n\n")
+}

@@ -1,0 +1,41 @@
+package event
+
+import (
+	"encoding/json"
+	"fmt"
+	"reflect"
+)
+
+// kinds lists a value of every event type.
+func kinds() []Event {
+	return []Event{
+		Text{}, Thinking{}, Message{}, Retry{}, ToolStart{}, ToolEnd{}, TurnStart{}, TurnEnd{}, CommandEnd{},
+		SessionStart{}, SessionEnd{}, State{}, Compacted{}, Queued{}, Steered{}, InputEnd{},
+		Notice{}, Card{}, Activity{}, Question{}, QuestionEnd{},
+	}
+}
+
+// Marshal encodes e as one JSON object, with its type first.
+func Marshal(e Event) ([]byte, error) {
+	fields, err := json.Marshal(e)
+	if err != nil {
+		return nil, fmt.Errorf("encode a %s event: %w", e.Type(), err)
+	}
+	return fmt.Appendf(nil, `{"type":%q,%s`, e.Type(), fields[1:]), nil
+}
+
+// Unmarshal is the inverse of Marshal. It returns nil for a type that only a newer chi knows.
+func Unmarshal(data []byte) (Event, error) {
+	var named struct{ Type string }
+	if err := json.Unmarshal(data, &named); err != nil {
+		return nil, err
+	}
+	for _, kind := range kinds() {
+		if kind.Type() == named.Type {
+			decoded := reflect.New(reflect.TypeOf(kind))
+			err := json.Unmarshal(data, decoded.Interface())
+			return decoded.Elem().Interface().(Event), err
+		}
+	}
+	return nil, nil
+}

@@ -1,0 +1,62 @@
+package event
+
+import "chi/engine/model"
+
+// Queued says that an input was accepted, and waits its turn.
+type Queued struct {
+	InputID string `json:"input_id"`
+	Text    string `json:"text"`
+	Origin  Origin `json:"origin"`
+	Steer   bool   `json:"steer"`
+}
+
+// Steered says that the running turn has read a queued input.
+type Steered struct {
+	InputID string `json:"input_id"`
+	Text    string `json:"text"`
+}
+
+// InputEnd says that all that followed from a queued input is done. Its Result is
+// that of the last turn, or else of the command.
+type InputEnd struct {
+	InputID string `json:"input_id"`
+	Result
+}
+
+// State is what a status line shows. It comes whenever one of its fields changes.
+type State struct {
+	Model    string `json:"model"`
+	Scripted bool   `json:"scripted"`
+	Thinking string `json:"thinking"`
+	Toolkit  string `json:"toolkit"`
+	// Tokens is about how long the next request will be, and Window how long it may be, or 0 if that is unknown.
+	Tokens int `json:"tokens"`
+	Window int `json:"window"`
+	// Usage is the session's total.
+	Usage model.Usage `json:"usage"`
+}
+
+// Compacted says that older messages gave way to a summary.
+type Compacted struct {
+	Messages     int `json:"messages"`
+	TokensBefore int `json:"tokens_before"`
+	TokensAfter  int `json:"tokens_after"`
+}
+
+// Type implements Event.
+func (Queued) Type() string { return "queued" }
+
+// Type implements Event.
+func (Steered) Type() string { return "steered" }
+
+// Type implements Event.
+func (InputEnd) Type() string { return "input_end" }
+
+// Type implements Event.
+func (State) Type() string { return "state" }
+
+// Type implements Event.
+func (Compacted) Type() string { return "compacted" }
+
+// Key implements Standing.
+func (State) Key() (string, bool) { return "state", true }

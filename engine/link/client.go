@@ -1,0 +1,192 @@
+package link
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"path/filepath"
+	"sync"
+
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/store"
+)
+
+// Errors of a client.
+var (
+	ErrNotLive = errors.New("not live")
+	ErrGone    = errors.New("the session has ended")
+)
+
+// A Client is attached to a live session. It is safe for concurrent use.
+type Client struct {
+	// Snapshot brings a newcomer up to date: the session's start, its recent past and all that is under way.
+	Snapshot []event.Event
+
+	conn net.Conn
+	done chan struct{}
+	wake chan struct{}
+
+	mu      sync.Mutex
+	events  []event.Event
+	lastID  int
+	replies map[int]chan frame
+}
+
+// Dial attaches to a session. The error wraps ErrNotLive if nobody has it open.
+func Dial(ctx context.Context, sessions, id string) (*Client, error) {
+	c := &Client{done: make(chan struct{}), wake: make(chan struct{}, 1), replies: map[int]chan frame{}}
+	notLive := fmt.Errorf("session %s is %w", id, ErrNotLive)
+	err := atSocket(filepath.Join(sessions, id), func(address string) (err error) {
+		c.conn, err = new(net.Dialer).DialContext(ctx, "unix", address)
+		return err
+	})
+	if err != nil {
+		return nil, notLive
+	}
+	defer context.AfterFunc(ctx, func() { _ = c.conn.Close() })()
+
+	decoder := json.NewDecoder(c.conn)
+	var first frame
+	if err := decoder.Decode(&first); err != nil {
+		return nil, errors.Join(notLive, c.conn.Close()) // it ended as we came
+	}
+	if first.Protocol != protocol {
+		_ = c.conn.Close()
+		return nil, hint.With(fmt.Errorf("session %s is open in another release of chi", id), "end that one, and try again")
+	}
+	for _, data := range first.Snapshot {
+		c.Snapshot = appendDecoded(c.Snapshot, data)
+	}
+	go c.read(decoder)
+	return c, nil
+}
+
+func appendDecoded(events []event.Event, data []byte) []event.Event {
+	if e, err := event.Unmarshal(data); e != nil && err == nil {
+		return append(events, e)
+	}
+	return events
+}
+
+func (c *Client) read(decoder *json.Decoder) {
+	defer close(c.done)
+	for {
+		var f frame
+		if decoder.Decode(&f) != nil {
+			return
+		}
+		c.mu.Lock()
+		if reply, awaited := c.replies[f.Reply]; awaited {
+			delete(c.replies, f.Reply)
+			reply <- f
+		} else {
+			c.events = appendDecoded(c.events, f.Event)
+		}
+		c.mu.Unlock()
+		select {
+		case c.wake <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// Next waits for events, and returns all that have come. After the last, the error is ErrGone.
+func (c *Client) Next(ctx context.Context) ([]event.Event, error) {
+	for gone := false; ; {
+		c.mu.Lock()
+		events := c.events
+		c.events = nil
+		c.mu.Unlock()
+		if len(events) > 0 {
+			return events, nil
+		} else if gone {
+			return nil, ErrGone
+		}
+		select {
+		case <-c.wake:
+		case <-c.done:
+			gone = true
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+	}
+}
+
+// Send returns once the session has accepted the input, or with the reason that it has not.
+func (c *Client) Send(ctx context.Context, input store.Input) error {
+	_, err := c.ask(ctx, request{Op: opSend, Input: input})
+	return err
+}
+
+// Answer settles the open question. The first answer wins.
+func (c *Client) Answer(ctx context.Context, question int, answer event.Answer) error {
+	_, err := c.ask(ctx, request{Op: opAnswer, Question: question, Answer: answer})
+	return err
+}
+
+// Cancel interrupts the running turn or command.
+func (c *Client) Cancel(ctx context.Context) error {
+	_, err := c.ask(ctx, request{Op: opCancel})
+	return err
+}
+
+// Commands lists the session's /commands.
+func (c *Client) Commands(ctx context.Context) ([]Command, error) {
+	reply, err := c.ask(ctx, request{Op: opCommands})
+	return reply.Commands, err
+}
+
+// Stop ends the session, and waits until it has.
+func (c *Client) Stop(ctx context.Context) error {
+	_, err := c.ask(ctx, request{Op: opStop})
+	for err == nil {
+		_, err = c.Next(ctx)
+	}
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// Close detaches, and leaves the session running.
+func (c *Client) Close() {
+	_ = c.conn.Close()
+	<-c.done
+}
+
+func (c *Client) ask(ctx context.Context, r request) (frame, error) {
+	replied := make(chan frame, 1)
+	c.mu.Lock()
+	c.lastID++
+	r.ID, c.replies[c.lastID] = c.lastID, replied
+	c.mu.Unlock()
+	if _, err := c.conn.Write(encode(r)); err != nil {
+		return frame{}, ErrGone
+	}
+	select {
+	case reply := <-replied:
+		return reply, reply.err()
+	case <-ctx.Done():
+		return frame{}, ctx.Err()
+	case <-c.done:
+	}
+	select {
+	case reply := <-replied: // it replied, then ended
+		return reply, reply.err()
+	default:
+		return frame{}, ErrGone
+	}
+}
+
+func (f frame) err() error {
+	switch {
+	case f.Closing:
+		return ErrClosing
+	case f.Error != "":
+		return hint.With(errors.New(f.Error), "%s", f.Hint)
+	}
+	return nil
+}

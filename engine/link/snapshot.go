@@ -1,0 +1,112 @@
+package link
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"chi/engine/event"
+)
+
+// maxRecent is about how many finished things a new client is shown.
+const maxRecent = 200
+
+// A snapshot is the event stream with what no longer matters left out. Played in
+// order, it brings a new client to where one that saw everything would be.
+type snapshot struct {
+	start  []event.Event
+	recent []event.Event
+	// standing holds the events that the next of their kind replaces, by key.
+	standing map[string]event.Event
+	// The rest is under way.
+	turn           []event.Event // its TurnStart, once that has left recent
+	queued         []event.Queued
+	text, thinking strings.Builder
+	tool, question []event.Event
+}
+
+func (s *snapshot) add(e event.Event) {
+	if state, ok := e.(event.Standing); ok {
+		s.stand(state)
+		return
+	}
+	switch e := e.(type) {
+	case event.SessionStart:
+		s.start = []event.Event{e}
+	case event.Text:
+		s.text.WriteString(e.Text)
+	case event.Thinking:
+		s.thinking.WriteString(e.Text)
+	case event.ToolStart:
+		s.tool = []event.Event{e}
+	case event.Question:
+		s.question = []event.Event{e}
+	case event.QuestionEnd:
+		s.question = nil
+	case event.Queued:
+		s.queued = append(s.queued, e)
+	case event.InputEnd:
+		s.dequeue(e.InputID)
+	default:
+		s.remember(e)
+	}
+}
+
+func (s *snapshot) stand(e event.Standing) {
+	if s.standing == nil {
+		s.standing = map[string]event.Event{}
+	}
+	if key, stands := e.Key(); !stands {
+		delete(s.standing, key)
+	} else if _, replaces := s.standing[key]; replaces || len(s.standing) < 5*maxRecent {
+		s.standing[key] = e
+	}
+}
+
+func (s *snapshot) remember(e event.Event) {
+	switch e := e.(type) {
+	case event.TurnStart:
+		s.dequeue(e.InputID)
+	case event.Steered:
+		s.dequeue(e.InputID)
+	case event.ToolEnd:
+		s.tool = nil
+	case event.Message, event.Retry, event.TurnEnd:
+		s.text.Reset()
+		s.thinking.Reset()
+	}
+	s.recent = append(s.recent, e)
+	if len(s.recent) < 2*maxRecent {
+		return
+	}
+	for _, dropped := range s.recent[:maxRecent] {
+		switch dropped.(type) {
+		case event.TurnStart:
+			s.turn = []event.Event{dropped}
+		case event.TurnEnd:
+			s.turn = nil
+		}
+	}
+	s.recent = slices.Delete(s.recent, 0, maxRecent)
+}
+
+func (s *snapshot) dequeue(id string) {
+	s.queued = slices.DeleteFunc(s.queued, func(queued event.Queued) bool { return queued.InputID == id })
+}
+
+func (s *snapshot) events() []event.Event {
+	events := slices.Concat(s.start, s.turn, s.recent)
+	for _, key := range slices.Sorted(maps.Keys(s.standing)) {
+		events = append(events, s.standing[key])
+	}
+	for _, queued := range s.queued {
+		events = append(events, queued)
+	}
+	if s.thinking.Len() > 0 {
+		events = append(events, event.Thinking{Text: s.thinking.String()})
+	}
+	if s.text.Len() > 0 {
+		events = append(events, event.Text{Text: s.text.String()})
+	}
+	return slices.Concat(events, s.tool, s.question)
+}

@@ -1,0 +1,80 @@
+package store
+
+import (
+	"path/filepath"
+	"slices"
+
+	"chi/engine/disk"
+	"chi/engine/model"
+)
+
+// A Conversation is the messages that a log's entries come to. It is valid for
+// any API whatever the log has lost: each result follows its call, and no call
+// but the latest message's is without one.
+type Conversation struct {
+	Messages []model.Message
+	// Compacted holds the IDs of the calls that a summary has taken the place of.
+	Compacted []string
+	// open holds the IDs of the calls that have no result yet.
+	open []string
+}
+
+// Conversation replays the log.
+func (h *History) Conversation() Conversation {
+	c := Conversation{Messages: make([]model.Message, 0, len(h.Entries))}
+	for _, entry := range h.Entries {
+		c.Apply(entry)
+	}
+	const maxImageBytes = 64 << 20
+	for _, message := range c.Messages {
+		for i, image := range message.Images {
+			// An image whose file is lost has no data, and the provider says so in its place.
+			message.Images[i].Data, _ = disk.Read(filepath.Join(h.dir, imagesDir, filepath.Base(image.SHA256)), maxImageBytes)
+		}
+	}
+	return c
+}
+
+// Apply adds an entry's message, if it has one. It never changes the elements of an earlier Messages.
+func (c *Conversation) Apply(entry Entry) {
+	if entry.Message == nil {
+		return
+	}
+	message := *entry.Message
+	if message.Role == model.Tool {
+		if index := slices.Index(c.open, message.CallID); index >= 0 {
+			c.open, c.Messages = slices.Delete(c.open, index, index+1), append(c.Messages, message)
+		}
+		return
+	}
+	c.Messages, c.open = append(c.Messages, c.Unanswered()...), nil
+	if entry.Compaction != nil {
+		kept := c.Messages[max(len(c.Messages)-entry.Compaction.Kept, 0):]
+		for len(kept) > 0 && kept[0].Role == model.Tool {
+			kept = kept[1:]
+		}
+		for _, dropped := range c.Messages[:len(c.Messages)-len(kept)] {
+			for _, call := range dropped.Calls {
+				c.Compacted = append(c.Compacted, call.ID)
+			}
+		}
+		c.Messages = append([]model.Message{message}, kept...)
+		return
+	}
+	c.Messages = append(c.Messages, message)
+	for _, call := range message.Calls {
+		c.open = append(c.open, call.ID)
+	}
+}
+
+// Unanswered returns an "interrupted" result for each call that has none.
+func (c *Conversation) Unanswered() []model.Message {
+	var results []model.Message
+	for _, id := range c.open {
+		results = append(results, model.Message{
+			Role: model.Tool, CallID: id, IsError: true,
+			Text: "Interrupted: chi stopped before this call's result was recorded. It may have run, or run in part; check before repeating it.",
+		})
+	}
+	return results
+}

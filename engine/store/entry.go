@@ -1,0 +1,101 @@
+package store
+
+import (
+	"time"
+
+	"chi/engine/event"
+	"chi/engine/model"
+	"chi/engine/tool"
+)
+
+// A Header is a log's first line.
+type Header struct {
+	Format  int       `json:"format"`
+	ID      string    `json:"id"`
+	Created time.Time `json:"created"`
+	Cwd     string    `json:"cwd"`
+	// Project is the key of the project that the session works in.
+	Project string `json:"project"`
+	Lineage
+}
+
+// A Lineage says where a session came from. It is zero for one that the user started.
+type Lineage struct {
+	Kind   Kind   `json:"kind,omitempty"`
+	Parent string `json:"parent,omitempty"`
+	// Bundle is the one that made the fork.
+	Bundle string `json:"bundle,omitempty"`
+	// Depth counts the ancestors that the user did not start.
+	Depth int `json:"depth,omitempty"`
+	// Scratch is true if the session is deleted when it ends.
+	Scratch bool `json:"scratch,omitempty"`
+}
+
+// A Kind is how a session was made from another.
+type Kind string
+
+// The kinds.
+const (
+	Delegate Kind = "delegate"
+	Fork     Kind = "fork"
+)
+
+// An Entry is each later line of a log. Whatever it holds took effect together.
+type Entry struct {
+	Time time.Time `json:"time"`
+	// Title names the session in lists.
+	Title string `json:"title,omitempty"`
+	// Settings hold from here on.
+	Settings *Settings `json:"settings,omitempty"`
+	// Opened marks where a process took the session up.
+	Opened bool `json:"opened,omitempty"`
+
+	// Message adds to the conversation. Origin and Bundle say who wrote a user message.
+	Message *model.Message `json:"message,omitempty"`
+	Origin  event.Origin   `json:"origin,omitempty"`
+	Bundle  string         `json:"bundle,omitempty"`
+	// Compaction makes Message a summary, which takes the place of older messages.
+	Compaction *Compaction `json:"compaction,omitempty"`
+	// Status is how the call ended that a tool Message answers.
+	Status tool.Status `json:"status,omitempty"`
+	// Marks name the news that Message tells.
+	Marks []string `json:"marks,omitempty"`
+	// Usage adds to the session's total.
+	Usage *model.Usage `json:"usage,omitempty"`
+	// TurnEnd closes a turn.
+	TurnEnd event.Status `json:"turn_end,omitempty"`
+
+	// Queued is an input that was accepted, and Took the ID of one that no longer waits.
+	Queued *Input `json:"queued,omitempty"`
+	Took   string `json:"took,omitempty"`
+	// Child is the ID of a session that was made from this one.
+	Child string `json:"child,omitempty"`
+}
+
+// Settings are the choices that a resumed session keeps.
+type Settings struct {
+	Model string `json:"model"`
+	// Default is true if Model was the one in config.yml, so that the session follows that.
+	Default  bool   `json:"default,omitempty"`
+	Thinking string `json:"thinking,omitempty"`
+	Toolkit  string `json:"toolkit,omitempty"`
+}
+
+// A Compaction says how many of the latest messages stay, after the summary.
+type Compaction struct {
+	Kept int `json:"kept"`
+}
+
+// An Input is a message or a /command for a session.
+type Input struct {
+	// ID makes delivery idempotent: a session accepts each once.
+	ID     string       `json:"id"`
+	Text   string       `json:"text"`
+	Origin event.Origin `json:"origin"`
+	// Bundle is the sender, if the origin is a plugin.
+	Bundle string `json:"bundle,omitempty"`
+	// Literal text is never a command, and names no image.
+	Literal bool `json:"literal,omitempty"`
+	// Steer lets a running turn read it at its next step, instead of it starting a turn.
+	Steer bool `json:"steer,omitempty"`
+}
