@@ -360,7 +360,7 @@ declare module "chi/test" {
 
   export interface DeclareTest {
     (name: string, body: () => unknown): void;
-    /** The default deadline is 10 s. */
+    /** The default deadline is that of --timeout, 10 s. */
     (name: string, options: { timeoutMs?: number }, body: () => unknown): void;
   }
 

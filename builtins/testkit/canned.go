@@ -46,7 +46,7 @@ func (in *instance) ask(ctx context.Context, kind string, request, reply any) er
 	}
 	err := json.Unmarshal(answer.Reply, reply)
 	if wrong, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
-		err = fmt.Errorf("the canned reply for a %s cannot have a JSON %s as its %s", kind, wrong.Value, wrong.Field)
+		err = fmt.Errorf("the canned reply for a %s cannot have a JSON %s as its %s", kind, wrong.Value, strings.ToLower(wrong.Field))
 	}
 	if err != nil {
 		in.fault(err)

@@ -1,6 +1,7 @@
 package testkit
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,7 +20,7 @@ const loopGrace = time.Second
 type declared struct {
 	Name, Site string
 	Skip       bool
-	TimeoutMs  config.Millis
+	TimeoutMs  config.Millis // 0 for the suite's
 }
 
 // A runner is the VM of one test file.
@@ -102,7 +103,8 @@ func (r *runner) call(name string, input any, timeout time.Duration) script.Call
 // run runs one test, and leaves nothing of it behind.
 func (r *runner) run(ctx context.Context, index int) outcome {
 	test := r.tests[index]
-	patience := test.TimeoutMs.Duration() + loopGrace
+	timeout := cmp.Or(test.TimeoutMs.Duration(), r.Timeout)
+	patience := timeout + loopGrace
 	current := &attempt{runner: r, patience: patience, instances: map[int]*instance{}}
 	current.ctx, current.cancel = context.WithCancel(ctx)
 	r.mu.Lock()
@@ -114,12 +116,12 @@ func (r *runner) run(ctx context.Context, index int) outcome {
 		Unfinished bool
 	}
 	began := time.Now()
-	err := r.vm.Call(ctx, r.call("run", index, patience), &result)
+	err := r.vm.Call(ctx, r.call("run", map[string]any{"index": index, "timeoutMs": timeout.Milliseconds()}, patience), &result)
 	if err == nil && !result.Unfinished { // its unhandled rejections are told after its answer
 		err = r.vm.Call(ctx, script.Call{Method: "ping", What: "the test", Timeout: patience}, nil)
 	}
 	if failed, ok := errors.AsType[*script.Error](err); ok && time.Since(began) >= patience {
-		failed.Message = fmt.Sprintf("the test did not finish within %d ms", test.TimeoutMs)
+		failed.Message = fmt.Sprintf("the test did not finish within %d ms", timeout.Milliseconds())
 	}
 	if err != nil {
 		r.fail(err)

@@ -22,10 +22,12 @@ import (
 
 // A setup is the part of load's argument that chi needs. The canned replies stay with the test.
 type setup struct {
-	Settings       config.Settings
-	Files, Env     map[string]string
-	Repo, Attended bool
-	Tools          []string
+	Settings config.Settings   `json:"settings"`
+	Files    map[string]string `json:"files"`
+	Env      map[string]string `json:"env"`
+	Repo     bool              `json:"repo"`
+	Attended bool              `json:"attended"`
+	Tools    []string          `json:"tools"`
 }
 
 // An instance is a session with the bundle under test.

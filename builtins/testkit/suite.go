@@ -41,6 +41,8 @@ type Suite struct {
 	Dir, Temp string
 	// Filter, unless nil, picks tests by name.
 	Filter *regexp.Regexp
+	// Timeout is the deadline of a test that names none.
+	Timeout time.Duration
 	// Executable is chi's own binary, which hosts the scripts.
 	Executable string
 	// Shipped holds the bundles that a profile may include.

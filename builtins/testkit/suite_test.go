@@ -1,7 +1,10 @@
 package testkit_test
 
 import (
+	"bufio"
+	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -32,7 +35,7 @@ func newSuite(tb testing.TB, dir string) testkit.Suite {
 			tb.Errorf("left behind: %v", left)
 		}
 	})
-	return testkit.Suite{Dir: fspath.Resolve(dir), Temp: temp, Executable: executable, Shipped: bundles.Shipped(), Now: time.Now}
+	return testkit.Suite{Dir: fspath.Resolve(dir), Temp: temp, Timeout: time.Minute, Executable: executable, Shipped: bundles.Shipped(), Now: time.Now}
 }
 
 func mustPass(tb testing.TB, suite testkit.Suite) {
@@ -72,5 +75,73 @@ func TestShippedBundlesInstallFromTheBinary(t *testing.T) {
 	sessiontest.NewHome(t, sessiontest.Setup{Shipped: names})
 	if tests, _ := fs.Glob(bundles.Shipped(), "*/test"); len(tests) > 0 {
 		t.Errorf("embedded for nothing: %v", tests)
+	}
+}
+
+func TestTheKitAgainstItsOwnTests(t *testing.T) {
+	t.Parallel()
+	mustPass(t, newSuite(t, "testdata/world"))
+}
+
+func smallBundle(tb testing.TB) string {
+	tb.Helper()
+	files, dir := sessiontest.Plugin("small", "", `chi.command({name: "hi", run: () => "one"});`), tb.TempDir()
+	files["test/a.test.js"] = `import { assert, load, test } from "chi/test";
+		test("greets", async () => assert.equal(await (await load()).command("/hi"), "one"));`
+	files.Write(tb, dir)
+	return dir
+}
+
+func TestWatch(t *testing.T) {
+	t.Parallel()
+	suite := newSuite(t, smallBundle(t))
+	report, out := io.Pipe()
+	suite.Out = out
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	go func() { out.CloseWithError(suite.Watch(ctx)) }()
+	lines := bufio.NewScanner(report)
+	await := func(text string) {
+		t.Helper()
+		for lines.Scan() {
+			if strings.Contains(lines.Text(), text) {
+				return
+			}
+		}
+		t.Fatalf("%q never came: %v", text, lines.Err())
+	}
+	await("1 passed, 0 failed")
+
+	sessiontest.Files{".new": `export default (chi) => chi.command({name: "hi", run: () => "two"})`}.Write(t, suite.Dir)
+	if err := os.Rename(suite.Dir+"/.new", suite.Dir+"/plugin.js"); err != nil {
+		t.Fatal(err)
+	}
+	await("0 passed, 1 failed")
+
+	const header = `import { load, test } from "chi/test"; `
+	sessiontest.Files{"test/new/b.test.js": header + `test("b", () => {})`}.Write(t, suite.Dir)
+	await("1 passed, 1 failed")
+	sessiontest.Files{"manifest.yml": "name: small"}.Write(t, suite.Dir)
+	await("version")
+
+	// The end comes while a test hangs, and holds an instance.
+	sessiontest.Files{
+		"manifest.yml":       "name: small\nversion: 1",
+		"test/new/b.test.js": header + `test("before", () => {}); test("hangs", () => load().then(() => new Promise(() => {})))`,
+	}.Write(t, suite.Dir)
+	await("ok    before")
+	for homes := []os.DirEntry{}; len(homes) == 0 && ctx.Err() == nil; homes, _ = os.ReadDir(suite.Temp) {
+		time.Sleep(time.Millisecond)
+	}
+	cancel()
+	if _, err := io.Copy(io.Discard, report); !errors.Is(err, context.Canceled) {
+		t.Errorf("Watch ended with %v", err)
+	}
+}
+
+func BenchmarkSmallBundle(b *testing.B) {
+	suite := newSuite(b, smallBundle(b))
+	for b.Loop() {
+		mustPass(b, suite)
 	}
 }

@@ -57,12 +57,11 @@ Exit status: the turn's; 1 if the bundle fails to install or load, or on timeout
 }
 
 func (f tryFlags) check() error {
-	const maxTimeout = config.MaxMillis / 1000
-	switch {
-	case f.prompt == "":
+	if f.prompt == "" {
 		return hint.With(usagef("no prompt was given"), `add -p "TEXT"`)
-	case !(f.timeout > 0 && f.timeout <= maxTimeout):
-		return usagef("--timeout: want a number of seconds above 0 and up to %d, got %v", maxTimeout, f.timeout)
+	}
+	if err := checkTimeout(f.timeout); err != nil {
+		return err
 	}
 	for _, text := range f.set {
 		if _, err := parseSetting(text); err != nil {
@@ -70,6 +69,14 @@ func (f tryFlags) check() error {
 		}
 	}
 	return f.sessionFlags.check()
+}
+
+func checkTimeout(seconds float64) error {
+	const maxTimeout = config.MaxMillis / 1000
+	if seconds > 0 && seconds <= maxTimeout {
+		return nil
+	}
+	return usagef("--timeout: want a number of seconds above 0 and up to %d, got %v", maxTimeout, seconds)
 }
 
 // A trial is one run of chi bundle try.

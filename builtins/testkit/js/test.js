@@ -6,10 +6,9 @@ import { show } from "./show.js";
 
 export { assert } from "./assert.js";
 
-const DEFAULT_TIMEOUT_MS = 10_000;
 const POLL_MS = 2;
 
-/** @type {{name: string, skip: boolean, timeoutMs: number, site: string, body: () => unknown}[]} */
+/** A timeoutMs of 0 stands for the default. @type {{name: string, skip: boolean, timeoutMs: number, site: string, body: () => unknown}[]} */
 const tests = [];
 /** @type {KitMethods | undefined} set once the file's top level has run */
 let kit;
@@ -39,9 +38,9 @@ const declarer =
     if (kit) throw new Error("a test cannot be declared once the tests run\nhint: call test at the top level of the file");
     if (typeof name !== "string" || typeof body !== "function") throw new TypeError("test: want a name and a function");
     checkKeys("a test's options", options, ["timeoutMs"]);
-    const { timeoutMs = DEFAULT_TIMEOUT_MS } = options;
-    if (!Number.isFinite(timeoutMs) || timeoutMs <= 0) throw new TypeError("test: timeoutMs must be a positive number");
-    tests.push({ name, skip, body, timeoutMs: Math.ceil(Math.min(timeoutMs, 2 ** 30)), site: sitesOf(new Error())[0] ?? "" });
+    const { timeoutMs } = options;
+    if (timeoutMs !== undefined && !(Number.isFinite(timeoutMs) && timeoutMs > 0)) throw new TypeError("test: timeoutMs must be a positive number");
+    tests.push({ name, skip, body, timeoutMs: Math.ceil(Math.min(timeoutMs ?? 0, 2 ** 30)), site: sitesOf(new Error())[0] ?? "" });
   };
 
 /** @type {typeof import("chi/test").test} */
@@ -73,10 +72,10 @@ export async function until(condition) {
 
 /**
  * Runs a test and ends its instances. One that is overdue or left calls behind is `unfinished`: chi then drops the VM.
- * @param {number} index
+ * @param {{index: number, timeoutMs: number}} input
  */
-async function run(index) {
-  const { body, timeoutMs } = tests[index];
+async function run({ index, timeoutMs }) {
+  const { body } = tests[index];
   const { links, waits } = (running = { links: new Map(), waits: new Set() });
   /** @type {Failure[]} */
   const failures = [];

@@ -1,0 +1,1 @@
+- {id: no-deploy, tool: shell, command: '^deploy', verdict: deny, reason: deploys}
