@@ -48,6 +48,16 @@ func (a Args) Summary() string {
 	return plain.Clip(string(values[0]), 200)
 }
 
+// encode is json.Marshal without the escapes for HTML, which would make markup
+// up to six times as long, and so too long for a message.
+func encode(value any) ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return body.Bytes(), err
+}
+
 // mismatch restates a decoding error in JavaScript's terms.
 func mismatch(name string, err error) error {
 	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)
@@ -69,8 +79,17 @@ func mismatch(name string, err error) error {
 	default:
 		want = "a whole number"
 	}
-	if name = strings.Trim(name+"."+wrong.Field, "."); name != "" {
+	if name = strings.Trim(name+"."+scriptName(wrong.Field), "."); name != "" {
 		name += ": "
 	}
 	return fmt.Errorf("%swant %s, got %s", name, want, wrong.Value)
+}
+
+// scriptName spells the last of a path of Go fields as scripts do: TimeoutMs is timeoutMs.
+func scriptName(path string) string {
+	field := path[strings.LastIndexByte(path, '.')+1:]
+	if field == strings.ToUpper(field) {
+		return strings.ToLower(field)
+	}
+	return strings.ToLower(field[:1]) + field[1:]
 }

@@ -61,7 +61,7 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 // Begin sends call, behind those begun before it, and starts its deadline.
 func (vm *VM) Begin(call Call) *Pending {
 	p := &Pending{vm: vm, call: call, settled: make(chan struct{})}
-	body, err := json.Marshal(struct {
+	body, err := encode(struct {
 		Target int `json:"target"`
 		Input  any `json:"input"`
 	}{call.Target, call.Input})

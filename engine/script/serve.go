@@ -63,6 +63,7 @@ func (r *Request) AwaitUser() (done func()) { return r.vm.waiting.start() }
 // request is a concurrent Request under way.
 type request struct {
 	parent uint32
+	size   int
 	cancel context.CancelFunc
 }
 
@@ -126,6 +127,13 @@ func (vm *VM) serveConcurrently(m wire.Message, method Method, call *Request) er
 	if _, reused := vm.requests[m.ID]; reused || len(vm.requests) >= wire.MaxPending {
 		return errors.New("its process has too many calls pending")
 	}
+	held := len(m.Body)
+	for _, other := range vm.requests {
+		held += other.size
+	}
+	if held > vm.limits.MemoryMB<<20 {
+		return fmt.Errorf("its pending calls hold more than its %d MB of memory (limits.memory_mb)", vm.limits.MemoryMB)
+	}
 	ctx, cancel := context.WithCancel(vm.life)
 	if method.Mode == Detached {
 		m.Parent = 0
@@ -136,7 +144,7 @@ func (vm *VM) serveConcurrently(m wire.Message, method Method, call *Request) er
 			cancel()
 		}
 	}
-	vm.requests[m.ID] = request{m.Parent, cancel}
+	vm.requests[m.ID] = request{m.Parent, len(m.Body), cancel}
 	vm.work.Go(func() {
 		defer cancel()
 		answer := vm.answer(ctx, m.ID, method, call)
@@ -152,7 +160,7 @@ func (vm *VM) answer(ctx context.Context, id uint32, method Method, call *Reques
 	var body []byte
 	result, err := method.Run(ctx, call)
 	if err == nil && result != nil {
-		body, err = json.Marshal(result)
+		body, err = encode(result)
 	}
 	if err == nil {
 		err = wire.CheckSize(len(body), vm.maxMessage())

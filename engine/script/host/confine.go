@@ -1,11 +1,17 @@
 package host
 
 import (
+	"os"
+	"runtime"
 	"runtime/debug"
+	"strconv"
 	"syscall"
 	"time"
 
 	"github.com/dlclark/regexp2/v2"
+	"golang.org/x/sys/unix"
+
+	"chi/engine/script/wire"
 )
 
 const (
@@ -18,6 +24,8 @@ const (
 // confine sets the limits that hold when the watchdog cannot, and gives up
 // every right that the platform lets a process give up.
 func confine(memoryBytes int) error {
+	// One to run script and one to watch it. A thread for each core would use up the address space.
+	runtime.GOMAXPROCS(2)
 	debug.SetMemoryLimit(int64(memoryBytes) / 4 * 3)
 	debug.SetMaxStack(maxNativeStack)
 	debug.SetTraceback("none")
@@ -25,5 +33,19 @@ func confine(memoryBytes int) error {
 	if err := syscall.Setrlimit(syscall.RLIMIT_CORE, &syscall.Rlimit{}); err != nil {
 		return err
 	}
+	closeInherited()
 	return confineOS(memoryBytes)
+}
+
+// closeInherited closes what chi's own parent left open to it. The descriptors
+// that Go has opened here differ in being close-on-exec.
+func closeInherited() {
+	entries, _ := os.ReadDir("/dev/fd") // without it there is no list to go by
+	for _, entry := range entries {
+		if fd, err := strconv.Atoi(entry.Name()); err == nil && fd > wire.SocketFD {
+			if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+				_ = unix.Close(fd) // it is released even if this fails
+			}
+		}
+	}
 }

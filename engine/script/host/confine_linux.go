@@ -14,11 +14,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// minHeadroom leaves room for thread stacks and allocator arenas under a small memory limit.
-const minHeadroom = 512 << 20
+const (
+	// minHeadroom leaves room for Go's allocator arenas under a small memory limit.
+	minHeadroom = 512 << 20
+	// threadRoom is for threads yet to start. Where cgo is linked, glibc reserves
+	// a stack of 8 MiB and an arena of 64 MiB for each, and touches neither.
+	threadRoom = 6 * 72 << 20
+)
 
 func confineOS(memoryBytes int) error {
-	if err := limitAddressSpace(max(2*uint64(memoryBytes), minHeadroom)); err != nil {
+	if err := limitAddressSpace(max(2*uint64(memoryBytes), minHeadroom) + threadRoom); err != nil {
 		return fmt.Errorf("limit memory: %w", err)
 	}
 	if err := filterSystemCalls(); err != nil {

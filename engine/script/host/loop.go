@@ -42,6 +42,7 @@ func newLoop(link *link, launch wire.Launch) *loop {
 		watchdog: newWatchdog(launch, func() { vm.Interrupt(nil) }),
 		modules:  map[string]*goja.Object{},
 	}
+	l.rejected.site = l.site
 	vm.SetPromiseRejectionTracker(l.rejected.track)
 	return l
 }
@@ -78,8 +79,8 @@ func (l *loop) task(work func() error) {
 	l.watchdog.enter()
 	err := work()
 	for err == nil && l.rejected.any() {
-		for _, reason := range l.rejected.take() {
-			err = errors.Join(err, l.invoke("uncaught", reason, "unhandled rejection", ""))
+		for _, lost := range l.rejected.take() {
+			err = errors.Join(err, l.invoke("uncaught", lost.promise.Result(), "unhandled rejection", lost.site))
 		}
 	}
 	if err != nil {
@@ -121,37 +122,4 @@ func (l *loop) invoke(name string, args ...any) error {
 	}
 	_, err := function(goja.Undefined(), values...)
 	return err
-}
-
-// rejections holds rejected promises that have no handler yet, in order.
-type rejections struct {
-	order     []*goja.Promise
-	unhandled map[*goja.Promise]bool
-}
-
-func (r *rejections) track(promise *goja.Promise, operation goja.PromiseRejectionOperation) {
-	if operation == goja.PromiseRejectionHandle {
-		delete(r.unhandled, promise)
-		if len(r.unhandled) == 0 {
-			r.order = nil
-		}
-		return
-	}
-	if r.unhandled == nil {
-		r.unhandled = map[*goja.Promise]bool{}
-	}
-	r.unhandled[promise], r.order = true, append(r.order, promise)
-}
-
-func (r *rejections) any() bool { return len(r.unhandled) > 0 }
-
-func (r *rejections) take() []goja.Value {
-	var reasons []goja.Value
-	for _, promise := range r.order {
-		if r.unhandled[promise] {
-			reasons = append(reasons, promise.Result())
-		}
-	}
-	*r = rejections{}
-	return reasons
 }

@@ -9,6 +9,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/dop251/goja"
+	"golang.org/x/text/encoding/unicode"
 
 	"chi/engine/script/wire"
 )
@@ -22,7 +23,6 @@ func (l *loop) natives() *goja.Object {
 		l.throwIf(l.link.send(m))
 		return nil
 	}
-	site := func() string { return siteOf(l.vm.CaptureCallStack(16, nil)) }
 
 	natives := l.vm.NewObject()
 	for name, function := range map[string]func(call) any{
@@ -38,20 +38,21 @@ func (l *loop) natives() *goja.Object {
 			return send(wire.Message{Kind: wire.Request, ID: id(c.Argument(0)), Parent: id(c.Argument(1)), Method: c.Argument(2).String()}, c.Argument(3))
 		},
 		"tell": func(c call) any {
-			return send(wire.Message{Kind: wire.Tell, Method: c.Argument(0).String(), Site: site()}, c.Argument(1))
+			return send(wire.Message{Kind: wire.Tell, Method: c.Argument(0).String(), Site: l.site()}, c.Argument(1))
 		},
 		"abort":    func(c call) any { return send(wire.Message{Kind: wire.Abort, ID: id(c.Argument(0))}, goja.Null()) },
 		"registry": func(c call) any { return send(wire.Message{Kind: wire.Registry}, c.Argument(0)) },
 		"uncaught": func(c call) any { return send(wire.Message{Kind: wire.Uncaught}, c.Argument(0)) },
 
+		"inTimer":  func(c call) any { return l.watchdog.inTimer.Swap(c.Argument(0).ToBoolean()) },
 		"evaluate": func(call) any { return l.evaluate() },
 		"module":   func(c call) any { return l.module(c.Argument(0).String()) },
-		"site":     func(call) any { return site() },
+		"site":     func(call) any { return l.site() },
 		"siteIn":   func(c call) any { return siteIn(c.Argument(0).String()) },
 
 		"randomUUID": func(call) any { return randomUUID() },
 		"encodeUTF8": func(c call) any { return l.vm.NewArrayBuffer([]byte(c.Argument(0).String())) },
-		"decodeUTF8": func(c call) any { return string([]rune(string(l.bytesOf(c.Argument(0))))) },
+		"decodeUTF8": func(c call) any { return decodeUTF8(l.bytesOf(c.Argument(0))) },
 		"validUTF8":  func(c call) any { return utf8.Valid(l.bytesOf(c.Argument(0))) },
 		"toBase64":   func(c call) any { return toBase64(c.Argument(0).String()) },
 		"fromBase64": func(c call) any { return fromBase64(c.Argument(0).String()) },
@@ -95,6 +96,12 @@ func (l *loop) bytesOf(array goja.Value) []byte {
 	var data []byte
 	l.throwIf(l.vm.ExportTo(array, &data))
 	return data
+}
+
+// decodeUTF8 replaces each broken sequence, not each of its bytes, as the web does.
+func decodeUTF8(data []byte) string {
+	text, _ := unicode.UTF8.NewDecoder().Bytes(data) // never fails
+	return string(text)
 }
 
 func randomUUID() string {

@@ -29,6 +29,9 @@ func siteOf(stack []goja.StackFrame) string {
 	return ""
 }
 
+// site is siteOf for the script that is running.
+func (l *loop) site() string { return siteOf(l.vm.CaptureCallStack(16, nil)) }
+
 // siteIn is siteOf for the text of an Error's stack.
 func siteIn(stack string) string {
 	frames := regexp.MustCompile(`(?m)^\tat (?:.* \()?(\S+):(\d+):\d+\(\d+\)\)?$`)

@@ -4,7 +4,6 @@ import (
 	"container/heap"
 	"errors"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -14,9 +13,8 @@ type timer struct {
 	id       int64
 	due      time.Time
 	interval time.Duration // 0 if it fires once
-	callback goja.Callable
-	args     []goja.Value
-	index    int // in timerHeap
+	call     []any         // the callback, then its arguments
+	index    int           // in timerHeap
 }
 
 // timers holds what setTimeout and setInterval have scheduled.
@@ -68,13 +66,15 @@ func (t *timers) takeDue(now time.Time) *timer {
 
 func (l *loop) setTimer(repeats bool) func(goja.FunctionCall) goja.Value {
 	return func(call goja.FunctionCall) goja.Value {
-		callback, ok := goja.AssertFunction(call.Argument(0))
-		if !ok {
+		if _, ok := goja.AssertFunction(call.Argument(0)); !ok {
 			panic(l.vm.NewTypeError("a timer's first argument must be a function"))
 		}
 		millis := min(max(call.Argument(1).ToInteger(), 1), math.MaxInt32)
 		delay := time.Duration(millis) * time.Millisecond
-		entry := &timer{due: time.Now().Add(delay), callback: callback, args: slices.Clone(call.Arguments[min(2, len(call.Arguments)):])}
+		entry := &timer{due: time.Now().Add(delay), call: []any{call.Argument(0)}}
+		for _, argument := range call.Arguments[min(2, len(call.Arguments)):] {
+			entry.call = append(entry.call, argument)
+		}
 		if repeats {
 			entry.interval = delay
 		}
@@ -88,7 +88,7 @@ func (l *loop) clearTimer(call goja.FunctionCall) goja.Value {
 }
 
 func (l *loop) fire(entry *timer) error {
-	_, err := entry.callback(goja.Undefined(), entry.args...)
+	err := l.invoke("fire", entry.call...)
 	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
 		return l.invoke("uncaught", thrown.Value(), "in a timer", siteOf(thrown.Stack()))
 	}

@@ -27,6 +27,8 @@ type watchdog struct {
 	verdict chan wire.Failure
 	// calls counts the calls that have begun and not finished.
 	calls atomic.Int32
+	// inTimer is true during a timer's callback, which no call's deadline covers.
+	inTimer atomic.Bool
 
 	mu         sync.Mutex
 	patrol     *time.Timer
@@ -68,7 +70,7 @@ func (w *watchdog) inspect() {
 	w.patrolling = !w.since.IsZero()
 	if w.patrolling {
 		w.patrol.Reset(patrolEvery)
-		if w.calls.Load() > 0 {
+		if w.calls.Load() > 0 && !w.inTimer.Load() {
 			w.since = time.Now()
 		}
 	}

@@ -21,6 +21,7 @@
         signal.#aborted = true;
         signal.#reason = reason === undefined ? named("AbortError", "the operation was aborted") : reason;
         for (const listener of [signal.onabort, ...signal.#listeners]) {
+          if (listener !== signal.onabort && !signal.#listeners.has(/** @type {Function} */ (listener))) continue;
           try {
             listener?.call(signal, { type: "abort", target: signal });
           } catch (thrown) {

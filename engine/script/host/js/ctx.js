@@ -12,6 +12,7 @@
   /** Requests that wait for room among the pending ones, oldest first. @type {Set<() => void>} */
   const queued = new Set();
   let lastID = 0;
+  let lastSettings = "";
 
   /** @param {string} message */
   const refusal = (message) => Object.assign(new Error(message), { name: "PermissionError" });
@@ -82,6 +83,7 @@
         ? (/** @type {unknown[]} */ ...args) => ask(method, args)
         : (/** @type {unknown[]} */ ...args) => void host.tell(method, stringify(args, readable));
     }
+    ctx.activity = (/** @type {unknown} */ id, /** @type {unknown} */ text) => host.module("activity").update(id, text);
     ctx.fetch = (/** @type {unknown} */ url, /** @type {unknown} */ init) => host.module("fetch").fetch(ask, url, init);
     (ctx.process ??= {}).spawn = (/** @type {unknown[]} */ ...args) => host.module("spawn").spawn(ask, args);
     return Object.defineProperties(ctx, properties);
@@ -99,7 +101,12 @@
     },
     /** @param {string} body */
     setState(body) {
+      const settings = state?.properties.settings;
       state = parse(body);
+      // The same object while it says the same, or a script's changes to it would vanish whenever the cost moved.
+      const received = stringify(state.properties.settings);
+      if (received === lastSettings) state.properties.settings = settings;
+      lastSettings = received;
       for (const name of Object.keys(state.properties)) properties[name] ??= { enumerable: true, get: () => state.properties[name] };
     },
     checkReplace() {

@@ -31,6 +31,7 @@
 
     /** @param {ArrayBuffer | ArrayBufferView} [input] */
     decode(input = new ArrayBuffer(0), { stream = false } = {}) {
+      if (typeof input !== "object") throw new TypeError(`TextDecoder: want bytes, got a ${typeof input}`);
       const given = ArrayBuffer.isView(input) ? new Uint8Array(input.buffer, input.byteOffset, input.byteLength) : new Uint8Array(input);
       const all = new Uint8Array(this.#held.length + given.length);
       all.set(this.#held);

@@ -10,6 +10,8 @@ interface Host {
   registry(body: string): void;
   uncaught(body: string): void;
 
+  /** Says whether a timer's callback is running. */
+  inTimer(running: boolean): void;
   /** The compiled bundle: it hands over its entry modules, by file name. */
   evaluate(): (hand: (modules: Record<string, Record<string, any>>) => void) => Promise<void>;
   /** The exports of another file in this folder. */

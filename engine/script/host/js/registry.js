@@ -60,6 +60,9 @@
   function tool(spec) {
     const fields = common("tool", spec);
     need(spec.targets === undefined || typeof spec.targets === "function", `chi.tool: ${spec.name}'s targets must be a function`);
+    const { type = "object" } = spec.parameters ?? {};
+    const isSchema = typeof (spec.parameters ?? {}) === "object" && !Array.isArray(spec.parameters) && type === "object";
+    need(isSchema, `chi.tool: ${spec.name}'s parameters must be the JSON Schema of an object\nhint: write {type: "object", properties: {…}}`);
     const parameters = stringify({ type: "object", properties: {}, ...spec.parameters });
     return add("tool", { ...fields, parameters, hasTargets: !!spec.targets }, spec.run.bind(spec), spec.targets?.bind(spec));
   }

@@ -33,6 +33,23 @@
     Promise.resolve().then(() => void callback());
   };
 
+  // The names by which compiled code finds what `using` disposes of.
+  Object.defineProperties(Symbol, { dispose: { value: Symbol.for("Symbol.dispose") }, asyncDispose: { value: Symbol.for("Symbol.asyncDispose") } });
+  // goja's own takes the locale for a radix, and throws.
+  Number.prototype.toLocaleString = function (/** @type {unknown} */ _, /** @type {unknown} */ options) {
+    return host.module("locale").formatNumber(Number(this), options);
+  };
+
+  /** Runs a timer. What its promises go on to do may be a call's work. @param {Function} callback @param {unknown[]} args */
+  function fire(callback, ...args) {
+    host.inTimer(true);
+    try {
+      callback(...args);
+    } finally {
+      host.inTimer(false);
+    }
+  }
+
   /** @param {Load} plan */
   async function load(plan) {
     context.serve(plan.methods);
@@ -54,7 +71,9 @@
   async function handle(/** @type {Registration} */ handler, /** @type {any} */ event, /** @type {unknown} */ ctx) {
     /** @type {{action: string, text: string, scopes?: unknown}[]} */
     const effects = [];
+    let over = false;
     const effect = (/** @type {string} */ action) => (/** @type {unknown} */ text, /** @type {any} */ options) => {
+      if (over) throw new Error(`${action}() came after the handler had returned, and did nothing\nhint: await the work that leads to it`);
       if (action === "replace") context.checkReplace();
       effects.push({ action, text: String(text ?? ""), scopes: options?.scopes });
     };
@@ -63,6 +82,7 @@
     if (name === "after_tool_call") Object.assign(event, { append: effect("append"), replace: effect("replace") });
     if (name === "after_turn") event.continue = effect("continue");
     await handler.run(event, ctx);
+    over = true;
     return effects;
   }
 
@@ -85,8 +105,10 @@
     try {
       const { target, input } = parse(body);
       let result;
-      if (method === "load") await load(input);
-      else if (method !== "ping") {
+      if (method === "load") {
+        site = input.plugin;
+        await load(input);
+      } else if (method !== "ping") {
         const registration = registry.get(target);
         site = registration?.listed.site;
         // One that was removed meanwhile answers null.
@@ -109,5 +131,5 @@
     current.controller?.abort();
   }
 
-  return { call, cancel, uncaught, settle: context.settle, setState: context.setState };
+  return { call, cancel, fire, uncaught, settle: context.settle, setState: context.setState };
 });

@@ -126,9 +126,14 @@
     }
   }
 
+  /** @param {unknown} input @param {unknown} [base] */
+  function tryParse(input, base, part = "", value = "") {
+    return base === "" ? null : host.parseURL(String(input), base === undefined ? "" : String(base), part, value);
+  }
+
   /** @param {unknown} input @param {unknown} [base] @returns {Record<string, string>} */
-  function parse(input, base = "", part = "", value = "") {
-    const parts = host.parseURL(String(input), String(base), part, value);
+  function parse(input, base, part = "", value = "") {
+    const parts = tryParse(input, base, part, value);
     if (parts === null) throw new TypeError(`Invalid URL: ${input}`);
     return JSON.parse(parts);
   }
@@ -148,15 +153,15 @@
           },
           /** @this {URL} */
           set(value) {
-            this.#become(part === "href" ? parse(value) : parse(this, "", part, String(value)));
+            this.#become(part === "href" ? parse(value) : parse(this, undefined, part, String(value)));
           },
         });
       }
     }
 
     /** @param {unknown} input @param {unknown} [base] */
-    static canParse(input, base = "") {
-      return host.parseURL(String(input), String(base), "", "") !== null;
+    static canParse(input, base) {
+      return tryParse(input, base) !== null;
     }
 
     /** @param {unknown} input @param {unknown} [base] */
@@ -167,7 +172,7 @@
     /** @param {Record<string, string>} parts */
     #become(parts) {
       this.#parts = parts;
-      bind(this.#params, parts.search, (query) => (this.#parts = parse(this, "", "search", query)));
+      bind(this.#params, parts.search, (query) => (this.#parts = parse(this, undefined, "search", query)));
     }
 
     get searchParams() {

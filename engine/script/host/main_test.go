@@ -1,0 +1,9 @@
+package host_test
+
+import (
+	"testing"
+
+	"chi/builtins/sessiontest"
+)
+
+func TestMain(m *testing.M) { sessiontest.Main(m) }
