@@ -9,6 +9,9 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
 	"chi/engine/disk"
 	"chi/engine/fspath"
 	"chi/engine/plain"
@@ -50,6 +53,9 @@ func (b *binding) permitted(request *script.Request, judge func(string) (string,
 	if err := request.Decode(append([]any{"path", &path}, rest...)...); err != nil {
 		return "", err
 	}
+	if path == "" { // it would stand for the working folder, even in remove
+		return "", typeError("path is empty")
+	}
 	return judge(b.absolute(path))
 }
 
@@ -75,7 +81,12 @@ func (b *binding) read(_ context.Context, request *script.Request) (any, error) 
 	}
 	defer file.Close()
 	data, err := disk.ReadOpen(file, int64(b.maxText()))
-	return string(data), bare(err)
+	if err != nil {
+		return nil, bare(err)
+	}
+	// A byte-order mark picks UTF-8 or UTF-16, and is no part of the text.
+	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	return string(data), err
 }
 
 func (b *binding) write(_ context.Context, request *script.Request) (any, error) {
@@ -100,7 +111,12 @@ func typeOf(mode fs.FileMode) string {
 }
 
 func (b *binding) stat(_ context.Context, request *script.Request) (any, error) {
-	path, err := b.permitted(request, b.grant.List)
+	path, err := b.permitted(request, func(path string) (string, error) {
+		if resolved, err := b.grant.List(path); err == nil {
+			return resolved, nil
+		}
+		return b.grant.Read(path) // its refusal names the path alone
+	})
 	if err != nil {
 		return nil, err
 	}

@@ -12,11 +12,16 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 
 	"chi/engine/fspath"
+	"chi/engine/grant"
 	"chi/engine/hint"
+	"chi/engine/plain"
 	"chi/engine/script"
 )
 
-const maxGlobMatches = 100_000
+const (
+	maxGlobMatches = 100_000
+	maxGlobBytes   = 4 << 10
+)
 
 // A globWalk finds the readable files that match a pattern. It enters no linked
 // folder, so it cannot loop or leave what it was allowed.
@@ -39,7 +44,10 @@ func (b *binding) glob(ctx context.Context, request *script.Request) (any, error
 	walk.base, walk.pattern = doublestar.SplitPattern(b.expand(pattern))
 	for _, given := range append([]string{walk.pattern}, options.Ignore...) {
 		if !doublestar.ValidatePattern(given) {
-			return nil, typeError("%q is not a valid glob", given)
+			return nil, typeError("%q is not a valid glob", plain.Clip(given, 200))
+		}
+		if len(given) > maxGlobBytes || grant.TooBranched(given) {
+			return nil, typeError("%q is too long, or has too many {a,b} alternatives", plain.Clip(given, 200))
 		}
 	}
 	root := fspath.Resolve(b.absolute(walk.base))
@@ -56,13 +64,12 @@ func (b *binding) glob(ctx context.Context, request *script.Request) (any, error
 }
 
 func (w *globWalk) visit(dir, relative string) error {
-	if err := w.ctx.Err(); err != nil {
-		return err
-	}
 	entries, _ := os.ReadDir(dir) // what cannot be listed holds no match
 	for _, entry := range entries {
 		real, name := filepath.Join(dir, entry.Name()), path.Join(relative, entry.Name())
 		switch {
+		case w.ctx.Err() != nil:
+			return w.ctx.Err()
 		case w.ignored(name):
 		case entry.IsDir():
 			if w.mayMatchBelow(name) && w.grant.MayHoldReadable(real) {

@@ -74,6 +74,7 @@ declare module "chi" {
     /** A handler that fails denies the call. */
     before_tool_call: BeforeToolCallEvent;
     after_tool_call: AfterToolCallEvent;
+    task_finished: { task: object };
   }
 
   export interface SessionEvent {
@@ -243,7 +244,7 @@ declare module "chi" {
 
   /** Paths are relative to `ctx.cwd`, and judged after symbolic links are resolved. A system error has a `code`, such as "ENOENT". */
   export interface Files {
-    /** Needs `read`. UTF-8 text of up to 16 MiB. */
+    /** Needs `read`. Text of up to 16 MiB: UTF-8, or UTF-16 by its byte-order mark, which is dropped. */
     read(path: string): Promise<string>;
     /** Needs `read`. Leaves out what the bundle may not read. */
     list(path?: string): Promise<{ name: string; type: FileType }[]>;
@@ -573,6 +574,8 @@ declare class TextEncoder {
 declare class TextDecoder {
   constructor(label?: "utf-8", options?: { fatal?: boolean; ignoreBOM?: boolean });
   readonly encoding: string;
+  readonly fatal: boolean;
+  readonly ignoreBOM: boolean;
   decode(bytes?: ArrayBuffer | ArrayBufferView, options?: { stream?: boolean }): string;
 }
 

@@ -1,6 +1,7 @@
 package grant
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -57,13 +58,18 @@ func (g *Grant) Read(path string) (resolved string, err error) {
 	return g.judgeRead(path, "", glob.matches)
 }
 
-// List is Read for a folder, and also allows the fixed base of a read glob.
-// The names in the folder still need Readable.
+// List is Read for a folder. It also allows the fixed base of a read glob, and
+// the folders on the way from there to a match. Their names still need Readable.
 func (g *Grant) List(dir string) (resolved string, err error) {
 	return g.judgeRead(dir, "/**", func(entry glob, dir string) bool {
-		rest, ok := entry.below(dir)
-		return ok && rest == "" || entry.matches(dir)
+		rest, below := entry.below(dir)
+		return below && (rest == "" || entry.matches(dir) || g.MayHoldReadable(dir) && isFolder(dir))
 	})
+}
+
+func isFolder(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
 }
 
 func (g *Grant) judgeRead(path, suffix string, allows func(glob, string) bool) (string, error) {

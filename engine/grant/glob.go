@@ -38,19 +38,19 @@ func checkGlob(entry string) error {
 		return hint.With(errors.New("goes up a folder"), "name a place outside the project by a path that starts with / or ~/")
 	case entry[0] == '$', entry[0] == '~' && entry != "~" && entry[1] != '/':
 		return hint.With(errors.New("starts with something that only a shell expands"), "start it with {project}, ~/ or /")
-	case combinations(sample) > maxCombinations:
+	case TooBranched(sample):
 		return hint.With(errors.New("has too many {a,b} alternatives"), "split it into several entries")
 	}
 	return nil
 }
 
-// combinations is an upper bound on the expansions of pattern's brace groups.
-func combinations(pattern string) int {
+// TooBranched reports whether pattern's brace groups may expand to more than chi will match.
+func TooBranched(pattern string) bool {
 	count := 1
 	for _, group := range strings.Split(pattern, "{")[1:] {
 		count = min(count*(strings.Count(group, ",")+1), maxCombinations+1)
 	}
-	return count
+	return count > maxCombinations
 }
 
 func globCovers(wide, narrow string) bool {

@@ -75,6 +75,9 @@ func (v *Values) Set(key string, value json.RawMessage) error {
 
 // Delete removes key, if it is there.
 func (v *Values) Delete(key string) error {
+	if _, err := v.Get(key); errors.Is(err, disk.ErrNewer) {
+		return err
+	}
 	path := v.path(key)
 	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
