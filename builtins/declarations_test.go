@@ -77,16 +77,16 @@ func (d declarations) members(path, body string) []string {
 	return listed
 }
 
-func wantSameMembers(t *testing.T, declared, real []string) {
+func wantSameMembers(t *testing.T, declared, actual []string) {
 	t.Helper()
 	for _, name := range declared {
 		if open, isOpen := strings.CutSuffix(name, "*"); isOpen {
-			real = slices.DeleteFunc(real, func(name string) bool { return strings.HasPrefix(name, open) })
-		} else if !slices.Contains(real, name) {
+			actual = slices.DeleteFunc(actual, func(name string) bool { return strings.HasPrefix(name, open) })
+		} else if !slices.Contains(actual, name) {
 			t.Errorf("chi.d.ts declares %s, which a VM does not have", name)
 		}
 	}
-	for _, name := range real {
+	for _, name := range actual {
 		if !slices.Contains(declared, name) {
 			t.Errorf("a VM has %s, which chi.d.ts does not declare", name)
 		}
@@ -134,7 +134,7 @@ func TestDeclarationsMatchARealVM(t *testing.T) {
 	declared := slices.DeleteFunc(parsed.members("Events", parsed["Events"]), func(name string) bool {
 		return strings.HasPrefix(name, "Events.task_finished.")
 	})
-	for _, name := range strings.Fields(`Chi Context Answer FetchResponse RunResult ChildProcess
+	for name := range strings.FieldsSeq(`Chi Context Answer FetchResponse RunResult ChildProcess
 		TextEncoder TextDecoder AbortController AbortSignal URL URLSearchParams`) {
 		declared = slices.Concat(declared, []string{name}, parsed.members(name, parsed[name]))
 	}

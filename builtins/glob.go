@@ -66,18 +66,18 @@ func (b *binding) glob(ctx context.Context, request *script.Request) (any, error
 func (w *globWalk) visit(dir, relative string) error {
 	entries, _ := os.ReadDir(dir) // what cannot be listed holds no match
 	for _, entry := range entries {
-		real, name := filepath.Join(dir, entry.Name()), path.Join(relative, entry.Name())
+		onDisk, name := filepath.Join(dir, entry.Name()), path.Join(relative, entry.Name())
 		switch {
 		case w.ctx.Err() != nil:
 			return w.ctx.Err()
 		case w.ignored(name):
 		case entry.IsDir():
-			if w.mayMatchBelow(name) && w.grant.MayHoldReadable(real) {
-				if err := w.visit(real, name); err != nil {
+			if w.mayMatchBelow(name) && w.grant.MayHoldReadable(onDisk) {
+				if err := w.visit(onDisk, name); err != nil {
 					return err
 				}
 			}
-		case doublestar.MatchUnvalidated(w.pattern, name) && w.isReadableFile(real, entry):
+		case doublestar.MatchUnvalidated(w.pattern, name) && w.isReadableFile(onDisk, entry):
 			if len(w.matches) == maxGlobMatches {
 				return hint.With(fmt.Errorf("more than %d files match", maxGlobMatches), "narrow the pattern, or pass {ignore: [...]}")
 			}

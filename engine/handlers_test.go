@@ -14,7 +14,8 @@ import (
 func TestEventsComeInOrderWithTheirPayloads(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Config: unhurried, Project: Files{"a.txt": "old"}, Bundles: []Files{Plugin("b", "", `
-		const show = (key, value) => key === "durationMs" ? typeof value : value;
+		const show = (key, value) => key === "durationMs" ? typeof value :
+			value?.constructor === Object ? Object.fromEntries(Object.entries(value).sort()) : value;
 		chi.on("session_start", () => new Promise((resolve) => setTimeout(resolve, 20)));
 		for (const name of ["session_start", "session_end", "before_turn", "after_turn", "before_generation", "after_generation", "before_tool_call", "after_tool_call"]) {
 			chi.on(name, (event) => { event.prompt = event.result = event.tool = "assigned"; if (event.args) event.args.command = "echo assigned" });
@@ -23,10 +24,10 @@ func TestEventsComeInOrderWithTheirPayloads(t *testing.T) {
 	s.Turn("hi", modeltest.Call("execute", `{"command":"printf hi"}`).Usage(10, 2), modeltest.Say("bye").Usage(20, 1).Cost(0.5))
 	s.Close()
 	want := `b: session_start {"reason":"new"}
-b: before_turn {"prompt":"hi","origin":"user"}
+b: before_turn {"origin":"user","prompt":"hi"}
 b: before_generation {"step":1}
 b: after_generation {"step":1,"text":"","usage":{"cached":0,"completion":2,"cost":null,"prompt":10}}
-b: before_tool_call {"args":{"command":"printf hi"},"targets":{"command":"printf hi","cwd":"CWD","paths":[],"resolvedPaths":[]},"tool":"execute","guardrail":{}}
+b: before_tool_call {"args":{"command":"printf hi"},"guardrail":{},"targets":{"command":"printf hi","cwd":"CWD","paths":[],"resolvedPaths":[]},"tool":"execute"}
 b: after_tool_call {"args":{"command":"printf hi"},"durationMs":"number","result":"hi","status":"ok","tool":"execute"}
 b: before_generation {"step":2}
 b: after_generation {"step":2,"text":"bye","usage":{"cached":0,"completion":1,"cost":0.5,"prompt":20}}

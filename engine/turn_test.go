@@ -165,7 +165,8 @@ func TestTheLogHoldsTheWholeSession(t *testing.T) {
 		t.Fatal(err)
 	}
 	first, rest, _ := strings.Cut(string(data), "\n")
-	wantParts(t, first, `"format":1`, `"id":"`+s.ID(), `"model":"test:m"`, `"cwd":"`+s.Project().Cwd)
+	wantParts(t, first, `"format":1`, `"id":"`+s.ID(), `"cwd":"`+s.Project().Cwd)
+	wantParts(t, rest, `"model":"test:m"`)
 	var got []string
 	for line := range strings.Lines(rest) {
 		var entry store.Entry

@@ -66,7 +66,7 @@ func loadZone(name string) {
 	if zone, err := time.LoadLocation(name); name != "" && err == nil {
 		time.Local = zone
 	}
-	time.Now().Zone()
+	_ = time.Local.String() // loads it
 }
 
 // A link is the socket to chi.

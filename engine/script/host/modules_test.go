@@ -126,7 +126,7 @@ func TestThrowsNameTheAuthorsLine(t *testing.T) {
 				told: (_, ctx) => ctx.notify("a", { level: "loud" }),
 			})) chi.command({ name, run }) }`,
 		"scripts/my lib (2).js": thrower,
-		"scripts/é.js":     thrower,
+		"scripts/é.js":          thrower,
 		"scripts/deep.js":       "export async function* deep() {\nyield 1;\nundefined.x }",
 		"hooks/my hook.js":      thrower,
 	})}})

@@ -18,10 +18,10 @@ import (
 func (l *loop) natives() *goja.Object {
 	type call = goja.FunctionCall
 	id := func(value goja.Value) uint32 { return uint32(value.ToInteger()) }
-	send := func(m wire.Message, body goja.Value) any {
+	send := func(m wire.Message, body goja.Value) goja.Value {
 		m.Body = []byte(body.String())
 		l.throwIf(l.link.send(m))
-		return nil
+		return goja.Undefined()
 	}
 
 	natives := l.vm.NewObject()
