@@ -8,7 +8,7 @@ import (
 
 // The top files of each bundle, and the folders that manifests list files in; no tests.
 //
-//go:embed */*.* */guardrails
+//go:embed */*.* */guardrails */scripts
 var shipped embed.FS
 
 // Shipped returns the shipped bundles, a folder each.

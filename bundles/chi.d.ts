@@ -187,7 +187,68 @@ declare module "chi" {
     fetch(url: string | URL, init?: FetchInit): Promise<FetchResponse>;
     readonly process: Processes;
     readonly sessions: Sessions;
+    readonly context: AttachedContext;
   }
+
+  /** Outside text that chi keeps fresh, and tells the model about. */
+  export interface AttachedContext {
+    /**
+     * Attaches a source to the session, and gives its name. One that has the name already is left as it is.
+     * Gives null if the user removed the name or the URL from this session.
+     */
+    attach(source: URLSource | CommandSource): Promise<string | null>;
+    /** The session's sources, and then the project's. */
+    list(): Promise<AttachedSource[]>;
+    /** Whether the user removed this source from the session, and has not added it again. */
+    declined(name: string): Promise<boolean>;
+  }
+
+  /** Needs `context` if the URL goes to another bundle's provider. */
+  export interface URLSource {
+    url: string;
+    /** Up to 40 of a-z, 0-9 and -. By default the provider names it. */
+    name?: string;
+    why?: string;
+  }
+
+  /** Needs `shell`. */
+  export interface CommandSource {
+    name: string;
+    /** A shell command line, in which {bundle_dir} stays one word. */
+    cmd: string;
+    why?: string;
+    hint?: string;
+    /** 300 by default, and 30 at least. */
+    everySeconds?: number;
+  }
+
+  export interface AttachedSource {
+    name: string;
+    scope: "session" | "project";
+    why: string | null;
+    hint: string | null;
+    /** When a refresh or a push last succeeded, in ISO 8601. */
+    fetchedAt: string | null;
+    /** Why the last refresh failed. */
+    error: string | null;
+    /** The bundle that reads the source's URL. */
+    provider: string | null;
+  }
+
+  /** The default export of a script under `context_providers`. A throw is a failed refresh. */
+  export type Provider = (source: ProviderSource, ctx: Context) => Provided | Promise<Provided>;
+
+  export interface ProviderSource {
+    name: string;
+    url: string;
+    /** The whole match and then each group, as from RegExp.exec. A group that took no part is "". */
+    groups: string[];
+    /** The last snapshot's text. */
+    previous: string | null;
+  }
+
+  /** Up to 1 MiB of text. The model is told `summary` and `hint`, and `wake` starts a turn in an idle session. */
+  export type Provided = string | { text: string; summary?: string; wake?: boolean; hint?: string };
 
   export interface Card {
     /** A card replaces the bundle's earlier one with the same id. */
