@@ -65,14 +65,7 @@ func (b *binding) prepare(argv []string, options startOptions) (proc.Spec, error
 	if err := b.bundle.VerifyScripts(); err != nil {
 		return proc.Spec{}, err
 	}
-	env := slices.Clip(b.session.ChildEnv())
-	for _, name := range b.grant.EnvNames() {
-		_, inherited := config.Environ(env).Lookup(name)
-		if value, set := b.session.Env().Lookup(name); set && !inherited {
-			env = append(env, name+"="+value)
-		}
-	}
-	env, err := proc.WithVariables(env, options.Env)
+	env, err := proc.WithVariables(b.session.EnvFor(b.grant.Grant), options.Env)
 	return proc.Spec{Argv: argv, Dir: dir, Env: env}, err
 }
 

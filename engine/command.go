@@ -36,6 +36,7 @@ func (s *Session) ownCommands() []plugin.Command {
 		own("model", "Show or change the model: /model [HOST:MODEL].", true, s.modelCommand),
 		own("thinking", "Show or change how hard the model thinks: /thinking [off|low|medium|high].", true, s.thinkingCommand),
 		own("toolkit", "Show or change the toolkit: /toolkit [NAME|all].", true, s.toolkitCommand),
+		own("context", "List the attached context.", true, s.contextCommand),
 		own("reload", "Reload every bundle.", true, s.reloadAll),
 	}
 }

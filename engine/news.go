@@ -59,6 +59,7 @@ func isSteer(input store.Input) bool { return input.Steer && !isCommand(input) }
 // deliverNews appends all that has come up since the last step. It runs only
 // before a request, so nothing comes between a call and its result.
 func (t *turn) deliverNews() error {
+	t.firstRequest.Do(func() { t.sources.AwaitFirst(t.work) })
 	var prompts []prompt
 	for _, f := range t.feeds {
 		if note := f.Pending(); note.Text != "" {

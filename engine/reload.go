@@ -10,8 +10,8 @@ import (
 	"strings"
 
 	"chi/engine/bundle"
+	"chi/engine/config"
 	"chi/engine/event"
-	"chi/engine/guard"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/plugin"
@@ -93,7 +93,7 @@ func (s *Session) reload(ctx context.Context, entry bundle.Entry) bool {
 
 	err := entry.Err
 	if hasGoodVersion && err == nil {
-		err = checkRules(entry)
+		err = s.checkRules(entry)
 	}
 	if !s.options.NoScripts && (err == nil || !hasGoodVersion) {
 		err = s.plugins.Replace(ctx, entry)
@@ -115,13 +115,10 @@ func (s *Session) reload(ctx context.Context, entry bundle.Entry) bool {
 	return err == nil
 }
 
-func checkRules(entry bundle.Entry) error {
-	for _, file := range entry.Rules {
-		if _, err := guard.CheckRules(guard.RuleFile{Bundle: entry.Name, Name: file.Name, Data: file.Data}); err != nil {
-			return err
-		}
-	}
-	return entry.RulesErr
+// checkRules holds a bundle's rules, on their own, to what a session would.
+func (s *Session) checkRules(entry bundle.Entry) error {
+	errs, _ := NewRules(s.Dirs(), s.Project(), config.Config{}, s.Env(), []bundle.Entry{entry}).Problems()
+	return cmp.Or(errs...)
 }
 
 func (s *Session) reportReload(name string, err error, hasGoodVersion bool) {

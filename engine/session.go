@@ -21,6 +21,7 @@ import (
 	"chi/engine/link"
 	"chi/engine/plugin"
 	"chi/engine/proc"
+	"chi/engine/source"
 	"chi/engine/store"
 	"chi/engine/tool"
 	"chi/engine/tool/files"
@@ -38,6 +39,8 @@ type Session struct {
 	// life ends when the session is stopped or closed.
 	life context.Context
 	end  context.CancelFunc
+	// firstRequest waits for sources that have no text yet.
+	firstRequest sync.Once
 	// startReason is what session_start handlers are told.
 	startReason string
 
@@ -45,6 +48,7 @@ type Session struct {
 	conversation conversation
 	setup        atomic.Pointer[setup]
 	instructions string
+	sources      *source.Watcher
 	feeds        []feed
 
 	childEnv  []string
@@ -81,7 +85,9 @@ func Open(options Options) (s *Session, err error) {
 	})
 	s.instructions = instructions(options.Project, s.warn)
 	s.setup.Store(s.newSetup(options.Model, options.Thinking, options.Toolkit))
+	s.equip()
 	if err := s.restore(stored.History); err != nil {
+		s.sources.Close()
 		s.server.Close()
 		return nil, errors.Join(err, s.journal.Close())
 	}
@@ -110,17 +116,21 @@ func newSession(options Options, stored *Stored) *Session {
 	} else {
 		s.approvals = guard.OpenApprovals(options.Dirs, options.Project, id, options.Now, s.warn)
 	}
+	return s
+}
 
-	cwd, home := options.Project.Cwd, options.Dirs.Home
+// equip gives the session its tools, its feeds and room for its bundles.
+func (s *Session) equip() {
+	cwd, home := s.Project().Cwd, s.Dirs().Home
 	s.builtin = append(files.Tools(cwd, home), shell.Tool(shell.Options{
 		Cwd: cwd, Home: home, Env: s.childEnv, Group: &s.processes, Outputs: s.outputs,
 	}))
-	if options.Memories != nil {
-		s.builtin = append(s.builtin, options.Memories.Tools(func() string { return s.Model().Key })...)
+	if s.options.Memories != nil {
+		s.builtin = append(s.builtin, s.options.Memories.Tools(func() string { return s.Model().Key })...)
 	}
-	s.builtin = append(s.builtin, s.delegateTool())
+	s.watchSources()
+	s.builtin = append(s.builtin, s.sources.Tool(), s.delegateTool())
 	s.plugins = s.newPlugins()
-	return s
 }
 
 // Start loads the bundles and waits for their session_start handlers. It
@@ -158,6 +168,7 @@ func (s *Session) Leave(ctx context.Context, reason string) error {
 	s.inbox.beside.Wait()
 	s.inbox.busy <- struct{}{}
 
+	s.sources.Close() // first, or refreshes that are cut short would be stored as failures
 	var closing sync.WaitGroup
 	closing.Go(s.processes.Close)
 	farewell, cancel := withLastWords(ctx)

@@ -39,6 +39,9 @@ func (t *turn) objections(called tool.Tool, args json.RawMessage) (guard.Call, [
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(t.options.Allow, vote.Rule)
 	})
+	if t.ctx.Err() == nil && guard.Decide(votes).Verdict == guard.Deny {
+		return call, votes, nil // the reason stands, even if its handler also stopped the turn
+	}
 	return call, t.approvals.Uncovered(call, votes), t.work.Err()
 }
 

@@ -40,7 +40,7 @@ func rootCommand() command {
 		details: promptDetails,
 		setup:   setupPrompt,
 		subcommands: []command{
-			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(),
+			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(), contextCommand(),
 			bundleCommand(), guardrailsCommand(), workerCommand(),
 		},
 	}

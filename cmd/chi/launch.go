@@ -48,9 +48,6 @@ func (w workspace) launch(f *launchFlags, use func(engine.Options) error) error 
 			return err
 		}
 	}
-	if modelName == "" {
-		return w.errNoModel()
-	}
 
 	log, logFile := w.openLog()
 	defer logFile.Close()

@@ -18,6 +18,7 @@ import (
 	"chi/engine/debuglog"
 	"chi/engine/grant"
 	"chi/engine/memory"
+	"chi/engine/model"
 	"chi/engine/model/connect"
 	"chi/engine/proc"
 )
@@ -109,10 +110,28 @@ func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *sl
 	if options.Memories, err = w.openMemories(flags, options.Bundles); err != nil {
 		return options, err
 	}
-	options.Model, err = connect.Open(modelName, connect.Options{
-		Config: w.config, Env: w.env, Cwd: w.cwd, Home: w.dirs.Home, Log: log.With(debuglog.TagKey, "http"),
-	})
+	options.Model, err = w.openModel(modelName, log)
+	if err != nil && engine.IsCommand(flags.prompt) && flags.model == "" {
+		options.Model, err = model.Absent(err), nil // most commands need none
+		options.Model.Name = modelName
+	}
 	return options, err
+}
+
+func (w workspace) openModel(name string, log *slog.Logger) (model.Model, error) {
+	if name == "" {
+		return model.Model{}, w.errNoModel()
+	}
+	return connect.Open(name, connect.Options{Config: w.config, Env: w.env, Cwd: w.cwd, Home: w.dirs.Home, Log: log.With(debuglog.TagKey, "http")})
+}
+
+// modelIfAny is for work that may never ask the model.
+func (w workspace) modelIfAny(log *slog.Logger) model.Model {
+	opened, err := w.openModel(w.modelName(&sessionFlags{}), log)
+	if err != nil {
+		return model.Absent(err)
+	}
+	return opened
 }
 
 func (w workspace) openMemories(flags *sessionFlags, active []bundle.Entry) (*memory.Library, error) {

@@ -11,8 +11,9 @@ import (
 type Limits struct {
 	MemoryMB  int    `yaml:"memory_mb"`
 	Load      Millis `yaml:"load_ms"`
-	Hook      Millis `yaml:"hook_ms"` // also bounds a timer's callback
-	Tool      Millis `yaml:"tool_ms"` // also bounds a command
+	Hook      Millis `yaml:"hook_ms"`     // also bounds a timer's callback
+	Provider  Millis `yaml:"provider_ms"` // also bounds a context source's command
+	Tool      Millis `yaml:"tool_ms"`     // also bounds a command
 	SourceMB  int    `yaml:"source_mb"`
 	MessageMB int    `yaml:"message_mb"`
 }
@@ -27,7 +28,7 @@ const MaxMillis = 1<<31 - 1
 func (m Millis) Duration() time.Duration { return time.Duration(min(m, MaxMillis)) * time.Millisecond }
 
 func defaultLimits() Limits {
-	return Limits{MemoryMB: 256, Load: 5_000, Hook: 10_000, Tool: 120_000, SourceMB: 8, MessageMB: 32}
+	return Limits{MemoryMB: 256, Load: 5_000, Hook: 10_000, Provider: 60_000, Tool: 120_000, SourceMB: 8, MessageMB: 32}
 }
 
 func (l Limits) check(at yamlfile.Value) error {
@@ -35,6 +36,7 @@ func (l Limits) check(at yamlfile.Value) error {
 		between(at.Get("memory_mb"), l.MemoryMB, 16, 1<<20),
 		between(at.Get("load_ms"), int(l.Load), 1, MaxMillis),
 		between(at.Get("hook_ms"), int(l.Hook), 1, MaxMillis),
+		between(at.Get("provider_ms"), int(l.Provider), 1, MaxMillis),
 		between(at.Get("tool_ms"), int(l.Tool), 1, MaxMillis),
 		between(at.Get("source_mb"), l.SourceMB, 1, 1024),
 		between(at.Get("message_mb"), l.MessageMB, 1, 1024),

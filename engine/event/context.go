@@ -19,3 +19,6 @@ type ContextSource struct {
 
 // Type implements Event.
 func (Context) Type() string { return "context" }
+
+// Key implements Standing.
+func (Context) Key() (string, bool) { return "context", true }

@@ -37,3 +37,9 @@ func (Task) Type() string { return "task" }
 
 // Type implements Event.
 func (TaskTotals) Type() string { return "task_totals" }
+
+// Key implements Standing.
+func (t Task) Key() (string, bool) { return "task " + t.ID, true }
+
+// Key implements Standing.
+func (TaskTotals) Key() (string, bool) { return "task_totals", true }

@@ -20,7 +20,7 @@ const (
 
 // A Call is something for the script to run.
 type Call struct {
-	// Method is tool, targets, command or event.
+	// Method is tool, targets, command, event or provider.
 	Method string
 	// Target is the ID of a Registration.
 	Target int

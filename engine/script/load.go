@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 
 	"chi/engine/config"
@@ -12,6 +13,8 @@ type Plan struct {
 	// Plugin is the module whose default export gets the chi object, or "".
 	Plugin string `json:"plugin"`
 	Hooks  []Hook `json:"hooks"`
+	// Provider is a module whose default export is a context provider, or "". It becomes the only registration.
+	Provider string `json:"provider"`
 	// Events are the names that chi.on accepts.
 	Events []string `json:"events"`
 }
@@ -61,7 +64,7 @@ func (vm *VM) Load(ctx context.Context, program *Program, plan Plan) error {
 	}
 	plan.Hooks = append([]Hook{}, plan.Hooks...) // a list in JSON, even if empty
 	return vm.Call(ctx, Call{
-		Method: "load", What: "loading", Site: plan.Plugin, Timeout: vm.limits.Load.Duration(),
+		Method: "load", What: "loading", Site: cmp.Or(plan.Plugin, plan.Provider), Timeout: vm.limits.Load.Duration(),
 		Input: struct {
 			Plan
 			Methods map[string]bool `json:"methods"`

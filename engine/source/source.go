@@ -123,6 +123,12 @@ func (s Source) every() time.Duration {
 }
 
 // checked returns the Spec as it is stored, or what is wrong with it.
+// Check reports what Add would find wrong with the spec itself.
+func (s Spec) Check() error {
+	_, err := s.checked()
+	return err
+}
+
 func (s Spec) checked() (Spec, error) {
 	if !isName(s.Name) {
 		return s, hint.With(fmt.Errorf("%q is not a valid name for a source", plain.Clip(s.Name, 80)),

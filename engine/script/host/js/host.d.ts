@@ -57,6 +57,7 @@ interface State {
 
 interface Load {
   plugin: string;
+  provider: string;
   hooks: { file: string; event: string; priority?: number; timeoutMs?: number }[];
   events: string[];
   /** The members of ctx that chi serves: true if one answers, false if it returns nothing. */

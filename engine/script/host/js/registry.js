@@ -84,6 +84,7 @@
   return {
     on,
     publish,
+    provider: (/** @type {Function} */ run, /** @type {string} */ site) => add("provider", { name: "provider", site }, run),
     get: (/** @type {number} */ id) => registrations.get(id),
     /** @param {string[]} known @param {import("chi").Context} ctx @returns {import("chi").Chi} */
     open(known, ctx) {

@@ -64,6 +64,7 @@
     const chi = registry.open(plan.events, context.create({ id: 0 }));
     if (plan.plugin) await entry(plan.plugin, "(chi)")(chi);
     for (const hook of plan.hooks) registry.on(hook.event, entry(hook.file, "(event, ctx)"), hook, hook.file);
+    if (plan.provider) registry.provider(entry(plan.provider, "(source, ctx)"), plan.provider);
     registry.commit();
   }
 
@@ -91,6 +92,7 @@
     event: handle,
     targets: (tool, args, ctx) => tool.targets?.(args, ctx),
     command: (command, text, ctx) => command.run(text, ctx),
+    provider: (provider, source, ctx) => provider.run(source, ctx),
     async tool(tool, args, ctx) {
       const value = await tool.run(args, ctx);
       return typeof value === "string" ? value : (stringify(value) ?? "");

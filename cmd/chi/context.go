@@ -1,0 +1,209 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"chi/builtins"
+	"chi/cmd/chi/internal/terminal"
+	"chi/engine"
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/source"
+)
+
+func contextCommand() command {
+	named := func(name, summary string, do func(contextTarget, context.Context, source.Source) error) command {
+		return command{name: name, operands: "NAME", summary: summary, setup: func(flags *pflag.FlagSet) action {
+			return inTarget(flags, func(t contextTarget, ctx context.Context, operands []string) error {
+				found, err := t.find(operands[0])
+				if err != nil {
+					return err
+				}
+				return do(t, ctx, found)
+			})
+		}}
+	}
+	return command{
+		name:    "context",
+		summary: "Attach outside text that chi keeps fresh for the model.",
+		details: "Each command takes --session ID or --project. Inside a session's own command, that session is the default.",
+		subcommands: []command{
+			contextAddCommand(), contextPushCommand(), contextListCommand(),
+			named("show", "Print a source's last good text.", contextTarget.show),
+			named("refresh", "Fetch a source now.", contextTarget.refresh),
+			named("rm", "Detach a source. No bundle attaches it to that session again.", contextTarget.remove),
+			named("mute", "Stop a session's notes about a source.", func(t contextTarget, _ context.Context, s source.Source) error { return t.mute(s, true) }),
+			named("unmute", "Resume a session's notes about a source.", func(t contextTarget, _ context.Context, s source.Source) error { return t.mute(s, false) }),
+		},
+	}
+}
+
+func contextAddCommand() command {
+	return command{
+		name: "add", operands: "NAME|URL",
+		summary: "Attach a command's output, pushed text, or a URL that a bundle's provider reads.",
+		details: "NAME is a-z, 0-9 and -, up to 40 characters, and needs --cmd or --push. The command runs later without guardrails.",
+		setup: func(flags *pflag.FlagSet) action {
+			var spec source.Spec
+			flags.StringVar(&spec.Cmd, "cmd", "", "the shell command `CMD` that prints the text")
+			flags.BoolVar(&spec.Push, "push", false, "take the text from chi context push")
+			flags.IntVar(&spec.EverySeconds, "every", 0, "refresh every `SECONDS`: 300 by default, 30 at least")
+			flags.StringVar(&spec.Why, "why", "", "`TEXT` that tells the model why it matters")
+			flags.StringVar(&spec.Hint, "hint", "", "`TEXT` that tells the model what to do about a change")
+			return inTarget(flags, func(t contextTarget, _ context.Context, operands []string) error {
+				if flags.Changed("every") && spec.EverySeconds == 0 {
+					return usagef("--every: want 30 seconds or more")
+				}
+				return t.add(operands[0], spec)
+			})
+		},
+	}
+}
+
+func (t contextTarget) add(nameOrURL string, spec source.Spec) error {
+	spec.Name, spec.Dir = nameOrURL, t.project.Cwd
+	switch isURL := strings.Contains(nameOrURL, "://"); {
+	case isURL && (spec.Cmd != "" || spec.Push):
+		return usagef("a URL goes to a provider, so it takes neither --cmd nor --push")
+	case isURL:
+		active, err := t.registry().Active()
+		if err != nil {
+			return err
+		}
+		matched, err := source.MatchURL(active, nameOrURL)
+		if err != nil {
+			return err
+		}
+		spec.Name, spec.URL, spec.Provider = matched.Name, matched.URL, matched.Provider
+		spec.Why, spec.EverySeconds = cmp.Or(spec.Why, matched.Why), cmp.Or(spec.EverySeconds, matched.EverySeconds)
+	case (spec.Cmd != "") == spec.Push:
+		return usagef("give one of --cmd CMD and --push")
+	}
+	if err := spec.Check(); err != nil {
+		return usageError{err}
+	}
+	if t.isCommandOfSession() {
+		spec.AddedBy = "session " + t.env.Get(engine.SessionVariable)
+	}
+	added, err := t.store().Add(spec, t.now())
+	if err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(t.stdout, "Attached %s to %s.\n", added.Name, t)
+	return err
+}
+
+func contextPushCommand() command {
+	return command{
+		name: "push", operands: "NAME", summary: "Give a --push source its text, from -m or stdin.",
+		setup: func(flags *pflag.FlagSet) action {
+			text := flags.StringP("message", "m", "", "the `TEXT`, or JSON {text, summary, wake, hint}")
+			return inTarget(flags, func(t contextTarget, ctx context.Context, operands []string) error {
+				return t.push(ctx, operands[0], *text)
+			})
+		},
+	}
+}
+
+func (t contextTarget) push(ctx context.Context, name, text string) error {
+	found, err := t.find(name)
+	if err != nil {
+		return err
+	}
+	data := []byte(text)
+	if text == "" {
+		read := make(chan error, 1)
+		go func() {
+			var err error
+			data, err = io.ReadAll(io.LimitReader(t.stdin, source.MaxBytes+1))
+			read <- err
+		}()
+		select {
+		case err = <-read:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	if err == nil {
+		found, err = found.Receive(data, t.now())
+	}
+	if err != nil {
+		return err
+	}
+	return t.reportFetch(found)
+}
+
+func (t contextTarget) reportFetch(fetched source.Source) error {
+	if err := fetched.Err(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(t.stdout, "%s: %s\n", fetched.Name, fetched.Condition(t.now()))
+	return err
+}
+
+func (t contextTarget) show(_ context.Context, found source.Source) error {
+	if found.FetchedAt.IsZero() {
+		return hint.With(errors.New(found.Name+" has "+found.Condition(t.now())), "chi context refresh fetches a source, and chi context push fills a --push one")
+	}
+	text, err := found.Text()
+	if err != nil {
+		return err
+	}
+	if terminal.Is(t.stdout) {
+		text = plain.Clean(text)
+	}
+	_, err = fmt.Fprintln(t.stdout, strings.TrimSuffix(text, "\n"))
+	return err
+}
+
+// refresh borrows a session, since a provider's script needs a sandbox and a ctx.
+func (t contextTarget) refresh(ctx context.Context, found source.Source) error {
+	log, logFile := t.openLog()
+	defer logFile.Close()
+	options := engine.Options{
+		Dirs: t.dirs, Project: t.project, Config: t.config, Env: t.env,
+		Registry: t.registry(), Executable: t.executable, Bind: builtins.Bind, Log: log, Now: t.now,
+	}
+	var err error
+	if options.Bundles, err = t.registry().Active(); err != nil {
+		return err
+	}
+	options.Model = t.modelIfAny(log)
+	return engine.Borrow(ctx, options, func(session *engine.Session) error {
+		refreshed, err := session.Fetcher().Refresh(ctx, found)
+		if err != nil {
+			return err
+		}
+		return t.reportFetch(refreshed)
+	})
+}
+
+func (t contextTarget) remove(_ context.Context, found source.Source) error {
+	if t.session != "" && found.Scope() == source.Project {
+		return hint.With(errors.New(found.Name+" is the project's, not the session's"),
+			"chi context mute silences it for one session; chi context rm --project detaches it from all")
+	}
+	if err := found.Remove(); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(t.stdout, "Detached %s from %s.\n", found.Name, t)
+	return err
+}
+
+func (t contextTarget) mute(found source.Source, muted bool) error {
+	if t.session == "" {
+		return usagef("muting is for one session; give --session ID")
+	}
+	if err := t.view().SetMuted(found.Name, muted); err != nil {
+		return err
+	}
+	_, err := fmt.Fprintf(t.stdout, "%s is %s in %s.\n", found.Name, map[bool]string{true: "muted", false: "no longer muted"}[muted], t)
+	return err
+}

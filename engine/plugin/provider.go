@@ -1,0 +1,53 @@
+package plugin
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"chi/engine/bundle"
+	"chi/engine/script"
+)
+
+// Provide runs one of a bundle's context providers, and returns its result. It
+// gets a VM of its own, made from b as it is now, so that it neither waits for
+// the bundle's plugin nor counts against it.
+func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input any) (json.RawMessage, error) {
+	registered := make(chan []script.Registration, 1)
+	vm, err := s.options.Launcher.Start(b.Name, s.options.Bind(b, s.options.Grant(b)), script.Observer{
+		Uncaught: func(err error) { s.options.Report(&Error{b.Name, err}) },
+		Registered: func(listed []script.Registration) error {
+			select {
+			case registered <- listed:
+			default:
+			}
+			return nil
+		},
+	})
+	if err != nil {
+		return nil, attribute(b.Name, err)
+	}
+	defer vm.Close()
+
+	program, err := script.Compile(b.Code, []string{file})
+	if err == nil {
+		err = vm.Load(ctx, program, script.Plan{Provider: file})
+	}
+	if err != nil {
+		return nil, attribute(b.Name, err)
+	}
+	var listed []script.Registration
+	select {
+	case listed = <-registered:
+	default:
+	}
+	if len(listed) != 1 {
+		return nil, attribute(b.Name, errors.New("its process did not load the provider"))
+	}
+	var result json.RawMessage
+	err = vm.Call(ctx, script.Call{
+		Method: "provider", Target: listed[0].ID, Input: input,
+		What: "the provider", Site: file, Timeout: s.options.Launcher.Limits.Provider.Duration(), Unattended: true,
+	}, &result)
+	return result, attribute(b.Name, err)
+}

@@ -1,0 +1,73 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"chi/engine/bundle"
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/grant"
+	"chi/engine/hint"
+	"chi/engine/source"
+)
+
+// Attached is the session's attached context.
+func (s *Session) Attached() *source.Watcher { return s.sources }
+
+func (s *Session) watchSources() {
+	s.sources = source.Watch(source.Options{
+		Dirs: s.Dirs(), Project: s.Project(), SessionID: s.ID(), Fetcher: s.Fetcher(), Log: s.Log("context"), Now: s.options.Now,
+		Emit: s.emit, News: s.inbox.nudge, Warn: func(err error) { s.warn(hint.Text(err)) },
+	})
+	s.feeds = append(s.feeds, feed{s.sources, event.FromContext})
+}
+
+// Fetcher refreshes sources with the session's environment, and runs providers with its ctx.
+func (s *Session) Fetcher() source.Fetcher {
+	return source.Fetcher{
+		Bundle: s.options.Registry.Entry, RunScript: s.runProvider, Group: &s.processes,
+		Dir: s.Project().Cwd, Env: s.childEnv, Timeout: s.Limits().Provider.Duration(), Now: s.options.Now,
+		BundleEnv: func(entry bundle.Entry) []string {
+			return s.EnvFor(entry.Bundle.Granted.Resolve(s.placeOf(entry.Bundle)))
+		},
+	}
+}
+
+func (s *Session) runProvider(ctx context.Context, entry bundle.Entry, script string, input source.ProviderInput) (json.RawMessage, error) {
+	if s.options.NoScripts {
+		return nil, errors.New("its provider is a script, and this session runs none (--no-bundles)")
+	}
+	return s.plugins.Provide(ctx, entry.Bundle, script, input)
+}
+
+// EnvFor is the environment of a bundle's processes: the session's, and the variables that it was granted.
+func (s *Session) EnvFor(g *grant.Grant) []string {
+	env := slices.Clip(s.childEnv)
+	for _, name := range g.EnvNames() {
+		_, inherited := config.Environ(env).Lookup(name)
+		if value, set := s.Env().Lookup(name); set && !inherited {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+func (s *Session) contextCommand(context.Context, string) (string, error) {
+	var lines []string
+	for _, attached := range s.sources.List() {
+		line := fmt.Sprintf("%s (%s): %s", attached.Name, attached.Scope(), attached.Condition(s.options.Now()))
+		if attached.Why != "" {
+			line += " · " + attached.Why
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return "No context is attached. chi context add attaches a command, a URL or pushed text.", nil
+	}
+	return strings.Join(lines, "\n"), nil
+}
