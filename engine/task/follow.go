@@ -1,0 +1,155 @@
+package task
+
+import (
+	"context"
+	"os"
+
+	"chi/engine/disk"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/proc"
+)
+
+func newEntry(task stored, link *link) *entry {
+	return &entry{
+		folder: task.folder, record: task.record, link: link,
+		started: make(chan struct{}), ready: make(chan struct{}), finished: make(chan struct{}), released: make(chan struct{}),
+	}
+}
+
+// adopt takes over a task from an earlier run of the session. Unless its end was
+// announced then, it must be followed.
+func adopt(task stored) (_ *entry, announced bool, _ error) {
+	if task.Finished() {
+		e := newEntry(task, nil)
+		if _, err := os.Lstat(task.file(seenName)); err != nil {
+			return e, false, nil
+		}
+		reach(e.started, e.ready, e.finished, e.released)
+		return e, true, nil
+	}
+	link, err := task.connect()
+	if link == nil && err == nil {
+		task.record, _ = task.conclude(task.record, task.lastSign())
+	}
+	return newEntry(task, link), false, err
+}
+
+// follow keeps an entry up to date for as long as its supervisor lives. Nothing
+// else changes the entry's record.
+func (m *Manager) follow(e *entry) {
+	defer close(e.released)
+	for report := range e.link.reports(context.Background()) {
+		m.update(e, report)
+	}
+	m.mu.Lock()
+	cut := m.letGo && e.link != nil
+	m.mu.Unlock()
+	if !cut {
+		final, saved := e.folder.conclude(e.record, m.options.Now())
+		if !saved {
+			if err := e.folder.bury(final); err != nil {
+				m.options.Warn("the end of task " + final.ID + " could not be saved: " + hint.Text(err))
+			}
+		}
+		m.update(e, final.report)
+	}
+	if reached(e.finished) {
+		_ = os.WriteFile(e.folder.file(seenName), nil, disk.FileMode) // at worst the end is announced again
+	}
+}
+
+// bury does what a dead supervisor could not. Its command has lost its output
+// and its limits, so what can be proven to be left of it is stopped.
+func (f folder) bury(final record) error {
+	proc.StopOrphan(final.Leader)
+	return f.save(final)
+}
+
+// update takes in a report, and tells everybody what it changed.
+func (m *Manager) update(e *entry, latest report) {
+	if reached(e.finished) {
+		return
+	}
+	m.emitting.Lock()
+	defer m.emitting.Unlock()
+	m.mu.Lock()
+	before := e.record.State
+	e.record.report = latest
+	hasNews := e.hasNews()
+	m.mu.Unlock()
+
+	task := m.snapshot(e)
+	if task.Status == Pending && task.DelayMs == 0 {
+		return // it is about to run
+	}
+	milestone := task.Finished() || task.Ready() && !before.Ready()
+	if milestone || !reached(e.started) || task.Status != before.Status || task.LastLine != before.LastLine {
+		m.options.Emit(task.event(milestone))
+		m.emitTotals()
+	}
+	reach(e.started)
+	if task.Ready() {
+		reach(e.ready)
+	}
+	if task.Finished() {
+		reach(e.finished)
+	}
+	if milestone && hasNews {
+		m.options.News()
+	}
+	if task.Finished() {
+		m.options.Log.Debug("task finished", "task", task.ID, "status", task.Status, "kill", task.KillKind, "failure", task.FailureKind)
+		m.work.Go(func() { m.options.Finished(task) })
+	}
+}
+
+// emitTotals needs emitting to be held.
+func (m *Manager) emitTotals() {
+	var totals event.TaskTotals
+	m.mu.Lock()
+	for _, e := range m.entries {
+		switch e.record.Status {
+		case Pending:
+			totals.Pending++
+		case Running:
+			totals.Running++
+		default:
+			totals.Done++
+		}
+	}
+	m.mu.Unlock()
+	if totals != m.totals {
+		m.totals = totals
+		m.options.Emit(totals)
+	}
+}
+
+func (t Task) event(summarised bool) event.Task {
+	e := event.Task{
+		ID: t.ID, Name: t.Name, Bundle: t.Bundle, Status: string(t.Status), ExitCode: t.ExitCode, Signal: t.Signal,
+		KillKind: string(t.KillKind), FailureKind: string(t.FailureKind), Started: t.Started, Ended: t.Ended, LastLine: t.LastLine,
+	}
+	if summarised {
+		e.Summary = Line(t)
+	}
+	return e
+}
+
+// reach closes the stages that are still open. Only one goroutine does so for an entry.
+func reach(stages ...chan struct{}) {
+	for _, stage := range stages {
+		if !reached(stage) {
+			close(stage)
+		}
+	}
+}
+
+func reached(stage <-chan struct{}) bool {
+	select {
+	case <-stage:
+		return true
+	default:
+		return false
+	}
+}

@@ -1,0 +1,237 @@
+package task
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/proc"
+)
+
+// Options are what a Manager needs of its session. None may be left out.
+type Options struct {
+	// Dir is the session's folder, as an absolute path. Task files go below it.
+	Dir       string
+	Cwd, Home string
+	// Executable is chi's own binary, whose main calls SupervisorMain.
+	Executable string
+	Env        []string // as from proc.Environment
+	Config     config.Tasks
+	Now        func() time.Time
+	Log        *slog.Logger
+
+	// The callbacks may be called from any goroutine, from Open until Close returns.
+
+	// Emit gets event.Task and event.TaskTotals, in order. It may read the
+	// Manager, but not wait for it or change it.
+	Emit func(event.Event)
+	// Finished gets each task's end once, even one that came while chi was not
+	// running. It has a goroutine to itself, which Close waits for.
+	Finished func(Task)
+	// News says that Pending may have something. It must not block.
+	News func()
+	Warn func(string)
+}
+
+// A Manager is one session's tasks. It is safe for concurrent use.
+//
+// Where a method takes a bundle, it reaches only that bundle's tasks; "" is the
+// user or the model, who reach all. Where it takes an id, a task's name will do,
+// and means the latest of that name.
+type Manager struct {
+	options Options
+	work    sync.WaitGroup
+
+	starting sync.Mutex // held through a launch, so that neither the limit nor Shutdown misses one
+	closed   bool
+
+	emitting sync.Mutex // taken before mu; keeps events in the order of the changes
+	totals   event.TaskTotals
+
+	mu      sync.Mutex
+	entries []*entry // oldest first
+	letGo   bool     // Close has cut the links
+}
+
+// An entry is a task as its session knows it.
+type entry struct {
+	folder folder
+	link   *link    // nil if the supervisor was gone at adoption
+	env    []string // for a rerun
+	hasEnv bool
+
+	// Each is closed once the task has come that far, and Emit has been told.
+	started, ready, finished chan struct{}
+	// released is closed once the supervisor is gone, or the Manager has let go of it.
+	released chan struct{}
+
+	// The Manager's mu guards the rest.
+	record             record
+	toldReady, toldEnd bool
+}
+
+// Open returns the session's Manager. It adopts the tasks that the session
+// already has, and deletes those that have expired. With none, it costs one stat.
+func Open(options Options) *Manager {
+	m := &Manager{options: options}
+	tasks, problems := loadAll(options.Dir)
+	var follow []*entry
+	for _, task := range tasks {
+		if task.expired(options.Config, options.Now()) {
+			problems = append(problems, os.RemoveAll(string(task.folder)))
+		} else if e, announced, err := adopt(task); err != nil {
+			problems = append(problems, err)
+		} else if m.entries = append(m.entries, e); !announced {
+			follow = append(follow, e)
+		}
+	}
+	for _, problem := range problems {
+		if problem != nil {
+			options.Warn(hint.Text(problem))
+		}
+	}
+	if len(m.where((*entry).hasNews)) > 0 {
+		options.News()
+	}
+	for _, e := range follow {
+		m.work.Go(func() { m.follow(e) })
+	}
+	return m
+}
+
+// Start starts a task, and returns it once it runs, waits out its delay or has
+// failed to start. If ctx ends first, the task still goes on. After an error
+// nothing has run.
+func (m *Manager) Start(ctx context.Context, spec Spec) (Task, error) {
+	definition, err := m.options.define(spec)
+	if err != nil {
+		return Task{}, err
+	}
+	e, err := m.add(definition, spec.Env)
+	if err != nil {
+		return Task{}, err
+	}
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	await(ctx, e.started, e.released)
+	return m.snapshot(e), nil
+}
+
+func (m *Manager) add(definition Definition, env []string) (*entry, error) {
+	m.starting.Lock()
+	defer m.starting.Unlock()
+	if m.closed {
+		return nil, proc.ErrClosed
+	}
+	if live := len(m.Outstanding()); live >= m.options.Config.MaxLive {
+		return nil, hint.With(fmt.Errorf("%d tasks are live, which is the limit", live), "wait for one or kill one, or raise tasks.max_live in config.yml")
+	}
+	first := record{pending(), definition}
+	folder, link, err := m.options.launch(first, env)
+	if err != nil {
+		return nil, err
+	}
+	e := newEntry(stored{folder, first}, link)
+	e.env, e.hasEnv = env, true
+	m.mu.Lock()
+	m.entries = append(m.entries, e)
+	m.mu.Unlock()
+	m.work.Go(func() { m.follow(e) })
+	return e, nil
+}
+
+// Rerun starts a finished task again, as a new task and without its delay.
+func (m *Manager) Rerun(ctx context.Context, id string) (Task, error) {
+	e, err := m.find("", id)
+	if err != nil {
+		return Task{}, err
+	}
+	switch task := m.snapshot(e); {
+	case !task.Finished():
+		return task, hint.With(fmt.Errorf("task %s is still %s", task.ID, task.Status), "kill it first")
+	case e.hasEnv:
+		return m.Start(ctx, task.spec(e.env))
+	case task.OwnEnv:
+		return task, hint.With(fmt.Errorf("task %s had variables of its own, which chi does not store", task.ID), "have it started afresh")
+	default:
+		return m.Start(ctx, task.spec(m.options.Env))
+	}
+}
+
+// ClearFinished deletes the finished tasks and their output, except those that
+// the model has yet to be told of. It returns how many it deleted.
+func (m *Manager) ClearFinished() (int, error) {
+	cleared := m.where(func(e *entry) bool { return e.record.Finished() && !e.hasNews() })
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var errs []error
+	for _, e := range cleared {
+		await(ctx, e.released, nil)
+		errs = append(errs, os.RemoveAll(string(e.folder)))
+	}
+	m.emitting.Lock()
+	defer m.emitting.Unlock()
+	m.mu.Lock()
+	m.entries = slices.DeleteFunc(m.entries, func(e *entry) bool { return slices.Contains(cleared, e) })
+	m.mu.Unlock()
+	m.emitTotals()
+	return len(cleared), errors.Join(errs...)
+}
+
+// Shutdown kills every live task with kind shutdown, and returns those tasks
+// within a second. Their supervisors finish the job even if chi does not stay.
+// No task starts afterwards.
+func (m *Manager) Shutdown() []Task {
+	m.refuseStarts()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	live := m.where(func(e *entry) bool { return !e.record.Finished() })
+	for _, e := range live {
+		e.link.kill(ByShutdown)
+	}
+	for _, e := range m.where(func(*entry) bool { return true }) {
+		await(ctx, e.released, nil)
+	}
+	return m.snapshots(live)
+}
+
+// Close lets go of the tasks and leaves them running, for a later Open to adopt.
+// It must be called, after Shutdown too.
+func (m *Manager) Close() {
+	m.refuseStarts()
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for _, e := range m.where(func(e *entry) bool { return e.record.Finished() }) {
+		await(ctx, e.released, nil) // it is writing its record
+	}
+	m.mu.Lock()
+	m.letGo = true
+	m.mu.Unlock()
+	for _, e := range m.where(func(e *entry) bool { return e.link != nil }) {
+		e.link.Close()
+	}
+	m.work.Wait()
+}
+
+func (m *Manager) refuseStarts() {
+	m.starting.Lock()
+	defer m.starting.Unlock()
+	m.closed = true
+}
+
+// await returns when either channel is closed, or ctx ends.
+func await(ctx context.Context, one, other <-chan struct{}) {
+	select {
+	case <-one:
+	case <-other:
+	case <-ctx.Done():
+	}
+}

@@ -1,0 +1,103 @@
+package task
+
+import (
+	"bufio"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"net"
+	"os"
+	"syscall"
+)
+
+// A request is what an observer may send to a supervisor.
+type request struct {
+	Kill KillKind `json:"kill"`
+}
+
+// listen makes the task's socket, and returns it for the supervisor to inherit.
+func (f folder) listen() (socket *os.File, err error) {
+	err = f.withAddress(func(address *net.UnixAddr) error {
+		listener, err := net.ListenUnix("unix", address)
+		if err != nil {
+			return err
+		}
+		defer listener.Close()
+		listener.SetUnlinkOnClose(false)
+		socket, err = listener.File()
+		return err
+	})
+	return socket, err
+}
+
+// connect returns a link to the supervisor, or nil if that is certainly gone.
+func (f folder) connect() (*link, error) {
+	var conn *net.UnixConn
+	err := f.withAddress(func(address *net.UnixAddr) (err error) {
+		conn, err = net.DialUnix("unix", nil, address)
+		return err
+	})
+	switch {
+	case err == nil:
+		return &link{conn}, nil
+	case errors.Is(err, syscall.ENOENT), errors.Is(err, syscall.ECONNREFUSED), errors.Is(err, syscall.ENOTSOCK), errors.Is(err, syscall.ECONNRESET):
+		return nil, nil
+	}
+	return nil, fmt.Errorf("reach task %s: %w", f.id(), err)
+}
+
+// withAddress calls use with a name for the socket that is short enough, however
+// long the folder's path is.
+func (f folder) withAddress(use func(*net.UnixAddr) error) error {
+	const longest = 103 // on macOS; Linux allows four more
+	alias := string(f)
+	if len(f.file(socketName)) > longest {
+		dir, err := os.Open(alias)
+		if err != nil {
+			return err
+		}
+		defer dir.Close()
+		alias = fmt.Sprint("/proc/self/fd/", dir.Fd())
+		if _, err := os.Stat(alias); err != nil {
+			alias = "/tmp/chi-" + rand.Text()
+			if err := os.Symlink(string(f), alias); err != nil {
+				return fmt.Errorf("make a short name for %s: %v", f, err) //nolint:errorlint // its ENOENT is not the socket's
+			}
+			defer os.Remove(alias)
+		}
+	}
+	return use(&net.UnixAddr{Net: "unix", Name: folder(alias).file(socketName)})
+}
+
+// A link is an observer's connection to a supervisor. One goroutine may read
+// it while others kill or close.
+type link struct{ *net.UnixConn }
+
+// reports yields the supervisor's reports, the first at once, and then closes
+// the link. Unless ctx or Close cut it short, the supervisor is then done with
+// its command and its files. A nil link has none.
+func (l *link) reports(ctx context.Context) iter.Seq[report] {
+	return func(yield func(report) bool) {
+		if l == nil {
+			return
+		}
+		defer l.Close()
+		defer context.AfterFunc(ctx, func() { l.Close() })()
+		for lines := bufio.NewScanner(l); lines.Scan(); {
+			var r report
+			if json.Unmarshal(lines.Bytes(), &r) == nil && !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// kill asks the supervisor to stop its task. If that fails, the supervisor is gone.
+func (l *link) kill(kind KillKind) {
+	if l != nil {
+		_ = json.NewEncoder(l).Encode(request{kind})
+	}
+}
