@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -71,7 +72,7 @@ func TestAWatchNotifiesAndThenTheEndDoes(t *testing.T) {
 		if task, ok := e.(event.Task); !ok {
 			totals = append(totals, fmt.Sprint(e))
 		} else if task.Summary != "" {
-			summaries = append(summaries, task.LastLine+" "+task.Summary[:strings.Index(task.Summary, ",")]+task.Summary[strings.Index(task.Summary, ")"):])
+			summaries = append(summaries, task.LastLine+" "+regexp.MustCompile(`, [\d.]+s`).ReplaceAllString(task.Summary, ""))
 		}
 	}
 	if want := []string{"up • dev (running) · ready", "error ✓ dev (completed) · exit 0"}; !slices.Equal(summaries, want) || fmt.Sprint(totals) != "[{0 1 0} {0 0 1}]" {
