@@ -57,6 +57,9 @@ func (b *binding) prepare(argv []string, options startOptions) (proc.Spec, error
 	for i, word := range argv {
 		argv[i] = b.expand(word)
 	}
+	if _, err := proc.WithVariables(nil, options.Env); err != nil { // what no permission could allow
+		return proc.Spec{}, err
+	}
 	dir := fspath.Resolve(b.absolute(options.Cwd))
 	if err := b.grant.Run(argv, dir, slices.Sorted(maps.Keys(options.Env))); err != nil {
 		return proc.Spec{}, err

@@ -48,7 +48,7 @@ func Compile(files map[string][]byte, entries []string) (*Program, error) {
 		Target:        api.ES2022,
 		Supported:     map[string]bool{"async-generator": false, "dynamic-import": false, "import-meta": false},
 		// Left alone, esbuild would supply a require of its own.
-		Define: map[string]string{"require": "globalThis.require"},
+		Define: map[string]string{"require": "__require_is_absent"},
 		// An ES module may await at its top level; a function body does that for goja.
 		Format:         api.FormatESModule,
 		Banner:         map[string]string{"js": "(async function (__hand) {"},
@@ -100,7 +100,12 @@ func (m modules) setup(build api.PluginBuild) {
 		if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
 			return api.OnLoadResult{}, &Error{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error() + "\nhint: save it as UTF-8"}
 		}
-		return api.OnLoadResult{Contents: &text, Loader: loaderFor(args.Path)}, nil
+		loader := loaderFor(args.Path)
+		if (loader == api.LoaderJS || loader == api.LoaderTS) && strings.Contains(text, "sourceMappingURL") {
+			// esbuild would read the file that the last such comment names, with chi's own rights.
+			text += "\n//# sourceMappingURL=none:"
+		}
+		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
 	})
 }
 
@@ -123,8 +128,8 @@ func (m modules) resolve(specifier, importer string) (string, error) {
 	if testing && strings.HasPrefix(file, "test/") {
 		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
 	}
-	return "", hint.With(fmt.Errorf("cannot import %q: the manifest lists no %s", specifier, file),
-		"put the file in scripts/ and list it in manifest.yml under scripts:; the nearest listed one is %s",
+	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s under scripts:", specifier, file),
+		"put the file in scripts/ and list it in manifest.yml there, or read a listed file's text with ctx.asset; the nearest module is %s",
 		hint.Nearest(file, own))
 }
 

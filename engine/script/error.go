@@ -60,7 +60,7 @@ func missingGlobalHint(message string) string {
 		return "\nhint: use ctx.fetch, with the net permission"
 	case strings.HasPrefix(message, "process is not defined"):
 		return "\nhint: use ctx.cwd, ctx.env.get or ctx.process"
-	case strings.HasPrefix(message, "Object has no member 'require'"):
+	case strings.HasPrefix(message, "__require_is_absent is not defined"):
 		return "\nhint: there is no require; import the bundle's own files, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
 	}
 	return ""

@@ -85,7 +85,8 @@ func TestLoadErrorsNameTheAuthorsLine(t *testing.T) {
 		"thrown-text": {Files{"plugin.js": `export default () => { throw "no" }`}, []string{"plugin.js: no"}},
 		"no-default":  {Files{"hooks/h.js": `export const run = () => {}`}, []string{"hooks/h.js has no function as its default export"}},
 		"node-fs":     {Files{"plugin.js": "\nimport fs from 'node:fs'; fs"}, []string{"plugin.js:2: ", "use ctx.fs"}},
-		"unlisted":    {Files{"plugin.js": `import "./scripts/unlisted.js"`, "scripts/unlisted.js": ""}, []string{"plugin.js:1: ", "the manifest lists no scripts/unlisted.js"}},
+		"unlisted":    {Files{"plugin.js": `import "./scripts/unlisted.js"`, "scripts/unlisted.js": ""}, []string{"plugin.js:1: ", "does not list scripts/unlisted.js"}},
+		"require":     {Files{"plugin.js": "export default () => {\nrequire('fs') }"}, []string{"plugin.js:2: ", "there is no require"}},
 		"outside":     {Files{"plugin.js": `import "../syntax/plugin.js"`}, []string{"plugin.js:1: cannot import"}},
 	}
 	setup := Setup{Config: patient}
@@ -168,6 +169,7 @@ func TestSourceMappingURLIsIgnored(t *testing.T) {
 	comment := "//# sourceMappingURL=file://" + dir + "/code.map"
 	files := Plugin("maps", "", `const code = "new Error('ran').stack\n`+comment+`";
 		chi.command({ name: "stacks", run: () => [eval(code), (0, eval)(code), new Function("return " + code)()].join() })`)
+	files["plugin.js"] += "\n" + comment
 	s := Start(t, Setup{Config: patient, Bundles: []Files{files}})
 	if end := s.Command("/stacks"); strings.Count(end.Text, "Error: ran") != 3 || strings.Contains(end.Text, "leaked") {
 		t.Errorf("got %+v", end)
