@@ -74,7 +74,8 @@ declare module "chi" {
     /** A handler that fails denies the call. */
     before_tool_call: BeforeToolCallEvent;
     after_tool_call: AfterToolCallEvent;
-    task_finished: { task: object };
+    /** For the model's tasks and the bundle's own, even one that ended while chi was not running. */
+    task_finished: { task: Task };
   }
 
   export interface SessionEvent {
@@ -186,6 +187,7 @@ declare module "chi" {
     /** Needs `net`, for every redirect too. The body may be up to 16 MiB. */
     fetch(url: string | URL, init?: FetchInit): Promise<FetchResponse>;
     readonly process: Processes;
+    readonly tasks: Tasks;
     readonly sessions: Sessions;
     readonly context: AttachedContext;
   }
@@ -358,6 +360,55 @@ declare module "chi" {
     run(argv: string[], options?: RunOptions): Promise<RunResult>;
     /** Lasts until it is stopped, or the VM ends. */
     spawn(argv: string[], options?: SpawnOptions): Promise<ChildProcess>;
+  }
+
+  /** Needs `run` or `shell`. It reaches only the bundle's own tasks, which outlive its VM and a crash of chi. */
+  export interface Tasks {
+    start(options: TaskOptions): Promise<Task>;
+    /** Waits until a task has ended or its watch has succeeded. After a timeout it gives the task as it is. */
+    wait(id: string, options?: { timeoutMs?: number }): Promise<Task>;
+    wait(ids: string[], options?: { timeoutMs?: number }): Promise<Task[]>;
+    /** Up to 50 KiB, without escape sequences: the end, unless `tail` is false. */
+    logs(id: string, options?: { maxBytes?: number; tail?: boolean }): Promise<{ text: string; truncated: boolean }>;
+    /** Oldest first. */
+    list(): Promise<Task[]>;
+    /** Gives the task once it has ended. */
+    kill(id: string): Promise<Task>;
+  }
+
+  export interface TaskOptions extends SpawnOptions {
+    /** Give `argv` or `command`. */
+    argv?: string[];
+    /** A shell command line. Needs `shell`. */
+    command?: string;
+    name?: string;
+    delayMs?: number;
+    /** Kills the task this long after its start. */
+    timeoutMs?: number;
+    /** Tell the model of the result. The default is true. */
+    notify?: boolean;
+    /** Start a turn for that, if the session is idle. The default is true. */
+    wake?: boolean;
+    /** Success leaves the task running. Failure, or the watch's timeout, kills it. */
+    watch?: { successWhen?: WatchCondition[]; failureWhen?: WatchCondition[]; timeoutMs?: number };
+  }
+
+  export type WatchCondition = { outputContains: string } | { outputMatches: string } | { exitCode: number } | { jsonPathExists: string };
+
+  export interface Task {
+    id: string;
+    name: string;
+    /** The owner, or null for the model. */
+    bundle: string | null;
+    status: "pending" | "running" | "completed" | "failed" | "killed";
+    exitCode: number | null;
+    signal: string | null;
+    killKind: "user" | "timeout" | "output_cap" | "shutdown" | "watch_failure" | null;
+    failureKind: "lost" | "start_error" | "watch_timeout" | null;
+    watchResult: "success" | "failure" | "unmet" | null;
+    /** Why it could not start. */
+    error: string | null;
+    elapsedMs: number;
   }
 
   /** `sessions: true` reaches this session and the bundle's own forks; `sessions: all` reaches every session. */

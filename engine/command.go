@@ -36,6 +36,9 @@ func (s *Session) ownCommands() []plugin.Command {
 		own("model", "Show or change the model: /model [HOST:MODEL].", true, s.modelCommand),
 		own("thinking", "Show or change how hard the model thinks: /thinking [off|low|medium|high].", true, s.thinkingCommand),
 		own("toolkit", "Show or change the toolkit: /toolkit [NAME|all].", true, s.toolkitCommand),
+		own("async-kill", "Kill a background task: /async-kill ID.", true, s.killTaskCommand),
+		own("async-rerun", "Start a finished task again: /async-rerun ID.", true, s.rerunTaskCommand),
+		own("async-clear", "Drop the finished tasks.", true, s.clearTasksCommand),
 		own("context", "List the attached context.", true, s.contextCommand),
 		own("reload", "Reload every bundle.", true, s.reloadAll),
 	}

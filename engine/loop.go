@@ -31,7 +31,7 @@ func (s *Session) Work(ctx context.Context) {
 	context.AfterFunc(expecting, s.inbox.nudge)
 	s.loop(ctx, func() bool {
 		attached, visited := s.server.Clients()
-		return attached > 0 || !visited && expecting.Err() == nil
+		return attached > 0 || len(s.tasks.Outstanding()) > 0 || !visited && expecting.Err() == nil
 	})
 }
 

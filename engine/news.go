@@ -90,8 +90,9 @@ func (t *turn) deliverNews() error {
 // hasMoreToRead reports whether a turn that the model has finished must go on.
 func (t *turn) hasMoreToRead() bool {
 	t.inbox.mu.Lock()
-	defer t.inbox.mu.Unlock()
-	return slices.ContainsFunc(t.inbox.queue, isSteer)
+	steered := slices.ContainsFunc(t.inbox.queue, isSteer)
+	t.inbox.mu.Unlock()
+	return steered || t.options.OneShot && t.settle()
 }
 
 // wake starts a turn for news that asks for one, and reports whether it did.

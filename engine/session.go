@@ -23,6 +23,7 @@ import (
 	"chi/engine/proc"
 	"chi/engine/source"
 	"chi/engine/store"
+	"chi/engine/task"
 	"chi/engine/tool"
 	"chi/engine/tool/files"
 	"chi/engine/tool/shell"
@@ -48,6 +49,7 @@ type Session struct {
 	conversation conversation
 	setup        atomic.Pointer[setup]
 	instructions string
+	tasks        *task.Manager
 	sources      *source.Watcher
 	feeds        []feed
 
@@ -87,6 +89,8 @@ func Open(options Options) (s *Session, err error) {
 	s.setup.Store(s.newSetup(options.Model, options.Thinking, options.Toolkit))
 	s.equip()
 	if err := s.restore(stored.History); err != nil {
+		s.end()
+		s.tasks.Close()
 		s.sources.Close()
 		s.server.Close()
 		return nil, errors.Join(err, s.journal.Close())
@@ -128,6 +132,8 @@ func (s *Session) equip() {
 	if s.options.Memories != nil {
 		s.builtin = append(s.builtin, s.options.Memories.Tools(func() string { return s.Model().Key })...)
 	}
+	s.openTasks()
+	s.builtin = append(s.builtin, s.tasks.Tools()...)
 	s.watchSources()
 	s.builtin = append(s.builtin, s.sources.Tool(), s.delegateTool())
 	s.plugins = s.newPlugins()
@@ -171,9 +177,15 @@ func (s *Session) Leave(ctx context.Context, reason string) error {
 	s.sources.Close() // first, or refreshes that are cut short would be stored as failures
 	var closing sync.WaitGroup
 	closing.Go(s.processes.Close)
+	tasksClosed := make(chan struct{})
+	go func() {
+		defer close(tasksClosed)
+		s.closeTasks(reason)
+	}()
 	farewell, cancel := withLastWords(ctx)
 	s.plugins.Fire(farewell, plugin.SessionEnd, map[string]string{"reason": reason})
 	cancel()
+	<-tasksClosed
 	s.plugins.Close()
 	closing.Wait()
 	if s.options.parent == nil {

@@ -27,10 +27,14 @@ import (
 	"chi/engine/model/modeltest"
 	"chi/engine/script/host"
 	"chi/engine/store"
+	"chi/engine/task"
 )
 
 // Main is the TestMain of a package that starts sessions: the test binary is their script host too.
 func Main(m *testing.M) {
+	if task.SupervisorRequested(os.Args[1:]) {
+		os.Exit(task.SupervisorMain(os.Args[1:], os.Stderr))
+	}
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))
 	}

@@ -40,7 +40,7 @@ func rootCommand() command {
 		details: promptDetails,
 		setup:   setupPrompt,
 		subcommands: []command{
-			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(), contextCommand(),
+			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(), tasksCommand(), contextCommand(),
 			bundleCommand(), guardrailsCommand(), workerCommand(),
 		},
 	}

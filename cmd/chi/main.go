@@ -10,9 +10,13 @@ import (
 	"time"
 
 	"chi/engine/script/host"
+	"chi/engine/task"
 )
 
 func main() {
+	if task.SupervisorRequested(os.Args[1:]) {
+		os.Exit(task.SupervisorMain(os.Args[1:], os.Stderr))
+	}
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))
 	}

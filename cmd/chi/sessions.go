@@ -142,4 +142,12 @@ func (w workspace) deleteSession(_ context.Context, operands []string) error {
 	return err
 }
 
-func (w workspace) removeSession(id string) error { return store.Delete(w.dirs.Sessions(), id) }
+// removeSession deletes a session that is not live. Its tasks go first, as nothing could reach them afterwards.
+func (w workspace) removeSession(id string) error {
+	if !store.IsLive(w.dirs.Sessions(), id) {
+		if err := w.killTasksOf(id); err != nil {
+			return err
+		}
+	}
+	return store.Delete(w.dirs.Sessions(), id)
+}

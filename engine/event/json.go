@@ -11,7 +11,7 @@ func kinds() []Event {
 	return []Event{
 		Text{}, Thinking{}, Message{}, Retry{}, ToolStart{}, ToolEnd{}, TurnStart{}, TurnEnd{}, CommandEnd{},
 		SessionStart{}, SessionEnd{}, State{}, Compacted{}, Queued{}, Steered{}, InputEnd{},
-		Notice{}, Card{}, Activity{}, Question{}, QuestionEnd{}, Task{}, TaskTotals{}, Context{},
+		Notice{}, Card{}, Activity{}, Question{}, QuestionEnd{}, Task{}, TaskTotals{}, TaskCleared{}, Context{},
 	}
 }
 

@@ -43,3 +43,14 @@ func (t Task) Key() (string, bool) { return "task " + t.ID, true }
 
 // Key implements Standing.
 func (TaskTotals) Key() (string, bool) { return "task_totals", true }
+
+// TaskCleared says that a finished task was deleted.
+type TaskCleared struct {
+	ID string `json:"task_id"`
+}
+
+// Type implements Event.
+func (TaskCleared) Type() string { return "task_cleared" }
+
+// Key implements Standing.
+func (t TaskCleared) Key() (string, bool) { return "task " + t.ID, false }

@@ -20,6 +20,7 @@ const (
 	AfterGeneration    = "after_generation"
 	GenerationProgress = "generation_progress"
 	BeforeToolCall     = "before_tool_call"
+	TaskFinished       = "task_finished"
 	AfterToolCall      = "after_tool_call"
 )
 

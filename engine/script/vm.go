@@ -86,7 +86,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 		MemoryBytes: l.Limits.MemoryMB << 20, MessageBytes: vm.maxMessage(),
 	}
 	vm.process, err = proc.Start(proc.Spec{
-		Argv: append([]string{l.sameBinary()}, launch.Args()...), Dir: "/",
+		Argv: append([]string{proc.OwnBinary(l.Executable)}, launch.Args()...), Dir: "/",
 		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs},
 	})
 	if err != nil {
@@ -99,16 +99,6 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 	vm.work.Go(vm.read)
 	go vm.bury()
 	return vm, nil
-}
-
-// sameBinary keeps both ends of the socket one version if chi is upgraded while it runs.
-func (l Launcher) sameBinary() string {
-	const self = "/proc/self/exe"
-	running, err := os.Stat(self)
-	if onDisk, _ := os.Stat(l.Executable); err == nil && !os.SameFile(running, onDisk) {
-		return self
-	}
-	return l.Executable
 }
 
 func socketPair() (ours, theirs *os.File, err error) {

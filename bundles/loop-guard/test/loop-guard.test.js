@@ -54,6 +54,7 @@ test("waiting tools may repeat, and settings name more tools", async () => {
   const waiting = ["async_wait", "async_status", "async_logs", "context_read", "ci_poll"];
   const tools = Object.fromEntries([...waiting, "patch"].map((name) => [name, "same"]));
   const bundle = await load({ files, tools, settings: { ignore: "other, ci_*", editors: ["patch"] } });
-  for (const call of waiting) assert.equal(await play(bundle, times(3, { call })), "ok ok ok", call);
+  const args = { async_wait: { task_ids: ["t"] }, async_logs: { task_id: "t" } };
+  for (const call of waiting) assert.equal(await play(bundle, times(3, { call, args: args[call] })), "ok ok ok", call);
   assert.equal(await play(bundle, read, read, { call: "patch" }, read), "ok ok ok ok");
 });

@@ -73,7 +73,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 
 	output := &cleaner{collector: o.Outputs.Collect()}
 	exit, err := o.Group.Run(limited, proc.Spec{
-		Argv: argv(c.Command, o.Env),
+		Argv: proc.ShellArgv(c.Command, o.Env),
 		Dir:  c.Cwd,
 		// With PWD, `cd ..` leaves a linked folder by the path that was judged.
 		Env:    append(slices.Clip(o.Env), "PWD="+c.Cwd),
@@ -88,7 +88,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		return text, fmt.Errorf("the command was stopped: %w", ctx.Err())
 	case exit.Stopped && limited.Err() != nil:
 		return text, hint.With(fmt.Errorf("the command timed out after %v and was stopped", timeout),
-			"raise timeout_ms, or start a server in the background: COMMAND >FILE 2>&1 &")
+			"raise timeout_ms, or run it as a task with async_run")
 	case exit.Stopped:
 		return text, errors.New("the command was stopped")
 	case exit.Signal != "":
@@ -99,16 +99,4 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		return "(no output)", nil
 	}
 	return text, nil
-}
-
-// argv returns the arguments that run command in the best shell on env's PATH.
-func argv(command string, env []string) []string {
-	if _, err := proc.LookPath("bash", env); err == nil {
-		// Without --norc, bash reads ~/.bashrc when it believes that sshd started it.
-		return []string{"bash", "--norc", "-c", "--", command}
-	}
-	if _, err := proc.LookPath("sh", env); err == nil {
-		return []string{"sh", "-c", "--", command}
-	}
-	return []string{"/bin/sh", "-c", "--", command}
 }

@@ -1,0 +1,164 @@
+package builtins
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+
+	"chi/engine"
+	"chi/engine/config"
+	"chi/engine/grant"
+	"chi/engine/proc"
+	"chi/engine/script"
+	"chi/engine/task"
+	"chi/engine/task/watch"
+)
+
+func (b *binding) taskMethods() methods {
+	return methods{
+		"tasks.start": concurrent(limited(4)(b.startTask)),
+		"tasks.wait":  concurrent(b.withTasks(b.waitForTasks)),
+		"tasks.logs":  concurrent(b.withTasks(b.taskLogs)),
+		"tasks.list":  concurrent(b.withTasks(b.listTasks)),
+		"tasks.kill":  concurrent(b.withTasks(b.killTask)),
+	}
+}
+
+// withTasks refuses a bundle that could not have started any.
+func (b *binding) withTasks(run handler) handler {
+	return func(ctx context.Context, request *script.Request) (any, error) {
+		if len(b.bundle.Granted.Run) == 0 {
+			if err := b.grant.Need(grant.Shell); err != nil {
+				return nil, err
+			}
+		}
+		return run(ctx, request)
+	}
+}
+
+type taskOptions struct {
+	startOptions
+	Argv               []string
+	Command, Name      string
+	DelayMs, TimeoutMs config.Millis
+	Notify, Wake       bool
+	Watch              *struct {
+		SuccessWhen, FailureWhen []condition
+		TimeoutMs                float64
+	}
+}
+
+// A condition is a watch.Condition with JavaScript's names.
+type condition struct {
+	OutputContains string
+	OutputMatches  string
+	ExitCode       *int
+	JSONPathExists string
+}
+
+func conditions(given []condition) (converted []watch.Condition) {
+	for _, c := range given {
+		converted = append(converted, watch.Condition(c))
+	}
+	return converted
+}
+
+func (b *binding) startTask(ctx context.Context, request *script.Request) (any, error) {
+	given := taskOptions{Notify: true, Wake: true}
+	if err := request.Decode("task", &given); err != nil {
+		return nil, err
+	}
+	if (len(given.Argv) == 0) == (given.Command == "") || given.DelayMs < 0 || given.TimeoutMs < 0 {
+		return nil, typeError("want argv or command, and no negative time")
+	}
+	argv := given.Argv
+	if given.Command != "" {
+		if err := b.grant.Need(grant.Shell); err != nil {
+			return nil, err
+		}
+		argv = proc.ShellArgv(given.Command, b.session.ChildEnv())
+	}
+	judged, err := b.prepare(argv, given.startOptions)
+	if err != nil {
+		return nil, err
+	}
+	spec := task.Spec{
+		Name: given.Name, Bundle: b.bundle.Name, Command: given.Command, Cwd: judged.Dir, Env: judged.Env,
+		Delay: given.DelayMs.Duration(), Timeout: given.TimeoutMs.Duration(), Notify: given.Notify, Wake: given.Wake,
+	}
+	if given.Command == "" {
+		spec.Argv = judged.Argv
+	}
+	if w := given.Watch; w != nil {
+		spec.Watch = &watch.Spec{SuccessWhen: conditions(w.SuccessWhen), FailureWhen: conditions(w.FailureWhen), TimeoutMs: w.TimeoutMs}
+	}
+	started, err := b.session.Tasks().Start(ctx, spec)
+	return engine.DescribeTask(started), err
+}
+
+// taskIDs is one id, or a list of them.
+type taskIDs struct {
+	ids    []string
+	single bool
+}
+
+func (t *taskIDs) UnmarshalJSON(data []byte) error {
+	if t.single = data[0] == '"'; t.single {
+		data = []byte("[" + string(data) + "]")
+	}
+	return json.Unmarshal(data, &t.ids)
+}
+
+func (b *binding) waitForTasks(ctx context.Context, request *script.Request) (any, error) {
+	var given taskIDs
+	var options struct{ TimeoutMs config.Millis }
+	if err := request.Decode("ids", &given, "options?", &options); err != nil {
+		return nil, err
+	}
+	if len(given.ids) == 0 {
+		return describeTasks(nil), nil
+	}
+	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
+	defer cancel()
+	tasks, err := b.session.Tasks().Wait(bounded, b.bundle.Name, given.ids)
+	if err = cmp.Or(err, ctx.Err()); err != nil {
+		return nil, err
+	} else if given.single {
+		return engine.DescribeTask(tasks[0]), nil
+	}
+	return describeTasks(tasks), nil
+}
+
+func describeTasks(tasks []task.Task) []map[string]any {
+	described := []map[string]any{}
+	for _, t := range tasks {
+		described = append(described, engine.DescribeTask(t))
+	}
+	return described
+}
+
+func (b *binding) listTasks(context.Context, *script.Request) (any, error) {
+	return describeTasks(b.session.Tasks().List(b.bundle.Name)), nil
+}
+
+func (b *binding) taskLogs(_ context.Context, request *script.Request) (any, error) {
+	var id string
+	options := struct {
+		MaxBytes int
+		Tail     bool
+	}{Tail: true}
+	if err := request.Decode("id", &id, "options?", &options); err != nil {
+		return nil, err
+	}
+	_, excerpt, err := b.session.Tasks().Logs(b.bundle.Name, id, task.Part{MaxBytes: options.MaxBytes, Head: !options.Tail})
+	return map[string]any{"text": excerpt.Text, "truncated": excerpt.Truncated}, err
+}
+
+func (b *binding) killTask(ctx context.Context, request *script.Request) (any, error) {
+	var id string
+	if err := request.Decode("id", &id); err != nil {
+		return nil, err
+	}
+	killed, err := b.session.Tasks().Kill(ctx, b.bundle.Name, id)
+	return engine.DescribeTask(killed), err
+}
