@@ -24,11 +24,20 @@ func Borrow(ctx context.Context, options Options, use func(*Session) error) erro
 	return errors.Join(err, s.Close(ctx))
 }
 
-// LoadOnly loads options.Bundles in the order given, as a session would, and ends
-// them again. It fires no event and needs no model. The faults are *plugin.Errors.
+// LoadOnly loads options.Bundles in the order given, as a session would, compiles
+// their context providers, and ends them again.
+// It fires no event and needs no model. The faults are *plugin.Errors.
 func LoadOnly(ctx context.Context, options Options) (faults []error, err error) {
 	err = Borrow(ctx, options, func(s *Session) error {
 		faults = s.plugins.Load(ctx, options.Bundles)
+		for _, entry := range options.Bundles {
+			if s.plugins.Fault(entry.Name) != nil {
+				continue
+			}
+			if err := s.plugins.CompileProviders(ctx, entry.Bundle); err != nil {
+				faults = append(faults, err)
+			}
+		}
 		return ctx.Err()
 	})
 	return faults, err

@@ -73,7 +73,7 @@ func (p *pass) startRunner(ctx context.Context, name string) (r *runner, err err
 	if r.vm, err = launcher.Start(p.bundle.Name+"-tests", api, script.Observer{Registered: r.register, Uncaught: r.fail}); err != nil {
 		return r, err
 	}
-	program, err := script.Compile(p.modules, []string{script.TestKit, name})
+	program, err := r.vm.Compile(ctx, p.modules, []string{script.TestKit, name})
 	if err == nil {
 		err = r.vm.Load(ctx, program, script.Plan{Plugin: script.TestKit, Events: []string{}})
 	}

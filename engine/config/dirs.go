@@ -79,5 +79,8 @@ func (d Dirs) Sessions() string { return filepath.Join(d.State, "sessions") }
 // Stores holds what bundles keep across sessions through ctx.store.
 func (d Dirs) Stores() string { return filepath.Join(d.State, "stores") }
 
+// Compiled holds what installed bundles' scripts compile to.
+func (d Dirs) Compiled() string { return filepath.Join(d.State, "compiled") }
+
 // LogFile is the debug log.
 func (d Dirs) LogFile() string { return filepath.Join(d.State, "chi.log") }

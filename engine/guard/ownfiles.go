@@ -35,7 +35,7 @@ type ownFiles struct {
 func findOwnFiles(options Options) *ownFiles {
 	own := &ownFiles{root: options.Project.Root(), dev: spellings(options.DevDirs...), hooks: findHooks(options.Dirs, options.Project)}
 	for _, dirs := range options.Dirs.All() {
-		own.sealed = append(own.sealed, spellings(dirs.Approvals(), dirs.Bundles(), dirs.Context())...)
+		own.sealed = append(own.sealed, spellings(dirs.Approvals(), dirs.Bundles(), dirs.Compiled(), dirs.Context())...)
 		own.sessions = append(own.sessions, spellings(dirs.Sessions())...)
 		own.config = append(own.config, spellings(dirs.ConfigFile())...)
 		own.state = append(own.state, spellings(dirs.Config, dirs.State)...)

@@ -14,7 +14,7 @@ import (
 type code struct {
 	bundle  *bundle.Bundle
 	grant   *grant.Grant
-	program *script.Program
+	program script.Program
 }
 
 // An instance is one VM of a bundle.
@@ -50,8 +50,8 @@ func (s *Set) launch(ctx context.Context, m *member, c *code) (*instance, error)
 	}
 	in.vm = vm
 	s.watch(m, in)
-	if c.program == nil { // while the host starts
-		c.program, err = script.Compile(c.bundle.Code, entries)
+	if c.program == nil {
+		c.program, err = s.compile(ctx, vm, c.bundle, entries)
 	}
 	if err == nil {
 		err = vm.Load(ctx, c.program, plan)
@@ -62,6 +62,15 @@ func (s *Set) launch(ctx context.Context, m *member, c *code) (*instance, error)
 	}
 	s.options.Log.Debug("loaded", "bundle", m.name, "took", time.Since(began))
 	return in, nil
+}
+
+// compile keeps no program of a dev install, whose next edit would outdate it.
+func (s *Set) compile(ctx context.Context, vm *script.VM, b *bundle.Bundle, entries []string) (script.Program, error) {
+	compile := func() (script.Program, error) { return vm.Compile(ctx, b.Code, entries) }
+	if b.Dev {
+		return compile()
+	}
+	return s.options.Cache.Get(b.Name, b.Code, entries, compile)
 }
 
 func planFor(manifest *bundle.Manifest) (plan script.Plan, entries []string) {

@@ -29,7 +29,7 @@ func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input 
 	}
 	defer vm.Close()
 
-	program, err := script.Compile(b.Code, []string{file})
+	program, err := s.compile(ctx, vm, b, []string{file})
 	if err == nil {
 		err = vm.Load(ctx, program, script.Plan{Provider: file})
 	}
@@ -50,4 +50,25 @@ func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input 
 		What: "the provider", Site: file, Timeout: s.options.Launcher.Limits.Provider.Duration(), Unattended: true,
 	}, &result)
 	return result, attribute(b.Name, err)
+}
+
+// CompileProviders reports a fault in the source of the bundle's context providers, which a load leaves out.
+func (s *Set) CompileProviders(ctx context.Context, b *bundle.Bundle) error {
+	var files []string
+	for _, provider := range b.Manifest.Providers {
+		if provider.Script != "" {
+			files = append(files, provider.Script)
+		}
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	vm, err := s.options.Launcher.Start(b.Name, s.options.Bind(b, s.options.Grant(b)), script.Observer{
+		Uncaught: func(error) {}, Registered: func([]script.Registration) error { return nil }, // nothing runs
+	})
+	if err == nil {
+		defer vm.Close()
+		_, err = vm.Compile(ctx, b.Code, files)
+	}
+	return attribute(b.Name, err)
 }

@@ -19,6 +19,7 @@ import (
 // Options connect a Set to its session.
 type Options struct {
 	Launcher script.Launcher
+	Cache    script.Cache
 	// Grant resolves what a bundle may do here.
 	Grant func(*bundle.Bundle) *grant.Grant
 	// Bind returns ctx for a new VM.

@@ -60,11 +60,16 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 
 // Begin sends call, behind those begun before it, and starts its deadline.
 func (vm *VM) Begin(call Call) *Pending {
-	p := &Pending{vm: vm, call: call, settled: make(chan struct{})}
-	body, err := encode(struct {
+	body, err := json.Marshal(struct {
 		Target int `json:"target"`
 		Input  any `json:"input"`
 	}{call.Target, call.Input})
+	return vm.begin(wire.Call, call, body, err)
+}
+
+// begin takes the error of encoding body too, and gives a Pending that has failed with it.
+func (vm *VM) begin(kind wire.Kind, call Call, body []byte, err error) *Pending {
+	p := &Pending{vm: vm, call: call, settled: make(chan struct{})}
 	if err == nil {
 		err = wire.CheckSize(len(body), vm.maxMessage())
 	}
@@ -80,7 +85,7 @@ func (vm *VM) Begin(call Call) *Pending {
 	p.id, vm.calls[vm.lastCall] = vm.lastCall, p
 	began, waited := time.Now(), vm.waiting.read()
 	p.deadline = time.AfterFunc(call.Timeout, func() { p.check(time.Since(began) - (vm.waiting.read() - waited)) })
-	vm.outbox.Put(wire.Message{Kind: wire.Call, ID: p.id, Method: call.Method, Body: body})
+	vm.outbox.Put(wire.Message{Kind: kind, ID: p.id, Method: call.Method, Body: body})
 	return p
 }
 

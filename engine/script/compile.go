@@ -1,168 +1,40 @@
 package script
 
 import (
-	"bytes"
+	"context"
+	"encoding/json"
 	"errors"
-	"fmt"
 	"maps"
 	"path"
 	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/evanw/esbuild/pkg/api"
-
-	"chi/engine/hint"
-	"chi/engine/plain"
+	"chi/engine/script/wire"
 )
 
-// A Program is a bundle's modules joined into one function, ready for a VM.
-type Program struct {
-	code      []byte
-	sourceMap []byte
-}
+// A Program is a bundle's modules joined into one function, ready for a VM. It means nothing to chi itself.
+type Program []byte
 
-// namespace keeps esbuild away from the disk: nothing in it is a real file.
-const namespace = "chi-bundle"
+// TestKit is the file that "chi/test" stands for, where the files have it.
+const TestKit = wire.TestKit
 
-// TestKit is the file that "chi/test" stands for, where files has it. The angle
-// brackets keep it, and the files beside it, out of the sites in errors.
-const TestKit = "<chi>/test.js"
+// maxImportedText bounds a file that is no module. A larger one is a program or data, and cannot be imported.
+const maxImportedText = 1 << 20
 
-// Compile joins the ES modules named by entries, and what they import, in
-// JavaScript or TypeScript. files holds all that may be imported, by path
-// inside the bundle. A fault in the source is an *Error.
-func Compile(files map[string][]byte, entries []string) (*Program, error) {
-	var imports, handed strings.Builder
-	for i, entry := range entries {
-		fmt.Fprintf(&imports, "import * as entry%d from %s;\n", i, strconv.Quote("./"+entry))
-		fmt.Fprintf(&handed, "%s: {...entry%d},", strconv.Quote(entry), i)
-	}
-	result := api.Build(api.BuildOptions{
-		Stdin:         &api.StdinOptions{Contents: imports.String() + "__hand({" + handed.String() + "})", Sourcefile: "<entry>"},
-		Plugins:       []api.Plugin{{Name: "bundle", Setup: modules(files).setup}},
-		Bundle:        true,
-		AbsWorkingDir: "/",
-		Outfile:       "/bundle.js",
-		Platform:      api.PlatformNeutral,
-		Target:        api.ES2022,
-		Supported:     map[string]bool{"async-generator": false, "dynamic-import": false, "import-meta": false},
-		// Left alone, esbuild would supply a require of its own.
-		Define: map[string]string{"require": "__require_is_absent"},
-		// An ES module may await at its top level; a function body does that for goja.
-		Format:         api.FormatESModule,
-		Banner:         map[string]string{"js": "(async function (__hand) {"},
-		Footer:         map[string]string{"js": "})"},
-		Sourcemap:      api.SourceMapExternal,
-		SourcesContent: api.SourcesContentExclude,
-		LegalComments:  api.LegalCommentsNone,
-		TreeShaking:    api.TreeShakingFalse,
-		LogLevel:       api.LogLevelSilent,
+// Compile has the host join the ES modules named by entries, and what they
+// import. files holds all that may be imported, by path inside the bundle. It
+// must come before Load, so that no script has a say in the result.
+func (vm *VM) Compile(ctx context.Context, files map[string][]byte, entries []string) (Program, error) {
+	files = maps.Clone(files)
+	maps.DeleteFunc(files, func(name string, data []byte) bool {
+		return len(data) > maxImportedText && !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".json"}, path.Ext(name))
 	})
-	if len(result.Errors) > 0 {
-		return nil, compileError(result.Errors[0])
+	body, err := json.Marshal(wire.Source{Files: files, Entries: entries})
+	pending := vm.begin(wire.Compile, Call{What: "compiling", Timeout: vm.limits.Load.Duration()}, body, err)
+	err = pending.Wait(ctx, nil)
+	if failure, ok := errors.AsType[*Error](err); ok && failure.Fatal {
+		return nil, &Error{Fatal: true, Message: "its source cannot be compiled within the bundle's limits\nhint: look for a huge or very deeply nested expression, or raise limits.memory_mb and limits.load_ms"}
+	} else if err != nil {
+		return nil, err
 	}
-	program := &Program{}
-	for _, output := range result.OutputFiles {
-		if strings.HasSuffix(output.Path, ".map") {
-			program.sourceMap = bytes.ReplaceAll(output.Contents, []byte(`"`+namespace+":"), []byte(`"`))
-		} else {
-			program.code = output.Contents
-		}
-	}
-	return program, nil
-}
-
-func compileError(message api.Message) error {
-	if known, ok := message.Detail.(*Error); ok {
-		return known
-	}
-	failure := &Error{Message: strings.ReplaceAll(message.Text, namespace+":", "")}
-	if at := message.Location; at != nil && strings.HasPrefix(at.File, namespace+":") {
-		failure.Site = fmt.Sprintf("%s:%d", strings.TrimPrefix(at.File, namespace+":"), at.Line)
-	}
-	return failure
-}
-
-// modules is the only file system that a compilation sees.
-type modules map[string][]byte
-
-func (m modules) setup(build api.PluginBuild) {
-	build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
-		file, err := m.resolve(args.Path, args.Importer)
-		if err != nil {
-			return api.OnResolveResult{Errors: []api.Message{{Text: hint.Text(err)}}}, nil
-		}
-		return api.OnResolveResult{Path: file, Namespace: namespace}, nil
-	})
-	build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: namespace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
-		text, err := plain.Decode(m[args.Path])
-		if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
-			return api.OnLoadResult{}, &Error{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error() + "\nhint: save it as UTF-8"}
-		}
-		loader := loaderFor(args.Path)
-		if (loader == api.LoaderJS || loader == api.LoaderTS) && strings.Contains(text, "sourceMappingURL") {
-			// esbuild would read the file that the last such comment names, with chi's own rights.
-			text += "\n//# sourceMappingURL=none:"
-		}
-		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
-	})
-}
-
-func (m modules) resolve(specifier, importer string) (string, error) {
-	_, testing := m[TestKit]
-	if testing && specifier == "chi/test" {
-		return TestKit, nil
-	}
-	if !strings.HasPrefix(specifier, "./") && !strings.HasPrefix(specifier, "../") {
-		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files", specifier), "%s", instead(specifier))
-	}
-	file := path.Join(path.Dir(importer), specifier)
-	// TypeScript names a .ts file by the .js file that it would become.
-	for _, candidate := range []string{file, file + ".ts", file + ".js", strings.TrimSuffix(file, ".js") + ".ts"} {
-		if _, listed := m[candidate]; listed {
-			return candidate, nil
-		}
-	}
-	own := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return strings.HasPrefix(name, "<") })
-	if testing && strings.HasPrefix(file, "test/") {
-		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
-	}
-	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s under scripts:", specifier, file),
-		"put the file in scripts/ and list it in manifest.yml there, or read a listed file's text with ctx.asset; the nearest module is %s",
-		hint.Nearest(file, own))
-}
-
-// instead says what a bundle uses in place of a package.
-func instead(specifier string) string {
-	switch specifier {
-	case "chi/test", "node:test", "node:assert", "node:assert/strict", "assert", "vitest", "@jest/globals":
-		return `tests belong in test/*.test.js, and import { test, assert, load } from "chi/test"`
-	}
-	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
-	switch module {
-	case "fs":
-		return "use ctx.fs, with the read or write permission"
-	case "child_process":
-		return "use ctx.process, with the run permission"
-	case "http", "https", "net":
-		return "use ctx.fetch, with the net permission"
-	case "process", "os":
-		return "use ctx.cwd, or ctx.env.get with the env permission"
-	case "chi":
-		return `"chi" holds only types: write import type, or import("chi") in a JSDoc comment`
-	}
-	return "copy the code into scripts/, list it in manifest.yml and import it by a relative path; files, processes and the network are ctx.fs, ctx.process and ctx.fetch"
-}
-
-func loaderFor(file string) api.Loader {
-	switch path.Ext(file) {
-	case ".js", ".mjs", ".cjs":
-		return api.LoaderJS
-	case ".ts", ".mts":
-		return api.LoaderTS
-	case ".json":
-		return api.LoaderJSON
-	}
-	return api.LoaderText
+	return pending.result, nil
 }

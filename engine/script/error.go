@@ -50,7 +50,7 @@ func decodeError(body []byte) *Error {
 	return &Error{
 		Site:    plain.Line(failure.Site, 255),
 		Name:    plain.Line(failure.Name, 64),
-		Message: plain.Clip(plain.Clean(failure.Message), maxMessage) + missingGlobalHint(failure.Message),
+		Message: plain.Clip(plain.Clean(strings.Replace(failure.Message, "__require_is_absent", "require", 1)), maxMessage) + missingGlobalHint(failure.Message),
 	}
 }
 

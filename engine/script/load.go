@@ -51,12 +51,11 @@ type Registration struct {
 
 // Load runs program's top level and its plan. If that succeeds, the observer
 // has been given the registrations by the time it returns.
-func (vm *VM) Load(ctx context.Context, program *Program, plan Plan) error {
-	if err := wire.CheckSize(max(len(program.code), len(program.sourceMap)), vm.maxMessage()); err != nil {
+func (vm *VM) Load(ctx context.Context, program Program, plan Plan) error {
+	if err := wire.CheckSize(len(program), vm.maxMessage()); err != nil {
 		return &Error{Message: "the compiled bundle cannot be sent: " + err.Error()}
 	}
-	vm.outbox.Put(wire.Message{Kind: wire.SourceMap, Body: program.sourceMap})
-	vm.outbox.Put(wire.Message{Kind: wire.Code, Body: program.code})
+	vm.outbox.Put(wire.Message{Kind: wire.Program, Body: program})
 
 	answers := make(map[string]bool, len(vm.api.Methods))
 	for name, method := range vm.api.Methods {

@@ -1,5 +1,5 @@
-// Package script is chi's side of a VM: it compiles a bundle, starts a confined
-// host process for it, makes calls under a deadline, and serves ctx.
+// Package script is chi's side of a VM: it starts a confined host process for a
+// bundle, has it compile and load the source, makes calls under a deadline, and serves ctx.
 //
 // Nothing that a host sends is trusted, and nothing that it does can block chi.
 package script
@@ -66,8 +66,8 @@ type VM struct {
 	state    []byte // as last sent
 }
 
-// Start starts a host for the named bundle. It does not wait for the host, so
-// the caller can compile meanwhile. The VM owns api, and closes it when it ends.
+// Start starts a host for the named bundle. It does not wait for the host.
+// The VM owns api, and closes it when it ends.
 func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {

@@ -13,19 +13,8 @@ import (
 )
 
 // Loaded returns the findings for the faults of loading b with no permission
-// granted. If there were none it compiles the context providers, which a load does not run.
+// granted.
 func Loaded(b *bundle.Bundle, faults []error) []Finding {
-	var providers []string
-	for _, provider := range b.Manifest.Providers {
-		if provider.Script != "" {
-			providers = append(providers, provider.Script)
-		}
-	}
-	if len(faults) == 0 && len(providers) > 0 {
-		if _, err := script.Compile(b.Code, providers); err != nil {
-			faults = []error{err}
-		}
-	}
 	var findings []Finding
 	for _, fault := range faults {
 		findings = append(findings, fromFault(b.Manifest, fault))

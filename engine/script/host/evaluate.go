@@ -1,6 +1,7 @@
 package host
 
 import (
+	"bytes"
 	"embed"
 	"errors"
 
@@ -33,12 +34,12 @@ func (l *loop) module(name string) *goja.Object {
 
 // evaluate compiles the bundle that chi sent, which is one function expression.
 func (l *loop) evaluate() goja.Value {
-	code, mapping := string(l.code), l.sourceMap
-	l.code, l.sourceMap = nil, nil
+	mapping, code, _ := bytes.Cut(l.program, []byte{0})
+	l.program = nil
 	positions, _ := sourcemap.Parse("", mapping) // a bundle without statements has an empty map
 
 	var program *goja.Program
-	tree, err := goja.Parse(compiledName, code, parser.WithDisableSourceMaps)
+	tree, err := goja.Parse(compiledName, string(code), parser.WithDisableSourceMaps)
 	if err == nil {
 		tree.File.SetSourceMap(positions)
 		program, err = goja.CompileAST(tree, true)

@@ -34,7 +34,7 @@ func TestHostEndsWithItsSocketWhateverTheScriptDoes(t *testing.T) {
 	}
 	theirs.Close()
 	for _, message := range []wire.Message{
-		{Kind: wire.Code, Body: []byte(`(function () { console.log("looping"); for (;;); })`)},
+		{Kind: wire.Program, Body: []byte("\x00" + `(function () { console.log("looping"); for (;;); })`)},
 		{Kind: wire.Call, ID: 1, Method: "load", Body: []byte(`{"input": {"methods": {}}}`)},
 	} {
 		if err := wire.Write(ours, message); err != nil {

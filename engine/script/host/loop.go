@@ -22,12 +22,11 @@ type loop struct {
 	watchdog *watchdog
 	timers   timers
 
-	native    *goja.Object            // what js/*.js know as host
-	runtime   *goja.Object            // what js/runtime.js returned
-	modules   map[string]*goja.Object // js/*.js, once evaluated
-	code      []byte
-	sourceMap []byte
-	rejected  rejections
+	native   *goja.Object            // what js/*.js know as host
+	runtime  *goja.Object            // what js/runtime.js returned
+	modules  map[string]*goja.Object // js/*.js, once evaluated
+	program  []byte                  // until it is evaluated
+	rejected rejections
 }
 
 func newLoop(link *link, launch wire.Launch) *loop {
@@ -93,11 +92,10 @@ func (l *loop) task(work func() error) {
 
 func (l *loop) deliver(m wire.Message) error {
 	switch m.Kind {
-	case wire.SourceMap:
-		l.sourceMap = m.Body
-		return nil
-	case wire.Code:
-		l.code = m.Body
+	case wire.Compile:
+		return l.compile(m)
+	case wire.Program:
+		l.program = m.Body
 		return nil
 	case wire.State:
 		return l.invoke("setState", string(m.Body))

@@ -18,8 +18,8 @@ type Kind byte
 
 // From chi to the host.
 const (
-	SourceMap Kind = iota + 1 // Body maps the code that follows
-	Code                      // Body is the compiled bundle
+	Compile   Kind = iota + 1 // Body is a Source; answered by Resolve with the program, or Reject
+	Program                   // Body is what an earlier Compile gave, for the load that follows
 	State                     // Body is what ctx's properties now read
 	Call                      // run Method with Body; answered by Resolve or Reject
 	Cancel                    // call ID is no longer wanted
@@ -45,7 +45,7 @@ const (
 // MaxPending is how many requests a host may have unanswered. It queues the rest.
 const MaxPending = 256
 
-// A Message is one frame. Body is JSON, except for Code.
+// A Message is one frame. Body is JSON, except for a program.
 type Message struct {
 	Kind   Kind
 	ID     uint32
@@ -54,6 +54,17 @@ type Message struct {
 	Site   string
 	Body   []byte
 }
+
+// A Source is ES modules, in JavaScript or TypeScript.
+type Source struct {
+	// Files holds all that may be imported, by path inside the bundle.
+	Files   map[string][]byte
+	Entries []string
+}
+
+// TestKit is the file that "chi/test" stands for, where a Source has it. The angle
+// brackets keep it, and the files beside it, out of the sites in errors.
+const TestKit = "<chi>/test.js"
 
 // A Failure is a JavaScript error in transit.
 type Failure struct {

@@ -3,10 +3,8 @@
   const { parse, stringify } = JSON;
   /** @type {State} */
   let state;
-  /** @type {{method: string, group?: string, name: string, answers: boolean}[]} */
-  const members = [];
-  /** @type {PropertyDescriptorMap} */
-  const properties = {};
+  /** What makes each member of ctx for one call. @type {Map<PropertyKey, (call: Call) => PropertyDescriptor>} */
+  const members = new Map();
   /** @type {Map<number, (ok: boolean, value: any) => void>} */
   const pending = new Map();
   /** Requests that wait for room among the pending ones, oldest first. @type {Set<() => void>} */
@@ -65,38 +63,83 @@
     throw refusal(`ctx.env.get(${quoted}): no permission\nhint: add it to manifest.yml under permissions: env: [${quoted}]`);
   }
 
+  /** @param {Call} call @returns {Ask} */
+  const askFor = (call) => (method, args, signal) => request(call, method, args, signal);
+
+  /** The methods that need more than forwarding. @type {Record<string, (call: Call) => Function>} */
+  const wrappers = {
+    activity: () => (/** @type {unknown} */ id, /** @type {unknown} */ text) => host.module("activity").update(id, text),
+    fetch: (call) => (/** @type {unknown} */ url, /** @type {unknown} */ init) => host.module("fetch").fetch(askFor(call), url, init),
+    "process.spawn": (call) => (/** @type {unknown[]} */ ...args) => host.module("spawn").spawn(askFor(call), args),
+  };
+
+  /** @param {Call} call @param {string} method @param {boolean} answers */
+  function forward(call, method, answers) {
+    if (Object.hasOwn(wrappers, method)) return wrappers[method](call);
+    if (answers) return (/** @type {unknown[]} */ ...args) => request(call, method, args);
+    return (/** @type {unknown[]} */ ...args) => void host.tell(method, stringify(args, readable));
+  }
+
   /** @param {Call} call */
-  function create(call) {
-    /** @type {Ask} */
-    const ask = (method, args, signal) => request(call, method, args, signal);
-    /** @type {any} */
-    const ctx = {
-      env: { get: getEnv },
-      get signal() {
-        call.controller ??= new AbortController();
-        if (call.cancelled) call.controller.abort();
-        return call.controller.signal;
-      },
-    };
-    for (const { method, group, name, answers } of members) {
-      (group ? (ctx[group] ??= {}) : ctx)[name] = answers
-        ? (/** @type {unknown[]} */ ...args) => ask(method, args)
-        : (/** @type {unknown[]} */ ...args) => void host.tell(method, stringify(args, readable));
+  function signalOf(call) {
+    call.controller ??= new AbortController();
+    if (call.cancelled) call.controller.abort();
+    return call.controller.signal;
+  }
+
+  members.set("env", () => ({ value: { get: getEnv }, writable: true }));
+  members.set("signal", (call) => ({ get: () => signalOf(call) }));
+
+  /** The traps of one call's ctx. They make a member when it is first wanted, since most calls want few or none. */
+  class Lazily {
+    /** @param {Call} call */
+    constructor(call) {
+      this.call = call;
     }
-    ctx.activity = (/** @type {unknown} */ id, /** @type {unknown} */ text) => host.module("activity").update(id, text);
-    ctx.fetch = (/** @type {unknown} */ url, /** @type {unknown} */ init) => host.module("fetch").fetch(ask, url, init);
-    (ctx.process ??= {}).spawn = (/** @type {unknown[]} */ ...args) => host.module("spawn").spawn(ask, args);
-    return Object.defineProperties(ctx, properties);
+
+    /** @param {object} ctx @param {PropertyKey} name */
+    getOwnPropertyDescriptor(ctx, name) {
+      const make = !Object.hasOwn(ctx, name) && members.get(name);
+      if (make) Object.defineProperty(ctx, name, { ...make(this.call), enumerable: true, configurable: true });
+      return Object.getOwnPropertyDescriptor(ctx, name);
+    }
+
+    /** @param {any} ctx @param {PropertyKey} name */
+    get(ctx, name) {
+      if (!Object.hasOwn(ctx, name)) this.getOwnPropertyDescriptor(ctx, name);
+      return ctx[name];
+    }
+
+    /** @param {object} ctx @param {PropertyKey} name */
+    has(ctx, name) {
+      return members.has(name) || name in ctx;
+    }
+
+    /** @param {object} ctx */
+    ownKeys(ctx) {
+      for (const name of members.keys()) this.getOwnPropertyDescriptor(ctx, name);
+      return Reflect.ownKeys(ctx);
+    }
+
+    /** @param {object} ctx */
+    preventExtensions(ctx) {
+      this.ownKeys(ctx);
+      return Reflect.preventExtensions(ctx);
+    }
   }
 
   return {
-    create,
+    create: (/** @type {Call} */ call) => new Proxy({}, new Lazily(call)),
     settle,
     /** @param {Load["methods"]} methods those with a # are reached through a handle, not through ctx */
     serve(methods) {
-      for (const [method, answers] of Object.entries(methods)) {
-        const [name, group] = method.split(".").reverse();
-        if (!method.includes("#")) members.push({ method, group, name, answers });
+      const names = Object.keys(methods).filter((method) => !method.includes("#"));
+      for (const member of new Set(names.map((method) => method.split(".")[0]))) {
+        members.set(member, (call) => {
+          if (Object.hasOwn(methods, member)) return { value: forward(call, member, methods[member]), writable: true };
+          const inGroup = names.filter((method) => method.startsWith(`${member}.`));
+          return { value: Object.fromEntries(inGroup.map((method) => [method.slice(member.length + 1), forward(call, method, methods[method])])), writable: true };
+        });
       }
     },
     /** @param {string} body */
@@ -107,7 +150,7 @@
       const received = stringify(state.properties.settings);
       if (received === lastSettings) state.properties.settings = settings;
       lastSettings = received;
-      for (const name of Object.keys(state.properties)) properties[name] ??= { enumerable: true, get: () => state.properties[name] };
+      for (const name of Object.keys(state.properties)) members.set(name, () => ({ get: () => state.properties[name] }));
     },
     checkReplace() {
       if (state.replaceRefusal) throw refusal(state.replaceRefusal);

@@ -50,7 +50,7 @@
   function common(kind, spec) {
     need(typeof spec === "object" && spec, `chi.${kind}: want an object with name, description and run`);
     const { name, description, timeoutMs } = spec;
-    need(typeof name === "string" && /^[A-Za-z0-9_-]{1,64}$/.test(name), `chi.${kind}: name must be 1 to 64 letters, digits, _ or -, not ${stringify(name)}`);
+    need(typeof name === "string" && name.length <= 64 && /^[\w-]+$/.test(name), `chi.${kind}: name must be 1 to 64 letters, digits, _ or -, not ${stringify(name)}`);
     need(typeof description === "string" || (kind === "command" && description === undefined), `chi.${kind}: ${name} needs a description`);
     need(typeof spec.run === "function", `chi.${kind}: ${name} needs a run function`);
     return { name, description, timeoutMs };

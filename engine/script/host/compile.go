@@ -1,0 +1,181 @@
+package host
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/evanw/esbuild/pkg/api"
+
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/script/wire"
+)
+
+// namespace keeps esbuild away from the disk: nothing in it is a real file.
+const namespace = "chi-bundle"
+
+// compile answers a wire.Compile. It runs here, under the bundle's limits, since
+// a few kilobytes of nesting can cost esbuild seconds and gigabytes.
+func (l *loop) compile(m wire.Message) error {
+	var source wire.Source
+	if err := json.Unmarshal(m.Body, &source); err != nil {
+		return err
+	}
+	l.watchdog.calls.Add(1)
+	defer l.watchdog.calls.Add(-1)
+	program, failure := build(source.Files, source.Entries)
+	if failure == nil {
+		err := l.link.send(wire.Message{Kind: wire.Resolve, ID: m.ID, Body: program})
+		if !errors.Is(err, wire.ErrTooLarge) {
+			return err
+		}
+		failure = &wire.Failure{Message: "the compiled bundle cannot be sent: " + err.Error()}
+	}
+	body, _ := json.Marshal(failure) // only strings
+	return l.link.send(wire.Message{Kind: wire.Reject, ID: m.ID, Body: body})
+}
+
+// build joins the ES modules named by entries, and what they import, into one
+// function expression. The program is its source map, a NUL, and its code.
+func build(files map[string][]byte, entries []string) (program []byte, _ *wire.Failure) {
+	var imports, handed strings.Builder
+	for i, entry := range entries {
+		fmt.Fprintf(&imports, "import * as entry%d from %s;\n", i, strconv.Quote("./"+entry))
+		fmt.Fprintf(&handed, "%s: {...entry%d},", strconv.Quote(entry), i)
+	}
+	result := api.Build(api.BuildOptions{
+		Stdin:         &api.StdinOptions{Contents: imports.String() + "__hand({" + handed.String() + "})", Sourcefile: "<entry>"},
+		Plugins:       []api.Plugin{{Name: "bundle", Setup: modules(files).setup}},
+		Bundle:        true,
+		AbsWorkingDir: "/",
+		Outfile:       "/bundle.js",
+		Platform:      api.PlatformNeutral,
+		Target:        api.ES2022,
+		Supported:     map[string]bool{"async-generator": false, "dynamic-import": false, "import-meta": false},
+		// Left alone, esbuild would supply a require of its own.
+		Define: map[string]string{"require": "__require_is_absent"},
+		// An ES module may await at its top level; a function body does that for goja.
+		Format:         api.FormatESModule,
+		Banner:         map[string]string{"js": "(async function (__hand) {"},
+		Footer:         map[string]string{"js": "})"},
+		Sourcemap:      api.SourceMapExternal,
+		SourcesContent: api.SourcesContentExclude,
+		LegalComments:  api.LegalCommentsNone,
+		TreeShaking:    api.TreeShakingFalse,
+		LogLevel:       api.LogLevelSilent,
+	})
+	if len(result.Errors) > 0 {
+		return nil, compileError(result.Errors[0])
+	}
+	var code []byte
+	for _, output := range result.OutputFiles {
+		if strings.HasSuffix(output.Path, ".map") {
+			program = bytes.ReplaceAll(output.Contents, []byte(`"`+namespace+":"), []byte(`"`))
+		} else {
+			code = output.Contents
+		}
+	}
+	return append(append(program, 0), code...), nil
+}
+
+func compileError(message api.Message) *wire.Failure {
+	if known, ok := message.Detail.(*wire.Failure); ok {
+		return known
+	}
+	failure := &wire.Failure{Message: strings.ReplaceAll(message.Text, namespace+":", "")}
+	if at := message.Location; at != nil && strings.HasPrefix(at.File, namespace+":") {
+		failure.Site = fmt.Sprintf("%s:%d", strings.TrimPrefix(at.File, namespace+":"), at.Line)
+	}
+	return failure
+}
+
+// modules is the only file system that a compilation sees.
+type modules map[string][]byte
+
+func (m modules) setup(build api.PluginBuild) {
+	build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
+		file, err := m.resolve(args.Path, args.Importer)
+		if err != nil {
+			return api.OnResolveResult{Errors: []api.Message{{Text: hint.Text(err)}}}, nil
+		}
+		return api.OnResolveResult{Path: file, Namespace: namespace}, nil
+	})
+	build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: namespace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
+		text, err := plain.Decode(m[args.Path])
+		if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
+			failure := &wire.Failure{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error() + "\nhint: save it as UTF-8"}
+			return api.OnLoadResult{Errors: []api.Message{{Text: failure.Message, Detail: failure}}}, nil
+		}
+		loader := loaderFor(args.Path)
+		if (loader == api.LoaderJS || loader == api.LoaderTS) && strings.Contains(text, "sourceMappingURL") {
+			// esbuild would read the file that the last such comment names, where no filter stops it.
+			text += "\n//# sourceMappingURL=none:"
+		}
+		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
+	})
+}
+
+func (m modules) resolve(specifier, importer string) (string, error) {
+	_, testing := m[wire.TestKit]
+	if testing && specifier == "chi/test" {
+		return wire.TestKit, nil
+	}
+	if !strings.HasPrefix(specifier, "./") && !strings.HasPrefix(specifier, "../") {
+		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files", specifier), "%s", instead(specifier))
+	}
+	file := path.Join(path.Dir(importer), specifier)
+	// TypeScript names a .ts file by the .js file that it would become.
+	for _, candidate := range []string{file, file + ".ts", file + ".js", strings.TrimSuffix(file, ".js") + ".ts"} {
+		if _, listed := m[candidate]; listed {
+			return candidate, nil
+		}
+	}
+	own := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return strings.HasPrefix(name, "<") })
+	if testing && strings.HasPrefix(file, "test/") {
+		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
+	}
+	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s among its scripts", specifier, file),
+		"put the file in scripts/ and list it in manifest.yml under scripts:, or read a listed file's text with ctx.asset; the nearest module is %s",
+		hint.Nearest(file, own))
+}
+
+// instead says what a bundle uses in place of a package.
+func instead(specifier string) string {
+	switch specifier {
+	case "chi/test", "node:test", "node:assert", "node:assert/strict", "assert", "vitest", "@jest/globals":
+		return `tests belong in test/*.test.js, and import { test, assert, load } from "chi/test"`
+	}
+	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
+	switch module {
+	case "fs":
+		return "use ctx.fs, with the read or write permission"
+	case "child_process":
+		return "use ctx.process, with the run permission"
+	case "http", "https", "net":
+		return "use ctx.fetch, with the net permission"
+	case "process", "os":
+		return "use ctx.cwd, or ctx.env.get with the env permission"
+	case "chi":
+		return `"chi" holds only types: write import type, or import("chi") in a JSDoc comment`
+	}
+	return "copy the code into scripts/, list it in manifest.yml and import it by a relative path; files, processes and the network are ctx.fs, ctx.process and ctx.fetch"
+}
+
+func loaderFor(file string) api.Loader {
+	switch path.Ext(file) {
+	case ".js", ".mjs", ".cjs":
+		return api.LoaderJS
+	case ".ts", ".mts":
+		return api.LoaderTS
+	case ".json":
+		return api.LoaderJSON
+	}
+	return api.LoaderText
+}
