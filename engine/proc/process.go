@@ -65,7 +65,7 @@ func launch(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{
-		session:   session{id: pid},
+		session:   session{id: pid, alone: spec.Alone},
 		streams:   streams,
 		done:      make(chan struct{}),
 		stopping:  make(chan struct{}),

@@ -19,6 +19,7 @@ const maxScans = 4
 // a signal cannot reach a stranger. After release, none is sent.
 type session struct {
 	id       int
+	alone    bool
 	mu       sync.Mutex
 	released bool
 }
@@ -77,6 +78,9 @@ func (s *session) runs(pid int) bool {
 
 // followers lists the session's live processes other than the leader.
 func (s *session) followers() []int {
+	if s.alone {
+		return nil
+	}
 	for range maxScans {
 		var found []int
 		missed := false // one ended under the scan, and may have forked first

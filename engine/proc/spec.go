@@ -34,6 +34,8 @@ type Spec struct {
 	Stdout, Stderr io.Writer
 	// ExtraFiles become descriptors 3 and up. The caller closes its own copies.
 	ExtraFiles []*os.File
+	// Alone says that the command starts no other process, which saves searching for them.
+	Alone bool
 }
 
 // ErrNotFound is wrapped by the error for a program that is not on the PATH.

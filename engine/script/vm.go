@@ -87,7 +87,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 	}
 	vm.process, err = proc.Start(proc.Spec{
 		Argv: append([]string{proc.OwnBinary(l.Executable)}, launch.Args()...), Dir: "/",
-		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs},
+		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs}, Alone: true,
 	})
 	if err != nil {
 		api.Close()

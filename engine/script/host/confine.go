@@ -24,8 +24,8 @@ const (
 // confine sets the limits that hold when the watchdog cannot, and gives up
 // every right that the platform lets a process give up.
 func confine(memoryBytes int) error {
-	// One to run script and one to watch it. A thread for each core would use up the address space.
-	runtime.GOMAXPROCS(2)
+	// The watchdog gets its turn by preemption. More would only spin beside every call, and use up the address space.
+	runtime.GOMAXPROCS(1)
 	debug.SetMemoryLimit(int64(memoryBytes) / 4 * 3)
 	debug.SetMaxStack(maxNativeStack)
 	debug.SetTraceback("none")

@@ -90,46 +90,28 @@
   members.set("env", () => ({ value: { get: getEnv }, writable: true }));
   members.set("signal", (call) => ({ get: () => signalOf(call) }));
 
-  /** The traps of one call's ctx. They make a member when it is first wanted, since most calls want few or none. */
-  class Lazily {
-    /** @param {Call} call */
-    constructor(call) {
-      this.call = call;
-    }
+  /** Makes a member when it is first wanted, since most calls want few. @param {Call} call @param {object} ctx @param {PropertyKey} name */
+  function make(call, ctx, name) {
+    const maker = !Object.hasOwn(ctx, name) && members.get(name);
+    if (maker) Object.defineProperty(ctx, name, { ...maker(call), enumerable: true, configurable: true });
+    return ctx;
+  }
 
-    /** @param {object} ctx @param {PropertyKey} name */
-    getOwnPropertyDescriptor(ctx, name) {
-      const make = !Object.hasOwn(ctx, name) && members.get(name);
-      if (make) Object.defineProperty(ctx, name, { ...make(this.call), enumerable: true, configurable: true });
-      return Object.getOwnPropertyDescriptor(ctx, name);
-    }
-
-    /** @param {any} ctx @param {PropertyKey} name */
-    get(ctx, name) {
-      if (!Object.hasOwn(ctx, name)) this.getOwnPropertyDescriptor(ctx, name);
-      return ctx[name];
-    }
-
-    /** @param {object} ctx @param {PropertyKey} name */
-    has(ctx, name) {
-      return members.has(name) || name in ctx;
-    }
-
-    /** @param {object} ctx */
-    ownKeys(ctx) {
-      for (const name of members.keys()) this.getOwnPropertyDescriptor(ctx, name);
-      return Reflect.ownKeys(ctx);
-    }
-
-    /** @param {object} ctx */
-    preventExtensions(ctx) {
-      this.ownKeys(ctx);
-      return Reflect.preventExtensions(ctx);
-    }
+  /** @param {Call} call @param {object} ctx */
+  function makeAll(call, ctx) {
+    for (const name of members.keys()) make(call, ctx, name);
+    return ctx;
   }
 
   return {
-    create: (/** @type {Call} */ call) => new Proxy({}, new Lazily(call)),
+    /** @type {Record<string, (call: Call, ctx: object, name: PropertyKey) => unknown>} */
+    traps: {
+      get: (call, ctx, name) => Reflect.get(make(call, ctx, name), name),
+      has: (call, ctx, name) => name in make(call, ctx, name),
+      getOwnPropertyDescriptor: (call, ctx, name) => Object.getOwnPropertyDescriptor(make(call, ctx, name), name),
+      ownKeys: (call, ctx) => Reflect.ownKeys(makeAll(call, ctx)),
+      preventExtensions: (call, ctx) => Reflect.preventExtensions(makeAll(call, ctx)),
+    },
     settle,
     /** @param {Load["methods"]} methods those with a # are reached through a handle, not through ctx */
     serve(methods) {

@@ -1,32 +1,32 @@
 // Answers chi's calls: loads the bundle, and runs what it registered.
 (function (/** @type {Host} */ host) {
   const { parse, stringify } = JSON;
-  const context = host.module("ctx");
   const registry = host.module("registry");
   /** @type {Map<number, Call>} */
   const calls = new Map();
 
-  /**
-   * @param {any} thrown
-   * @param {string} site where to point if what was thrown does not say
-   */
-  function describe(thrown, site) {
-    try {
-      if (thrown instanceof Error) {
-        const message = String(thrown.message).slice(0, 65536);
-        return { name: String(thrown.name), message, site: host.siteIn(String(thrown.stack)) || site };
-      }
-      return { message: host.module("console").format([thrown]).slice(0, 65536), site };
-    } catch {
-      return { message: "threw a value that cannot be shown", site };
+  /** What ctx is made from. It is kept as chi sent it until a script wants ctx, which many never do. */
+  const given = { methods: {}, state: "" };
+  /** @type {any} */
+  let context;
+  function contextModule() {
+    if (!context) {
+      context = host.module("ctx");
+      context.serve(given.methods);
+      context.setState(given.state);
     }
+    return context;
   }
 
-  /** @param {unknown} thrown @param {string} when @param {string} site */
-  function uncaught(thrown, when, site) {
-    const failure = describe(thrown, site);
-    host.uncaught(stringify({ ...failure, message: failure.message.replace(/$/m, ` (${when})`) }));
+  /** Every trap of a ctx is one of ctx.js, which also gets the call. @type {any} */
+  const traps = {};
+  for (const trap of ["get", "has", "getOwnPropertyDescriptor", "ownKeys", "preventExtensions"]) {
+    traps[trap] = function (/** @type {object} */ ctx, /** @type {PropertyKey} */ name) {
+      return contextModule().traps[trap](this.call, ctx, name);
+    };
   }
+  /** @param {Call} call @returns {any} */
+  const contextFor = (call) => new Proxy({}, /** @type {any} */ ({ __proto__: traps, call }));
 
   globalThis.queueMicrotask = (callback) => {
     if (typeof callback !== "function") throw new TypeError("queueMicrotask: want a function");
@@ -52,7 +52,7 @@
 
   /** @param {Load} plan */
   async function load(plan) {
-    context.serve(plan.methods);
+    given.methods = plan.methods;
     /** @type {Record<string, Record<string, any>>} */
     let modules = {};
     await host.evaluate()((handed) => (modules = handed));
@@ -61,7 +61,7 @@
       if (typeof modules[file].default === "function") return modules[file].default;
       throw new TypeError(`${file} has no function as its default export\nhint: write export default function ${example} { … }`);
     };
-    const chi = registry.open(plan.events, context.create({ id: 0 }));
+    const chi = registry.open(plan.events, contextFor({ id: 0 }));
     if (plan.plugin) await entry(plan.plugin, "(chi)")(chi);
     for (const hook of plan.hooks) registry.on(hook.event, entry(hook.file, "(event, ctx)"), hook, hook.file);
     if (plan.provider) registry.provider(entry(plan.provider, "(source, ctx)"), plan.provider);
@@ -75,7 +75,7 @@
     let over = false;
     const effect = (/** @type {string} */ action) => (/** @type {unknown} */ text, /** @type {any} */ options) => {
       if (over) throw new Error(`${action}() came after the handler had returned, and did nothing\nhint: await the work that leads to it`);
-      if (action === "replace") context.checkReplace();
+      if (action === "replace") contextModule().checkReplace();
       effects.push({ action, text: String(text ?? ""), scopes: options?.scopes });
     };
     const { name } = handler.listed;
@@ -114,12 +114,12 @@
         const registration = registry.get(target);
         site = registration?.listed.site;
         // One that was removed meanwhile answers null.
-        result = await (registration && invoke[method](registration, input, context.create(current)));
+        result = await (registration && invoke[method](registration, input, contextFor(current)));
       }
       registry.publish();
       host.finish(id, true, stringify(result) ?? "null");
     } catch (thrown) {
-      host.finish(id, false, stringify(describe(thrown, site)));
+      host.finish(id, false, stringify(host.module("failure").describe(thrown, site)));
     } finally {
       calls.delete(id);
     }
@@ -133,5 +133,16 @@
     current.controller?.abort();
   }
 
-  return { call, cancel, fire, uncaught, settle: context.settle, setState: context.setState };
+  return {
+    call,
+    cancel,
+    fire,
+    uncaught: (/** @type {unknown[]} */ ...args) => host.module("failure").uncaught(...args),
+    settle: (/** @type {unknown[]} */ ...args) => context.settle(...args),
+    /** @param {string} body */
+    setState(body) {
+      given.state = body;
+      context?.setState(body);
+    },
+  };
 });
