@@ -20,6 +20,7 @@ type bench struct {
 	root   string // holds home, work and tmp
 	server *server
 	out    io.Writer
+	env    []string // beyond the clean one
 }
 
 const configFile = "home/.config/chi/config.yml"
@@ -58,7 +59,7 @@ func (b *bench) configure(more string) error {
 func (b *bench) command(args ...string) *exec.Cmd {
 	cmd := exec.CommandContext(b.ctx, b.chi, args...)
 	cmd.Dir = b.path("work")
-	cmd.Env = []string{"HOME=" + b.path("home"), "TMPDIR=" + b.path("tmp"), "PATH=/usr/local/bin:/usr/bin:/bin"}
+	cmd.Env = append([]string{"HOME=" + b.path("home"), "TMPDIR=" + b.path("tmp"), "PATH=/usr/local/bin:/usr/bin:/bin"}, b.env...)
 	return cmd
 }
 

@@ -33,6 +33,7 @@ func benchmarks() []benchmark {
 		{"request", firstRequest},
 		{"verdict", verdict},
 		{"authoring", authoring},
+		{"pi", besidePi},
 	}
 }
 

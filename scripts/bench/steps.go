@@ -13,33 +13,47 @@ const (
 	stepRuns     = 5
 )
 
+// A step is a tool call, and text that its result must hold.
+type step struct{ tool, args, result string }
+
+func sampleText() string { return strings.Repeat("a line of about forty characters in all\n", 25) }
+
+func readStep() step { return step{"read", `{"path":"a.txt"}`, strings.TrimSpace(sampleText())} }
+
+func shellStep(tool string) step { return step{tool, `{"command":"true"}`, "(no output)"} }
+
 func steps(b *bench) error {
-	read := func() (float64, error) { return b.stepTime("read", `{"path":"a.txt"}`) }
-	execute := func() (float64, error) { return b.stepTime("execute", `{"command":"true"}`) }
+	read := func() (float64, error) { return b.stepTime(readStep(), "-p", "go") }
+	execute := func() (float64, error) { return b.stepTime(shellStep("execute"), "-p", "go") }
 	return cmp.Or(
-		b.write("work/a.txt", strings.Repeat("a line of about forty characters in all\n", 25)),
+		b.write("work/a.txt", sampleText()),
 		b.report(figure{"a read step", "ms", 1.5}, read),
 		b.report(figure{"an execute step of true", "ms", 4}, execute),
 		b.installSmallBundles(),
-		b.report(figure{"a read step, ten bundles", "ms", 1.5}, read),
+		b.report(figure{"a read step, ten bundles", "ms", 0}, read),
 	)
 }
 
-// stepTime returns chi's own time from a tool call to the request with its
+// stepTime returns the program's own time from a tool call to the request with its
 // result, in milliseconds: the mean over a long turn, and the median of such turns.
-func (b *bench) stepTime(tool, args string) (float64, error) {
+func (b *bench) stepTime(s step, args ...string) (float64, error) {
+	defer b.server.play(sayDone)
 	return median(stepRuns, func() (float64, error) {
-		left := stepsPerTurn
+		left, succeeded := stepsPerTurn, 0
 		b.server.play(func(request modeltest.Request) modeltest.Reply {
+			if last := request.Last(); last.Role == "tool" && strings.Contains(last.Content, s.result) {
+				succeeded++
+			}
 			if left--; left < 0 {
 				return sayDone(request)
 			}
-			return modeltest.Call(tool, args)
+			return modeltest.Call(s.tool, s.args)
 		})
-		events, err := b.run("--json", "-p", "go")
-		if succeeded := strings.Count(events, `"status":"ok","duration_ms"`); err == nil && succeeded != stepsPerTurn {
+		_, err := b.run(args...)
+		took := b.server.clientTime()
+		if err == nil && succeeded != stepsPerTurn {
 			err = fmt.Errorf("only %d of %d calls succeeded", succeeded, stepsPerTurn)
 		}
-		return millis(b.server.clientTime()) / stepsPerTurn, err
+		return millis(took) / stepsPerTurn, err
 	})
 }

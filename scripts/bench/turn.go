@@ -34,15 +34,22 @@ func turnWithBundles(b *bench) error {
 }
 
 func firstRequest(b *bench) error {
-	return b.report(figure{"the first request", "KiB", 0}, func() (float64, error) {
-		size := 0
-		b.server.play(func(request modeltest.Request) modeltest.Reply {
-			size = len(request.Body)
-			return sayDone(request)
-		})
-		_, err := b.run("-p", "hi")
-		return float64(size) / 1024, err
+	return b.report(figure{"the first request", "KB", 9}, func() (float64, error) { return b.requestSize("-p", "hi") })
+}
+
+func (b *bench) requestSize(args ...string) (kilobytes float64, err error) {
+	request, err := b.firstRequestOf(args...)
+	return float64(len(request.Body)) / 1000, err
+}
+
+func (b *bench) firstRequestOf(args ...string) (first modeltest.Request, err error) {
+	defer b.server.play(sayDone)
+	b.server.play(func(request modeltest.Request) modeltest.Reply {
+		first = request
+		return sayDone(request)
 	})
+	_, err = b.run(args...)
+	return first, err
 }
 
 // smallPlugin has a tool, and a hook that every tool call waits for.
