@@ -31,7 +31,7 @@ func (s *Session) Work(ctx context.Context) {
 	context.AfterFunc(expecting, s.inbox.nudge)
 	s.loop(ctx, func() bool {
 		attached, visited := s.server.Clients()
-		return attached > 0 || len(s.tasks.Outstanding()) > 0 || !visited && expecting.Err() == nil
+		return attached > 0 || !s.tasks.Idle() || !visited && expecting.Err() == nil
 	})
 }
 
@@ -85,11 +85,7 @@ func (s *Session) runBeside(input store.Input) {
 
 // handle does all that follows from one input.
 func (s *Session) handle(ctx context.Context, input store.Input) event.Result {
-	if input.Origin != event.FromPlugin {
-		s.inbox.mu.Lock()
-		s.inbox.fromBundles, s.inbox.wakes = 0, 0
-		s.inbox.mu.Unlock()
-	}
+	s.inbox.heard(input)
 	if !isCommand(input) {
 		return s.exclusively(ctx, func(ctx context.Context) event.Result { return s.converse(ctx, prompt{Input: input}) })
 	}

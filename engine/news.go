@@ -61,6 +61,10 @@ func isSteer(input store.Input) bool { return input.Steer && !isCommand(input) }
 func (t *turn) deliverNews() error {
 	t.firstRequest.Do(func() { t.sources.AwaitFirst(t.work) })
 	var prompts []prompt
+	if t.reminder != "" { // first, since a notification may overtake it
+		prompts = append(prompts, prompt{Input: store.Input{Text: t.reminder, Origin: event.FromTask, Literal: true}})
+		t.reminder = ""
+	}
 	for _, f := range t.feeds {
 		if note := f.Pending(); note.Text != "" {
 			prompts = append(prompts, f.prompt(note))
@@ -82,6 +86,7 @@ func (t *turn) deliverNews() error {
 		if err := t.recordPrompt(prompt{Input: input}); err != nil {
 			return err
 		}
+		t.inbox.heard(input)
 		t.emit(event.Steered{InputID: input.ID, Text: input.Text})
 	}
 	return nil
@@ -110,6 +115,15 @@ func (s *Session) wake(ctx context.Context) (woke bool) {
 		return event.Result{}
 	})
 	return woke
+}
+
+// heard renews what bundles and news may do unasked, unless input is a bundle's.
+func (i *inbox) heard(input store.Input) {
+	if input.Origin != event.FromPlugin {
+		i.mu.Lock()
+		defer i.mu.Unlock()
+		i.fromBundles, i.wakes = 0, 0
+	}
 }
 
 func (i *inbox) mayWake() bool {

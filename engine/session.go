@@ -44,6 +44,8 @@ type Session struct {
 	firstRequest sync.Once
 	// startReason is what session_start handlers are told.
 	startReason string
+	// reminders counts how often the model was told of outstanding tasks. The running turn owns it.
+	reminders int
 
 	journal      *store.Log
 	conversation conversation
@@ -149,6 +151,9 @@ func (s *Session) Start(ctx context.Context) []error {
 	s.plugins.Fire(ctx, plugin.SessionStart, map[string]string{"reason": s.startReason})
 	s.emitState()
 	s.inbox.ready()
+	if ctx.Err() == nil { // otherwise bundles may be missing, and a later run tells them
+		s.tasks.Announce()
+	}
 	return faults
 }
 
@@ -177,15 +182,11 @@ func (s *Session) Leave(ctx context.Context, reason string) error {
 	s.sources.Close() // first, or refreshes that are cut short would be stored as failures
 	var closing sync.WaitGroup
 	closing.Go(s.processes.Close)
-	tasksClosed := make(chan struct{})
-	go func() {
-		defer close(tasksClosed)
-		s.closeTasks(reason)
-	}()
+	s.endTasks(ctx, reason)
 	farewell, cancel := withLastWords(ctx)
 	s.plugins.Fire(farewell, plugin.SessionEnd, map[string]string{"reason": reason})
 	cancel()
-	<-tasksClosed
+	s.tasks.Close()
 	s.plugins.Close()
 	closing.Wait()
 	if s.options.parent == nil {

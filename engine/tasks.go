@@ -2,12 +2,14 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"fmt"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/plugin"
 	"chi/engine/store"
@@ -42,15 +44,7 @@ func (s *Session) openTasks() {
 }
 
 // taskFinished tells the bundles. One bundle hears nothing of another's tasks.
-func (s *Session) taskFinished(finished task.Task) {
-	defer s.inbox.nudge() // a worker may have been waiting for this one
-	select {
-	case <-s.inbox.started:
-	case <-s.life.Done():
-		return
-	}
-	ctx, cancel := withLastWords(s.life)
-	defer cancel()
+func (s *Session) taskFinished(ctx context.Context, finished task.Task) {
 	for handler := range s.plugins.Handlers(ctx, plugin.TaskFinished) {
 		if finished.Bundle == "" || finished.Bundle == handler.Bundle() {
 			handler.Run(ctx, map[string]any{"task": DescribeTask(finished)})
@@ -84,54 +78,50 @@ func (t *turn) settle() bool {
 		return false
 	}
 	t.reminders++
-	t.inbox.mu.Lock()
-	defer t.inbox.mu.Unlock()
-	t.inbox.steers = append(t.inbox.steers, store.Input{Text: reminder, Origin: event.FromTask, Literal: true})
+	t.reminder = reminder
 	return true
 }
 
-// closeTasks kills the live tasks, unless the user only turns to another stored session.
-func (s *Session) closeTasks(reason string) {
-	defer s.tasks.Close()
-	if reason == "resume" && !s.lineage.Scratch {
-		return
-	}
-	var names []string
-	for _, killed := range s.tasks.Shutdown() {
-		names = append(names, plain.Line(killed.Name, 80)+" ("+killed.ID+")")
-	}
-	if len(names) > 0 {
-		s.warn("the session ended with tasks outstanding, which were killed: " + strings.Join(names, ", "))
-	}
-}
-
-func (s *Session) killTaskCommand(ctx context.Context, id string) (string, error) {
-	if id == "" {
-		return "", errors.New("name a task: /async-kill ID")
-	}
-	_, err := s.tasks.Kill(ctx, "", id)
-	return "", err // its end is an event
-}
-
-func (s *Session) rerunTaskCommand(ctx context.Context, id string) (string, error) {
-	if id == "" {
-		return "", errors.New("name a task: /async-rerun ID")
-	}
-	started, err := s.tasks.Rerun(ctx, id)
-	return fmt.Sprintf("Started %s again, as %s.", plain.Line(started.Name, 80), started.ID), err
-}
-
-func (s *Session) clearTasksCommand(context.Context, string) (string, error) {
-	before := s.tasks.List("")
-	count, err := s.tasks.ClearFinished()
-	kept := map[string]bool{}
-	for _, t := range s.tasks.List("") {
-		kept[t.ID] = true
-	}
-	for _, t := range before {
-		if !kept[t.ID] {
-			s.emit(event.TaskCleared{ID: t.ID})
+// endTasks kills the live tasks, unless the user only turns to another stored
+// session, and lets the bundles hear of those that have ended.
+func (s *Session) endTasks(ctx context.Context, reason string) {
+	if reason != "resume" || s.lineage.Scratch {
+		var killing sync.WaitGroup
+		for _, id := range s.crashedDelegates() {
+			killing.Go(func() {
+				if err := task.Shutdown(context.WithoutCancel(ctx), filepath.Join(s.Dirs().Sessions(), id)); err != nil {
+					s.warn(hint.Text(err))
+				}
+			})
+		}
+		var names []string
+		for _, killed := range s.tasks.Shutdown() {
+			names = append(names, label(killed))
+		}
+		if killing.Wait(); len(names) > 0 {
+			s.warn("the session ended with tasks outstanding, which were killed: " + strings.Join(names, ", "))
 		}
 	}
-	return fmt.Sprintf("Finished tasks dropped: %d.", count), err
+	ctx, cancel := withLastWords(ctx)
+	defer cancel()
+	s.tasks.AwaitAnnouncements(ctx)
 }
+
+// crashedDelegates returns those that may have left tasks behind, which nobody will adopt.
+func (s *Session) crashedDelegates() []string {
+	if s.startReason != "resume" || len(s.Children()) == 0 {
+		return nil
+	}
+	sessions, _ := store.List(s.Dirs().Sessions()) // those that can be read will do
+	family := []string{s.ID()}
+	for i := 0; i < len(family); i++ {
+		for _, other := range sessions {
+			if other.Kind == store.Delegate && other.Parent == family[i] && !other.Live && !slices.Contains(family, other.ID) {
+				family = append(family, other.ID)
+			}
+		}
+	}
+	return family[1:]
+}
+
+func label(t task.Task) string { return plain.Line(t.Name, 80) + " (" + t.ID + ")" }

@@ -46,8 +46,8 @@ type turn struct {
 	prompt prompt
 	answer string
 	spent  model.Usage
-	// reminders counts how often the model was told of outstanding tasks.
-	reminders int
+	// reminder lists outstanding tasks, for the next step.
+	reminder string
 	// children counts the delegates that the turn has started.
 	children atomic.Int32
 }

@@ -116,6 +116,7 @@ func (w workspace) attend(ctx context.Context, options engine.Options, work func
 	if err != nil {
 		return err
 	}
+	defer killTasksOnQuit(ctx, session)()
 	err = work(session)
 	return cmp.Or(session.Close(ctx), err)
 }

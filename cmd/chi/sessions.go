@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -14,6 +15,7 @@ import (
 	"chi/engine/link"
 	"chi/engine/plain"
 	"chi/engine/store"
+	"chi/engine/task"
 )
 
 func sessionsCommand() command {
@@ -145,7 +147,7 @@ func (w workspace) deleteSession(_ context.Context, operands []string) error {
 // removeSession deletes a session that is not live. Its tasks go first, as nothing could reach them afterwards.
 func (w workspace) removeSession(id string) error {
 	if !store.IsLive(w.dirs.Sessions(), id) {
-		if err := w.killTasksOf(id); err != nil {
+		if err := task.Shutdown(context.Background(), filepath.Join(w.dirs.Sessions(), id)); err != nil {
 			return err
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
 	"slices"
@@ -67,8 +66,13 @@ func (w workspace) listTasks(session string, all bool) (tasks []task.Task, err e
 		w.warn(hint.Text(problem))
 	}
 	if session == "" && !all {
-		project := w.project.Key()
-		tasks = slices.DeleteFunc(tasks, func(t task.Task) bool { return store.Summarise(sessions, t.Session()).Project != project })
+		project, projects := w.project.Key(), map[string]string{}
+		tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
+			if _, known := projects[t.Session()]; !known {
+				projects[t.Session()] = store.Summarise(sessions, t.Session()).Project
+			}
+			return projects[t.Session()] != project
+		})
 	}
 	return tasks, err
 }
@@ -130,15 +134,8 @@ func (w workspace) killTask(ctx context.Context, found task.Task) error {
 	return err
 }
 
-// killTasksOf stops what a crash left running in a session that is not live.
-func (w workspace) killTasksOf(session string) error {
-	tasks, _ := task.List(filepath.Join(w.dirs.Sessions(), session), w.now())
-	var failures []error
-	for _, t := range tasks {
-		if !t.Finished() || t.FailureKind == task.Lost {
-			_, err := task.Kill(context.Background(), t, w.now())
-			failures = append(failures, err)
-		}
-	}
-	return errors.Join(failures...)
+// killTasksOnQuit starts on a session's tasks as soon as ctx ends, so that their
+// grace runs beside that of the command which the session is still stopping.
+func killTasksOnQuit(ctx context.Context, session *engine.Session) (stop func() bool) {
+	return context.AfterFunc(ctx, func() { session.Tasks().Shutdown() })
 }

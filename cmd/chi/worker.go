@@ -43,6 +43,7 @@ func (p process) work(ctx context.Context, f *launchFlags, listening func()) err
 		if err != nil {
 			return err
 		}
+		defer killTasksOnQuit(ctx, session)()
 		listening()
 		session.Start(ctx)
 		session.Work(ctx)

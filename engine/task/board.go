@@ -12,27 +12,44 @@ import (
 // disk, follows it at its own pace and skips what it missed, so none can hold
 // up the command or another.
 type board struct {
-	saved chan error // gets the result of saving the final report
+	folder     folder
+	definition Definition
+	saving     sync.Mutex
+	saved      chan error // gets the result of saving the final report
 
 	mu      sync.Mutex
 	latest  report
 	changed chan struct{} // closed and replaced by each post
 }
 
-// newBoard starts from a report that is saved already.
-func newBoard(first report, save func(report) error) *board {
-	b := &board{saved: make(chan error, 1), latest: first, changed: make(chan struct{})}
+// newBoard starts from a record that is saved already.
+func newBoard(f folder, first record) *board {
+	b := &board{folder: f, definition: first.Definition, saved: make(chan error, 1), latest: first.report, changed: make(chan struct{})}
 	go func() {
 		var err error
 		saved := first.Outcome
 		b.follow(nil, func(r report) {
 			if r.Outcome != saved { // output alone is not worth a sync
-				saved, err = r.Outcome, save(r)
+				saved, err = r.Outcome, b.save()
 			}
 		})
 		b.saved <- err
 	}()
 	return b
+}
+
+// save stores the latest report, so the record never goes back, whoever calls.
+func (b *board) save() error {
+	b.saving.Lock()
+	defer b.saving.Unlock()
+	latest, _ := b.read()
+	return b.folder.save(record{latest, b.definition})
+}
+
+func (b *board) read() (_ report, changed <-chan struct{}) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.latest, b.changed
 }
 
 func (b *board) post(r report) {
@@ -46,9 +63,7 @@ func (b *board) post(r report) {
 // the final one or until left is closed.
 func (b *board) follow(left <-chan struct{}, take func(report)) {
 	for {
-		b.mu.Lock()
-		latest, changed := b.latest, b.changed
-		b.mu.Unlock()
+		latest, changed := b.read()
 		if take(latest); latest.Finished() {
 			return
 		}
@@ -80,7 +95,12 @@ func (b *board) attend(conn net.Conn, kill func(KillKind)) {
 	left := make(chan struct{})
 	defer conn.Close()
 	defer close(left)
-	go b.follow(left, func(r report) { _ = json.NewEncoder(conn).Encode(r) }) // fails only once the observer has left
+	go func() {
+		if b.folder.damaged() {
+			_ = b.save() // the observer reads it after the first report, and says if it is still damaged
+		}
+		b.follow(left, func(r report) { _ = json.NewEncoder(conn).Encode(r) }) // fails only once the observer has left
+	}()
 
 	for lines := bufio.NewScanner(conn); lines.Scan(); {
 		var asked request

@@ -127,6 +127,65 @@ func TestCloseLeavesTasksRunning(t *testing.T) {
 	contains(t, Line(resumed.await(task.ID)), "completed")
 }
 
+func TestAnEndThatNobodyHeardOutIsAnnouncedAgain(t *testing.T) {
+	t.Parallel()
+	dir, hearing := t.TempDir(), make(chan struct{})
+	cutShort := open(t, dir, func(o *Options) {
+		o.Finished = func(ctx context.Context, _ Task) { close(hearing); <-ctx.Done() }
+	})
+	cutShort.start("true")
+	if <-hearing; cutShort.Idle() {
+		t.Error("it is idle while an end is being announced")
+	}
+	cutShort.Manager.Close()
+	Open(testOptions(dir)).Close() // as when chi ends before its bundles have loaded
+
+	for _, want := range []int{1, 0} {
+		s := open(t, dir)
+		if s.Close(); len(s.finished) != want || !s.Idle() {
+			t.Errorf("%d ends were announced, want %d", len(s.finished), want)
+		}
+	}
+}
+
+func TestARunningTaskWithADamagedRecordIsAdopted(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	alive := newFifo(t, dir, "alive")
+	crashAfter(t, dir, `{"name":"a","command":"`+stubborn+`"}`)
+	_, ended := alive.held(t)
+	must(t, os.WriteFile(savedAsRunning(t, dir, "a").file(recordName), nil, 0o600))
+	s := open(t, dir)
+	if killed := s.Shutdown(); len(killed) != 1 || killed[0].Name != "a" {
+		t.Fatalf("killed %+v", killed)
+	}
+	ended()
+	s.Close()
+	contains(t, strings.Join(s.warnings, ""), "is damaged", "has written it again")
+}
+
+func TestALateSupervisorBringsNoDeletedSessionBack(t *testing.T) {
+	t.Parallel()
+	dir := t.TempDir()
+	s := open(t, dir)
+	task := s.start("sleep 600")
+	savedAsRunning(t, dir, task.ID)
+	must(t, os.RemoveAll(s.options.Dir))
+	s.Shutdown()
+	if _, err := os.Stat(s.options.Dir); err == nil {
+		t.Error("the folder is back")
+	}
+}
+
+func savedAsRunning(t *testing.T, dir, name string) folder {
+	t.Helper()
+	f := listed(t, dir, name).folder()
+	for r, _ := f.load(); r.Status != Running; r, _ = f.load() {
+		time.Sleep(time.Millisecond) // nothing announces a save
+	}
+	return f
+}
+
 func TestATaskIsLostWithItsSupervisor(t *testing.T) {
 	t.Parallel()
 	dir := t.TempDir()
@@ -142,10 +201,7 @@ func TestATaskIsLostWithItsSupervisorAndChi(t *testing.T) {
 	dir := t.TempDir()
 	alive := newFifo(t, dir, "alive")
 	crashAfter(t, dir, `{"name":"a","command":"`+stubborn+`"}`)
-	f := listed(t, dir, "a").folder()
-	for r, _ := f.load(); r.Status != Running; r, _ = f.load() {
-		time.Sleep(time.Millisecond) // nothing announces a save
-	}
+	savedAsRunning(t, dir, "a")
 	_, ended := signalSupervisor(t, alive, syscall.SIGKILL)
 	must(t, WriteOutput(t.Context(), io.Discard, listed(t, dir, "a"), true))
 	contains(t, Line(listed(t, dir, "a")), "· lost")

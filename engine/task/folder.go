@@ -55,7 +55,13 @@ func (f folder) file(name string) string { return filepath.Join(string(f), name)
 
 func (f folder) id() string { return filepath.Base(string(f)) }
 
-func (f folder) save(r record) error { return disk.WriteRecord(f.file(recordName), r) }
+// save does not bring back a folder that was deleted, perhaps with its whole session.
+func (f folder) save(r record) error {
+	if _, err := os.Lstat(string(f)); err != nil {
+		return err
+	}
+	return disk.WriteRecord(f.file(recordName), r)
+}
 
 func (f folder) snapshot(r record, now time.Time) Task {
 	return Task{r.Definition, r.State, elapsed(r.Started, r.Ended, now).Milliseconds(), f.file(outputName)}
@@ -111,10 +117,25 @@ func (f folder) load() (r record, err error) {
 	case !slices.Contains([]Status{Pending, Running, Completed, Failed, Killed}, r.Status) || r.Finished() == r.Ended.IsZero():
 		err = fmt.Errorf("%s is %w: its status makes no sense", path, disk.ErrDamaged)
 	}
-	if errors.Is(err, disk.ErrDamaged) {
-		err = hint.With(err, "the task is left out; any output is still in %s", f.file(outputName))
-	}
 	return r, err
+}
+
+func (f folder) damaged() bool {
+	_, err := f.load()
+	return errors.Is(err, disk.ErrDamaged)
+}
+
+// restore loads a damaged record again, once its supervisor, if there still is
+// one, has written it afresh. The error reports the damage either way.
+func (f folder) restore(damage error) (_ record, ok bool, _ error) {
+	if link, _ := f.connect(); link != nil {
+		_, _ = link.first()
+	}
+	r, err := f.load()
+	if err != nil {
+		return r, false, hint.With(damage, "the task is left out; any output is still in %s", f.file(outputName))
+	}
+	return r, true, fmt.Errorf("%w; the task's supervisor has written it again", damage)
 }
 
 // A stored task is a record with its place.
@@ -124,16 +145,22 @@ type stored struct {
 }
 
 // loadAll returns the tasks of the session in dir, oldest first, and an error
-// for each that could not be read.
+// for each that could not be read as it was.
 func loadAll(dir string) (tasks []stored, problems []error) {
 	found, err := folders(dir)
 	if err != nil {
 		problems = append(problems, err)
 	}
 	for _, f := range found {
-		if r, err := f.load(); err == nil {
+		r, err := f.load()
+		ok := err == nil
+		if errors.Is(err, disk.ErrDamaged) {
+			r, ok, err = f.restore(err)
+		}
+		if ok {
 			tasks = append(tasks, stored{f, r})
-		} else if !errors.Is(err, fs.ErrNotExist) {
+		}
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			problems = append(problems, err)
 		}
 	}

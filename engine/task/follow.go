@@ -4,7 +4,6 @@ import (
 	"context"
 	"os"
 
-	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/proc"
@@ -14,6 +13,7 @@ func newEntry(task stored, link *link) *entry {
 	return &entry{
 		folder: task.folder, record: task.record, link: link,
 		started: make(chan struct{}), ready: make(chan struct{}), finished: make(chan struct{}), released: make(chan struct{}),
+		announced: make(chan struct{}),
 	}
 }
 
@@ -25,7 +25,7 @@ func adopt(task stored) (_ *entry, announced bool, _ error) {
 		if _, err := os.Lstat(task.file(seenName)); err != nil {
 			return e, false, nil
 		}
-		reach(e.started, e.ready, e.finished, e.released)
+		reach(e.started, e.ready, e.finished, e.released, e.announced)
 		return e, true, nil
 	}
 	link, err := task.connect()
@@ -42,21 +42,16 @@ func (m *Manager) follow(e *entry) {
 	for report := range e.link.reports(context.Background()) {
 		m.update(e, report)
 	}
-	m.mu.Lock()
-	cut := m.letGo && e.link != nil
-	m.mu.Unlock()
-	if !cut {
-		final, saved := e.folder.conclude(e.record, m.options.Now())
-		if !saved {
-			if err := e.folder.bury(final); err != nil {
-				m.options.Warn("the end of task " + final.ID + " could not be saved: " + hint.Text(err))
-			}
+	if e.link != nil && m.life.Err() != nil {
+		return // Close cut the link, which says nothing of the supervisor
+	}
+	final, saved := e.folder.conclude(e.record, m.options.Now())
+	if !saved {
+		if err := e.folder.bury(final); err != nil {
+			m.options.Warn("the end of task " + final.ID + " could not be saved: " + hint.Text(err))
 		}
-		m.update(e, final.report)
 	}
-	if reached(e.finished) {
-		_ = os.WriteFile(e.folder.file(seenName), nil, disk.FileMode) // at worst the end is announced again
-	}
+	m.update(e, final.report)
 }
 
 // bury does what a dead supervisor could not. Its command has lost its output
@@ -100,7 +95,7 @@ func (m *Manager) update(e *entry, latest report) {
 	}
 	if task.Finished() {
 		m.options.Log.Debug("task finished", "task", task.ID, "status", task.Status, "kill", task.KillKind, "failure", task.FailureKind)
-		m.work.Go(func() { m.options.Finished(task) })
+		m.work.Go(func() { m.announce(e, task) })
 	}
 }
 

@@ -38,7 +38,7 @@ func testOptions(dir string) Options {
 	return Options{
 		Dir: filepath.Join(dir, "sessions", "s1"), Cwd: dir, Home: dir, Executable: executable, Env: []string{"PATH=" + os.Getenv("PATH")},
 		Config: config.Default().Tasks, Now: time.Now, Log: slog.New(slog.DiscardHandler),
-		Emit: func(event.Event) {}, Finished: func(Task) {}, News: func() {}, Warn: func(string) {},
+		Emit: func(event.Event) {}, Finished: func(context.Context, Task) {}, News: func() {}, Warn: func(string) {},
 	}
 }
 
@@ -59,7 +59,7 @@ func open(tb testing.TB, dir string, changes ...func(*Options)) *session {
 	tb.Helper()
 	s := &session{tb: tb, news: make(chan struct{}, 1), finished: make(chan Task, 1<<12)}
 	options := testOptions(dir)
-	options.Finished = func(task Task) { s.finished <- task }
+	options.Finished = func(_ context.Context, task Task) { s.finished <- task }
 	options.Emit = func(e event.Event) {
 		s.said.Lock()
 		defer s.said.Unlock()
@@ -80,16 +80,20 @@ func open(tb testing.TB, dir string, changes ...func(*Options)) *session {
 		change(&options)
 	}
 	s.Manager = Open(options)
+	s.Announce()
 	tb.Cleanup(func() {
 		s.Shutdown()
 		s.Close()
 		// On a loaded machine a supervisor may need longer, and it writes to the folder.
-		tasks, _ := List(options.Dir, time.Now())
-		for _, task := range tasks {
-			_, _ = Kill(context.Background(), task, time.Now())
-		}
+		_ = Shutdown(context.Background(), options.Dir)
 	})
 	return s
+}
+
+// Close first lets the ends be announced, as a session does.
+func (s *session) Close() {
+	s.AwaitAnnouncements(context.Background())
+	s.Manager.Close()
 }
 
 func must(tb testing.TB, err error) {

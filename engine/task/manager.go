@@ -30,13 +30,14 @@ type Options struct {
 
 	// The callbacks may be called from any goroutine, from Open until Close returns.
 
-	// Emit gets event.Task and event.TaskTotals, in order. It may read the
-	// Manager, but not wait for it or change it.
+	// Emit gets event.Task, event.TaskCleared and event.TaskTotals, in order. It
+	// may read the Manager, but not wait for it or change it.
 	Emit func(event.Event)
-	// Finished gets each task's end once, even one that came while chi was not
-	// running. It has a goroutine to itself, which Close waits for.
-	Finished func(Task)
-	// News says that Pending may have something. It must not block.
+	// Finished gets each task's end after Announce, even one that came while chi
+	// was not running. It has a goroutine to itself. If Close or a crash cuts it
+	// short, the next Manager of the session calls it again.
+	Finished func(context.Context, Task)
+	// News says that Pending or Idle may have changed. It must not block.
 	News func()
 	Warn func(string)
 }
@@ -49,6 +50,14 @@ type Options struct {
 type Manager struct {
 	options Options
 	work    sync.WaitGroup
+	// life ends when Close cuts the links.
+	life context.Context
+	end  context.CancelFunc
+	// announcing is closed by Announce.
+	announcing chan struct{}
+
+	shutdown sync.Once
+	killed   []Task
 
 	starting sync.Mutex // held through a launch, so that neither the limit nor Shutdown misses one
 	closed   bool
@@ -58,7 +67,6 @@ type Manager struct {
 
 	mu      sync.Mutex
 	entries []*entry // oldest first
-	letGo   bool     // Close has cut the links
 }
 
 // An entry is a task as its session knows it.
@@ -72,6 +80,8 @@ type entry struct {
 	started, ready, finished chan struct{}
 	// released is closed once the supervisor is gone, or the Manager has let go of it.
 	released chan struct{}
+	// announced is closed once Finished has returned, or been given up on.
+	announced chan struct{}
 
 	// The Manager's mu guards the rest.
 	record             record
@@ -81,7 +91,8 @@ type entry struct {
 // Open returns the session's Manager. It adopts the tasks that the session
 // already has, and deletes those that have expired. With none, it costs one stat.
 func Open(options Options) *Manager {
-	m := &Manager{options: options}
+	m := &Manager{options: options, announcing: make(chan struct{})}
+	m.life, m.end = context.WithCancel(context.Background())
 	tasks, problems := loadAll(options.Dir)
 	var follow []*entry
 	for _, task := range tasks {
@@ -175,6 +186,7 @@ func (m *Manager) ClearFinished() (int, error) {
 	var errs []error
 	for _, e := range cleared {
 		await(ctx, e.released, nil)
+		await(ctx, e.announced, nil)
 		errs = append(errs, os.RemoveAll(string(e.folder)))
 	}
 	m.emitting.Lock()
@@ -182,25 +194,31 @@ func (m *Manager) ClearFinished() (int, error) {
 	m.mu.Lock()
 	m.entries = slices.DeleteFunc(m.entries, func(e *entry) bool { return slices.Contains(cleared, e) })
 	m.mu.Unlock()
+	for _, e := range cleared {
+		m.options.Emit(event.TaskCleared{ID: e.folder.id()})
+	}
 	m.emitTotals()
 	return len(cleared), errors.Join(errs...)
 }
 
 // Shutdown kills every live task with kind shutdown, and returns those tasks
 // within a second. Their supervisors finish the job even if chi does not stay.
-// No task starts afterwards.
+// No task starts afterwards, and a later call returns the same.
 func (m *Manager) Shutdown() []Task {
-	m.refuseStarts()
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	live := m.where(func(e *entry) bool { return !e.record.Finished() })
-	for _, e := range live {
-		e.link.kill(ByShutdown)
-	}
-	for _, e := range m.where(func(*entry) bool { return true }) {
-		await(ctx, e.released, nil)
-	}
-	return m.snapshots(live)
+	m.shutdown.Do(func() {
+		m.refuseStarts()
+		ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+		defer cancel()
+		live := m.where(func(e *entry) bool { return !e.record.Finished() })
+		for _, e := range live {
+			e.link.kill(ByShutdown)
+		}
+		for _, e := range m.reachable("") {
+			await(ctx, e.released, nil)
+		}
+		m.killed = slices.DeleteFunc(m.snapshots(live), func(t Task) bool { return t.Finished() && t.KillKind != ByShutdown })
+	})
+	return m.killed
 }
 
 // Close lets go of the tasks and leaves them running, for a later Open to adopt.
@@ -212,9 +230,7 @@ func (m *Manager) Close() {
 	for _, e := range m.where(func(e *entry) bool { return e.record.Finished() }) {
 		await(ctx, e.released, nil) // it is writing its record
 	}
-	m.mu.Lock()
-	m.letGo = true
-	m.mu.Unlock()
+	m.end()
 	for _, e := range m.where(func(e *entry) bool { return e.link != nil }) {
 		e.link.Close()
 	}

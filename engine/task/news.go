@@ -3,6 +3,7 @@ package task
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -74,13 +75,19 @@ func (m *Manager) Told(marks []string) {
 
 // Standing implements news.Feed.
 func (m *Manager) Standing() string {
-	return listing("These background tasks have not finished:", m.Outstanding())
+	return listing("These background tasks have not finished:", m.expected())
 }
 
 // Unsettled is what the model is told when a run is about to end with tasks
 // outstanding. It is "" if there are none.
 func (m *Manager) Unsettled() string {
-	return listing("This run is about to end, which would kill these background tasks. Use async_wait for those that you need, and async_kill for the rest:", m.Outstanding())
+	return listing("This run is about to end, which would kill these background tasks. "+
+		"Use async_wait for those that you need and async_kill for the rest, and then give your whole answer again:", m.expected())
+}
+
+// expected returns the outstanding tasks, without those that a bundle keeps to itself.
+func (m *Manager) expected() []Task {
+	return slices.DeleteFunc(m.Outstanding(), func(t Task) bool { return t.Bundle != "" && !t.Notify })
 }
 
 func listing(lead string, tasks []Task) string {

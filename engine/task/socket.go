@@ -2,15 +2,18 @@ package task
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"iter"
 	"net"
 	"os"
 	"syscall"
+	"time"
 )
 
 // A request is what an observer may send to a supervisor.
@@ -93,6 +96,17 @@ func (l *link) reports(ctx context.Context) iter.Seq[report] {
 			}
 		}
 	}
+}
+
+// first returns the supervisor's first report, and closes the link. The error is
+// io.EOF if the supervisor is gone; any other means that it lives, but is suspended.
+func (l *link) first() (report, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
+	defer cancel()
+	for r := range l.reports(ctx) {
+		return r, nil
+	}
+	return report{}, cmp.Or(ctx.Err(), io.EOF)
 }
 
 // kill asks the supervisor to stop its task. If that fails, the supervisor is gone.

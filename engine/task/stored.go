@@ -3,10 +3,12 @@ package task
 import (
 	"context"
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
 	"chi/engine/config"
@@ -17,7 +19,7 @@ import (
 // task's session is live.
 
 // List returns the tasks of the session whose folder is dir, oldest first, and an
-// error for each that could not be read. It changes nothing.
+// error for each that could not be read.
 func List(dir string, now time.Time) ([]Task, []error) {
 	found, problems := loadAll(dir)
 	tasks := make([]Task, len(found))
@@ -40,12 +42,9 @@ func (s stored) current() (record, error) {
 	if err != nil {
 		return s.record, err
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second)
-	defer cancel()
-	for s.report = range link.reports(ctx) {
-		return s.record, nil
-	}
-	if ctx.Err() == nil { // otherwise it lives, but is suspended
+	if latest, err := link.first(); err == nil {
+		s.report = latest
+	} else if errors.Is(err, io.EOF) {
 		s.record, _ = s.conclude(s.record, s.lastSign())
 	}
 	return s.record, nil
@@ -98,24 +97,42 @@ func Kill(ctx context.Context, task Task, now time.Time) (Task, error) {
 	if err != nil {
 		return task, err
 	}
-	link, err := f.connect()
-	if err != nil {
-		return task, err
+	final, err := stored{f, known}.kill(ctx, ByUser)
+	return f.snapshot(final, now), err
+}
+
+// Shutdown kills, with kind shutdown, what a crash left running in the session whose folder is dir.
+func Shutdown(ctx context.Context, dir string) error {
+	tasks, _ := loadAll(dir) // one that cannot be read has no supervisor that could be reached
+	errs := make([]error, len(tasks))
+	var killing sync.WaitGroup
+	for i, task := range tasks {
+		killing.Go(func() { _, errs[i] = task.kill(ctx, ByShutdown) })
 	}
-	link.kill(ByUser)
+	killing.Wait()
+	return errors.Join(errs...)
+}
+
+// kill returns the final record, once the supervisor is done with the folder.
+func (s stored) kill(ctx context.Context, kind KillKind) (record, error) {
+	link, err := s.connect()
+	if err != nil {
+		return s.record, err
+	}
+	link.kill(kind)
 	limited, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	for report := range link.reports(limited) {
-		known.report = report
+		s.report = report
 	}
 	if limited.Err() != nil {
-		return f.snapshot(known, now), unanswered(ctx, task.ID)
+		return s.record, unanswered(ctx, s.ID)
 	}
-	final, saved := f.conclude(known, f.lastSign())
+	final, saved := s.conclude(s.record, s.lastSign())
 	if !saved {
-		err = f.bury(final)
+		err = s.bury(final)
 	}
-	return f.snapshot(final, now), err
+	return final, err
 }
 
 // Sweep deletes the expired tasks of every session under sessions, until ctx

@@ -67,7 +67,7 @@ func supervise(f folder, outputFile io.Writer) error {
 		report: pending(),
 		output: output{file: outputFile, limit: order.MaxOutput, tail: proc.NewCapture(2<<10, proc.KeepTail)},
 	}
-	s.board = newBoard(s.report, func(r report) error { return f.save(record{r, s.Definition}) })
+	s.board = newBoard(f, record{s.report, s.Definition})
 	go s.board.serve(listener, s.stop)
 	go func() {
 		<-signals
