@@ -65,6 +65,10 @@ func Load(path string) (Config, error) {
 	} else if err != nil {
 		return Config{}, err
 	}
+	return decode(file)
+}
+
+func decode(file *yamlfile.File) (Config, error) {
 	config := Default()
 	if err := file.Root.Decode(&config); err != nil {
 		return Config{}, err

@@ -3,20 +3,17 @@
 package rewrite
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
-	"reflect"
+	"fmt"
 	"slices"
 	"strings"
-	"unicode/utf16"
 
 	"go.yaml.in/yaml/v3"
 
 	"chi/engine/bundle"
 	"chi/engine/bundle/tree"
 	"chi/engine/hint"
-	"chi/engine/plain"
+	"chi/engine/yamlfile/yamledit"
 )
 
 const hashKey = "sha256"
@@ -41,7 +38,7 @@ func Stale(manifest *bundle.Manifest, files tree.Tree) []Entry {
 
 // List returns the manifest with each entry listed under its right hash.
 func List(manifest []byte, files []Entry) ([]byte, error) {
-	return edit(manifest, func(e *editor, root *yaml.Node) {
+	return edit(manifest, func(root *yaml.Node) *yaml.Node {
 		patch := mapping()
 		for _, file := range files {
 			section := valueOf(patch, string(file.Kind))
@@ -58,77 +55,56 @@ func List(manifest []byte, files []Entry) ([]byte, error) {
 				section.Content = append(section.Content, word(file.Name()), hash)
 			}
 		}
-		e.merge(root, patch)
+		respell(patch, root)
+		return patch
 	})
 }
 
 // Unlist returns the manifest without the given paths under files:. It keeps
 // comments and order, but not the layout.
 func Unlist(manifest []byte, paths []string) ([]byte, error) {
-	return edit(manifest, func(_ *editor, root *yaml.Node) {
+	return edit(manifest, func(root *yaml.Node) *yaml.Node {
 		files := valueOf(root, string(bundle.OtherFile))
 		for _, path := range paths {
 			if at := indexOf(files, path); at >= 0 {
 				files.Content = slices.Delete(files.Content, at, at+2)
 			}
 		}
+		return mapping()
 	})
 }
 
-// edit has change alter the document and note the same changes to its text.
-// The text is used if it then says the same as the document; where the author's
-// spelling defeated it, the document is printed afresh.
-func edit(manifest []byte, change func(*editor, *yaml.Node)) ([]byte, error) {
-	text, err := plain.Decode(manifest)
-	if err != nil {
-		return nil, err
+// edit sets the keys of the mapping that change returns.
+func edit(manifest []byte, change func(root *yaml.Node) *yaml.Node) ([]byte, error) {
+	edited, err := yamledit.Edit(manifest, change)
+	if errors.Is(err, yamledit.ErrUnsafe) {
+		return nil, hint.With(fmt.Errorf("the manifest is %w", err), "write its files out without anchors and aliases, in one YAML document")
 	}
-	var document yaml.Node
-	if err := yaml.Unmarshal([]byte(text), &document); err != nil || len(document.Content) == 0 || document.Content[0].Kind != yaml.MappingNode {
-		return nil, byHand()
-	}
-	e := newEditor(text)
-	change(e, document.Content[0])
-	var printed strings.Builder
-	encoder := yaml.NewEncoder(&printed)
-	encoder.SetIndent(2)
-	if err := errors.Join(encoder.Encode(&document), encoder.Close()); err != nil {
-		return nil, byHand()
-	}
-	var want, got any
-	if yaml.Unmarshal([]byte(printed.String()), &want) != nil || e.unsafe {
-		return nil, byHand()
-	}
-	if text = e.apply(); yaml.Unmarshal([]byte(text), &got) != nil || !reflect.DeepEqual(got, want) {
-		text = printed.String()
-	}
-	return savedLike(manifest, text), nil
+	return edited, err
 }
 
-func byHand() error {
-	return hint.With(errors.New("the manifest is written in a way that chi cannot safely change"),
-		"write its files out without anchors and aliases, in one YAML document")
-}
-
-// savedLike encodes text with the line endings, encoding and byte-order mark of original.
-func savedLike(original []byte, text string) []byte {
-	if 2*bytes.Count(original, []byte("\r")) > bytes.Count(original, []byte("\n")) {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
+// respell fits patch to the author's spelling in node: a path may start with
+// ./, and a hash may stand in a mapping.
+func respell(patch, node *yaml.Node) {
+	places := map[string]int{}
+	for i := 0; i < len(node.Content); i += 2 {
+		places[strings.TrimPrefix(node.Content[i].Value, "./")] = i
 	}
-	var order binary.AppendByteOrder = binary.BigEndian
-	switch start := string(original[:min(len(original), 2)]); {
-	case start == "\xef\xbb":
-		return []byte("\uFEFF" + text)
-	case start == "\xff\xfe" || strings.IndexByte(start, 0) == 1:
-		order = binary.LittleEndian
-	case start != "\xfe\xff" && strings.IndexByte(start, 0) != 0:
-		return []byte(text)
+	for pair := range slices.Chunk(patch.Content, 2) {
+		at, listed := places[pair[0].Value]
+		if !listed {
+			continue
+		}
+		pair[0].Value = node.Content[at].Value
+		switch old, value := node.Content[at+1], pair[1]; {
+		case old.Kind == yaml.MappingNode && value.Kind == yaml.MappingNode:
+			respell(value, old)
+		case old.Kind == yaml.MappingNode:
+			pair[1] = mapping(word(hashKey), value)
+		case sameName(old.Value, value.Value):
+			value.Value = old.Value
+		}
 	}
-	var data []byte
-	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
-		data = order.AppendUint16(data, unit)
-	}
-	return data
 }
 
 func mapping(content ...*yaml.Node) *yaml.Node {

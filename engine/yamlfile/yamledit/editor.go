@@ -1,4 +1,4 @@
-package rewrite
+package yamledit
 
 import (
 	"cmp"
@@ -23,7 +23,10 @@ type splice struct {
 }
 
 func newEditor(text string) *editor {
-	e := &editor{text: []rune(strings.TrimSuffix(text, "\n") + "\n"), starts: []int{0}}
+	if text != "" {
+		text = strings.TrimSuffix(text, "\n") + "\n"
+	}
+	e := &editor{text: []rune(text), starts: []int{0}}
 	for i, r := range e.text {
 		if r == '\n' {
 			e.starts = append(e.starts, i+1)
@@ -46,9 +49,9 @@ func (e *editor) apply() string {
 // merge sets the keys of patch in the mapping node. It adds new keys last, so
 // that at one place in the text, a nested mapping's come before its parent's.
 func (e *editor) merge(node, patch *yaml.Node) {
-	added, flowEnd, places := mapping(), 0, map[string]int{}
+	added, flowEnd, places := &yaml.Node{Kind: yaml.MappingNode}, 0, map[string]int{}
 	for i := 0; i < len(node.Content); i += 2 {
-		places[strings.TrimPrefix(node.Content[i].Value, "./")] = i
+		places[node.Content[i].Value] = i
 	}
 	if node.Style&yaml.FlowStyle != 0 {
 		flowEnd = e.end(node) // before any of its values is replaced
@@ -61,10 +64,27 @@ func (e *editor) merge(node, patch *yaml.Node) {
 		}
 	}
 	if len(added.Content) > 0 {
-		e.unsafe = e.unsafe || node.Anchor != "" || indexOf(node, "<<") >= 0 && indexOf(added, hashKey) < 0
+		e.unsafe = e.unsafe || node.Anchor != "" || hidesInherited(node, added)
 		e.add(node, added, flowEnd)
 		node.Content = append(node.Content, added.Content...)
 	}
+}
+
+// hidesInherited reports whether an added key would hide a whole mapping that node takes in with <<.
+func hidesInherited(node, added *yaml.Node) bool {
+	if !slices.ContainsFunc(node.Content, func(key *yaml.Node) bool { return key.Value == "<<" }) {
+		return false
+	}
+	var inherited map[string]any
+	if node.Decode(&inherited) != nil {
+		return true
+	}
+	for pair := range slices.Chunk(added.Content, 2) {
+		if _, isMapping := inherited[pair[0].Value].(map[string]any); isMapping {
+			return true
+		}
+	}
+	return false
 }
 
 func (e *editor) set(parent *yaml.Node, at int, value *yaml.Node) {
@@ -73,12 +93,9 @@ func (e *editor) set(parent *yaml.Node, at int, value *yaml.Node) {
 	case old.Kind == yaml.MappingNode && value.Kind == yaml.MappingNode:
 		e.merge(old, value)
 		return
-	case old.Kind == yaml.MappingNode:
-		e.merge(old, mapping(word(hashKey), value))
-		return
 	case old.Kind != yaml.ScalarNode || old.Anchor != "":
 		e.unsafe = true
-	case value.Kind == yaml.ScalarNode && sameName(old.Value, value.Value):
+	case value.Kind == yaml.ScalarNode && old.Value == value.Value:
 		return
 	case old.Value != "" || old.Style != 0:
 		e.splices = append(e.splices, splice{e.offset(old), e.end(old), render(value, true)})
@@ -93,6 +110,10 @@ func (e *editor) set(parent *yaml.Node, at int, value *yaml.Node) {
 }
 
 func (e *editor) add(node, added *yaml.Node, flowEnd int) {
+	if node.Style&yaml.FlowStyle == 0 && len(node.Content) == 0 { // a file of comments at most
+		e.insertLines(len(e.starts), 0, added)
+		return
+	}
 	if node.Style&yaml.FlowStyle == 0 {
 		last := node.Content[len(node.Content)-2]
 		e.insertLines(e.lastLine(last), last.Column-1, added)
@@ -152,15 +173,18 @@ func (e *editor) end(node *yaml.Node) int {
 	}
 	last := node.Content[len(node.Content)-1]
 	end := e.end(last)
-	if last.Kind == yaml.MappingNode {
+	switch last.Kind {
+	case yaml.MappingNode:
 		end += 1 + slices.Index(e.text[end:], '}')
+	case yaml.SequenceNode:
+		end += 1 + slices.Index(e.text[end:], ']')
 	}
 	return end
 }
 
 func render(node *yaml.Node, flow bool) string {
 	styled := *node
-	if flow && node.Kind == yaml.MappingNode {
+	if flow && node.Kind != yaml.ScalarNode {
 		styled.Style = yaml.FlowStyle
 	}
 	var out strings.Builder
