@@ -44,9 +44,6 @@ type Request struct {
 	System   string
 	Messages []Message
 	Tools    []ToolSpec
-	// NoToolUse asks for an answer in words. The tools are still sent, so that
-	// the request begins as the others do.
-	NoToolUse bool
 	// UsedIDs are the ids of the session's calls that are no longer in Messages.
 	UsedIDs []string
 	// Thinking is off, low, medium or high; "" leaves it to the server.

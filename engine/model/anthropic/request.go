@@ -25,9 +25,10 @@ type encoded struct {
 // encode puts the messages last, so that each step's request begins with the
 // one before, but for the cache markers.
 func (d *dialect) encode(target remote.Target, request model.Request) encoded {
-	if len(request.Tools) == 0 && slices.ContainsFunc(request.Messages, func(m model.Message) bool { return len(m.Calls) > 0 }) {
-		// Some servers refuse calls in a request that defines no tool.
-		request.Tools, request.NoToolUse = []model.ToolSpec{{Name: "unavailable", Description: "No tool can be called now."}}, true
+	// Some servers refuse calls in a request that defines no tool.
+	standIn := len(request.Tools) == 0 && slices.ContainsFunc(request.Messages, func(m model.Message) bool { return len(m.Calls) > 0 })
+	if standIn {
+		request.Tools = []model.ToolSpec{{Name: "unavailable", Description: "No tool can be called now."}}
 	}
 	p := newPrompt(d, target.Name(), request)
 	sent := encoded{
@@ -45,7 +46,7 @@ func (d *dialect) encode(target remote.Target, request model.Request) encoded {
 	b := make(remote.Body, 0, len(p.body)+512)
 	b = b.Raw(`{"model":`).Text(target.Model).Raw(`,"stream":true,"max_tokens":`).Raw(strconv.Itoa(sent.limit))
 	b = sent.style.append(b, request.Thinking, sent.limit)
-	if request.NoToolUse && len(request.Tools) > 0 {
+	if standIn {
 		b = b.Raw(`,"tool_choice":{"type":"none"}`)
 	}
 	copied := 0

@@ -154,12 +154,10 @@ func TestRequestsAfterCompaction(t *testing.T) {
 		if c.step(); c.Messages[1].Calls[0].ID == first {
 			c.Errorf("the id %s was used again", first)
 		}
-		c.NoToolUse = true
-		if sent := c.step(); sent.ToolChoice != "none" || len(sent.Tools) != 1 {
-			c.Errorf("request = %s", sent.Body)
-		}
 		c.Tools = nil
-		c.step() // the server checks it
+		if sent := c.step(); len(sent.Tools) > 0 && sent.ToolChoice != "none" {
+			c.Errorf("a tool may be called: %s", sent.Body)
+		}
 	})
 }
 

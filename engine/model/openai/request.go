@@ -38,9 +38,6 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 			b = b.Raw(`,"parameters":`).Schema(tool.Parameters).Raw("}}")
 		}
 		b = b.Raw("]")
-		if request.NoToolUse {
-			b = b.Raw(`,"tool_choice":"none"`)
-		}
 	}
 	b = b.Raw(`,"messages":[`)
 	if request.System != "" {

@@ -41,13 +41,11 @@ type bookmark struct {
 // next picks the step for request. Its number is 0 for a side request.
 func (p *Provider) next(request model.Request) (_ step, number int, _ error) {
 	switch {
-	case len(p.asides) > 0 && (request.NoToolUse || len(request.Tools) == 0):
+	case len(p.asides) > 0 && len(request.Tools) == 0:
 		p.asidesPlayed = min(p.asidesPlayed+1, len(p.asides))
 		aside := p.asides[p.asidesPlayed-1]
 		aside.Say = aside.Aside
 		return aside, 0, nil
-	case request.NoToolUse:
-		return step{Say: "(The script has no aside to answer this with.)"}, 0, nil
 	case p.played == 0:
 		p.played = p.playedBefore(request.Messages) % len(p.steps)
 	case p.played == len(p.steps):

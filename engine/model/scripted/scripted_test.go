@@ -113,11 +113,11 @@ func TestResumes(t *testing.T) {
 func TestSideRequests(t *testing.T) {
 	t.Parallel()
 	tools := []model.ToolSpec{{Name: "read"}}
-	turn, summary, question := model.Request{Tools: tools}, model.Request{Tools: tools, NoToolUse: true}, model.Request{}
-	if got, _ := play(t, "[{say: a}, {aside: x}, {say: b}, {aside: y}]", nil, summary, turn, question, summary, turn); got != "x a y y b" {
+	turn, side := model.Request{Tools: tools}, model.Request{}
+	if got, _ := play(t, "[{say: a}, {aside: x}, {say: b}, {aside: y}]", nil, side, turn, side, side, turn); got != "x a y y b" {
 		t.Errorf("with asides: %q", got)
 	}
-	if got, _ := play(t, "[{say: a}, {say: b}]", nil, turn, summary, question); got != "a (The script has no aside to answer this with.) b" {
+	if got, _ := play(t, "[{say: a}, {say: b}]", nil, turn, side); got != "a b" {
 		t.Errorf("without: %q", got)
 	}
 }
