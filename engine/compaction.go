@@ -43,14 +43,25 @@ func (s *Session) compactCommand(ctx context.Context, focus string) (string, err
 	return "Compacted.", cmp.Or(err, s.journal.Sync())
 }
 
-// compactIfNear only warns of a failure, since the request may still fit.
+// compactIfNear only warns of a failure, since the request may still fit. It
+// tries again once the conversation has grown, and not at every step.
 func (s *Session) compactIfNear(ctx context.Context, current *setup) {
-	if window := current.model.Window; window == 0 || s.promptTokens(current) < window*compactAt/100 {
+	window := current.model.Window
+	if window == 0 {
+		return
+	}
+	tokens := s.promptTokens(current)
+	if tokens < max(window*compactAt/100, int(s.conversation.compactAgainAt.Load())) {
 		return
 	}
 	if err := s.compact(ctx, current, compaction{}); err != nil && ctx.Err() == nil && !errors.Is(err, errNothingToCompact) {
+		s.conversation.compactAgainAt.Store(int64(tokens + window*worthAtLeast/100))
 		s.warn("the conversation is near the model's window, and compacting it failed: " + hint.Text(err))
 	}
+}
+
+func estimate(messages []model.Message) int {
+	return model.Request{Messages: messages}.EstimateTokens()
 }
 
 // compact puts a summary in the place of the older messages. The log keeps them all.
@@ -60,15 +71,18 @@ func (s *Session) compact(ctx context.Context, current *setup, why compaction) e
 	if why.overflowed { // whatever was stated, it is less than this
 		window = min(window, before)
 	}
-	keep := min(window, model.Request{Messages: messages}.EstimateTokens()) * keepAtMost / 100
-	split := compact.Split(messages, keep)
-	// The prompt that is about to be answered stays, with its images, unless it alone is too long.
-	if last := len(messages) - 1; split > last && last >= 0 && messages[last].Role == model.User &&
-		(last == 0 || messages[last].EstimateTokens() < window*summariseIn/100) {
-		split = last
+	// A prompt is never cut before the model has read it. If it alone is too long, no summary helps.
+	unread := s.unreadFrom(messages)
+	if stated := current.model.Window; stated > 0 && estimate(messages[unread:]) > stated {
+		return errNothingToCompact
 	}
-	gain := before - model.Request{System: current.system, Messages: messages[split:], Tools: s.nextRequest(current).Tools}.EstimateTokens()
-	if split == 0 || split == 1 && isSummary(messages[0]) || !why.requested && !why.overflowed && gain < window*worthAtLeast/100 {
+	split := min(compact.Split(messages, min(window, estimate(messages))*keepAtMost/100), unread)
+	fresh := messages[:split]
+	if split > 0 && isSummary(messages[0]) { // another as long would take its place
+		fresh = fresh[1:]
+	}
+	worthwhile := len(fresh) > 0 && (why.requested || estimate(fresh) >= window*worthAtLeast/100)
+	if !worthwhile && (!why.overflowed || split == 0) {
 		return errNothingToCompact
 	}
 
@@ -90,6 +104,21 @@ func (s *Session) compact(ctx context.Context, current *setup, why compaction) e
 	return nil
 }
 
+// unreadFrom returns the index of the running turn's prompt if the model has yet to answer it, or else len(messages).
+func (s *Session) unreadFrom(messages []model.Message) int {
+	t := s.inbox.turn.Load()
+	for i := len(messages) - 1; t != nil && i >= 0 && messages[i].Role == model.User; i-- {
+		if t.isPrompt(messages[i]) {
+			return i
+		}
+	}
+	return len(messages)
+}
+
+func (t *turn) isPrompt(message model.Message) bool {
+	return message.Role == model.User && message.Text == t.prompt.framed()
+}
+
 const summaryTag = "summary-of-earlier-conversation"
 
 func isSummary(message model.Message) bool { return strings.HasPrefix(message.Text, "<"+summaryTag) }
@@ -98,13 +127,8 @@ func isSummary(message model.Message) bool { return strings.HasPrefix(message.Te
 // prompt, if that was summarised, and what is still live.
 func (s *Session) restate(summary string, split, maxTokens int) string {
 	parts := []string{plain.Frame(summaryTag, summary)}
-	if t := s.inbox.turn.Load(); t != nil {
-		isPrompt := func(message model.Message) bool {
-			return message.Role == model.User && strings.Contains(message.Text, t.prompt.Text)
-		}
-		if !slices.ContainsFunc(s.Messages()[split:], isPrompt) {
-			parts = append(parts, plain.Frame("current-request", plain.Clip(t.prompt.Text, 4*maxTokens), "from", string(t.prompt.Origin)))
-		}
+	if t := s.inbox.turn.Load(); t != nil && !slices.ContainsFunc(s.Messages()[split:], t.isPrompt) {
+		parts = append(parts, plain.Frame("current-request", plain.Clip(t.prompt.Text, 4*maxTokens), "from", string(t.prompt.Origin)))
 	}
 	for _, f := range s.feeds {
 		if standing := f.Standing(); standing != "" {

@@ -18,6 +18,8 @@ const maxTitleBytes = 100
 type conversation struct {
 	// calls counts the session's tool calls, for their events.
 	calls atomic.Int64
+	// compactAgainAt is the length in tokens below which a compaction that failed is not tried again.
+	compactAgainAt atomic.Int64
 
 	mu sync.Mutex
 	store.Conversation
@@ -42,6 +44,7 @@ func (c *conversation) note(entry store.Entry) {
 		c.children = append(c.children, entry.Child)
 	case entry.Compaction != nil:
 		c.measured, c.measuredAt = 0, 0
+		c.compactAgainAt.Store(0)
 	case entry.Message != nil && entry.Usage != nil:
 		c.measured, c.measuredAt = entry.Usage.Prompt+entry.Usage.Completion, len(c.Messages)
 	}
@@ -49,12 +52,12 @@ func (c *conversation) note(entry store.Entry) {
 
 // promptTokens is about how long the next request will be.
 func (s *Session) promptTokens(current *setup) int {
-	estimate := s.nextRequest(current).EstimateTokens()
+	guess := s.nextRequest(current).EstimateTokens()
 	c := &s.conversation
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	// A server that cuts a prompt silently counts too few.
-	return max(estimate, c.measured+model.Request{Messages: c.Messages[c.measuredAt:]}.EstimateTokens())
+	return max(guess, c.measured+estimate(c.Messages[c.measuredAt:]))
 }
 
 // record appends entry to the log and, only then, to what the session holds in memory.
@@ -105,13 +108,18 @@ func title(text string) string {
 	return "(untitled)"
 }
 
-// recordPrompt adds a user message. A bundle's words are framed, so that they never pass for the user's.
+// framed is the prompt as the model reads it. A bundle's words never pass for the user's.
+func (p prompt) framed() string {
+	if p.Origin == event.FromPlugin {
+		return plain.Frame("bundle-message", p.Text, "from", p.Bundle)
+	}
+	return p.Text
+}
+
+// recordPrompt adds a user message.
 func (s *Session) recordPrompt(p prompt) error {
-	message := &model.Message{Role: model.User, Text: p.Text}
-	switch {
-	case p.Origin == event.FromPlugin:
-		message.Text = plain.Frame("bundle-message", p.Text, "from", p.Bundle)
-	case !p.Literal:
+	message := &model.Message{Role: model.User, Text: p.framed()}
+	if p.Origin != event.FromPlugin && !p.Literal {
 		message.Images = s.mentionedImages(p.Text)
 	}
 	if err := s.entitle(p.Text); err != nil {

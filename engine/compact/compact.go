@@ -75,7 +75,7 @@ func (s Summariser) Summarise(ctx context.Context, messages []model.Message) (st
 		}
 		rest, summary, rounds = rest[len(part):], answer, rounds+1
 	}
-	return shorten(summary, max(size, 4*minPartBytes)), nil
+	return shorten(summary, max(size/2, 2*minPartBytes)), nil
 }
 
 func (s Summariser) request(earlier, part string) model.Request {
