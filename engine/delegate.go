@@ -45,7 +45,7 @@ func (s *Session) delegate(ctx context.Context, args json.RawMessage) (string, e
 		return "", err
 	}
 	defer s.emit(event.Activity{ID: delegateName})
-	err = s.record(store.Entry{Child: child.ID()})
+	err = cmp.Or(s.record(store.Entry{Child: child.ID()}), child.journal.ShareValues(s.journal))
 	var result event.Result
 	if err == nil {
 		child.Start(ctx)

@@ -23,6 +23,7 @@ const (
 	logFormat = 1
 	logName   = "log.jsonl"
 	imagesDir = "images"
+	valuesDir = "stores"
 )
 
 // A Log is one session's log, open for appending by its one writer. It is safe for concurrent use.
@@ -112,6 +113,15 @@ func (l *Log) keepImage(image model.Image) error {
 		return nil
 	}
 	return disk.Replace(path, image.Data, disk.FileMode)
+}
+
+// ShareValues gives a new session the values that bundles store in its parent's,
+// so that what the user chose there, such as a cost cap, holds in both.
+func (l *Log) ShareValues(parent *Log) error {
+	if err := os.MkdirAll(filepath.Join(parent.Dir, valuesDir), disk.DirMode); err != nil {
+		return err
+	}
+	return os.Symlink(filepath.Join("..", parent.ID, valuesDir), filepath.Join(l.Dir, valuesDir))
 }
 
 func encodeLine(record any) ([]byte, error) {
