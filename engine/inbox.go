@@ -38,8 +38,8 @@ type inbox struct {
 
 	mu          sync.Mutex
 	queue       []store.Input
-	accepted    map[string]bool
-	steers      []store.Input // from bundles
+	accepted    map[string]event.Result // without a status until the input is done
+	steers      []store.Input           // from bundles
 	cancels     map[*context.CancelFunc]bool
 	running     int // commands beside the turns
 	fromBundles int
@@ -50,7 +50,7 @@ type inbox struct {
 func newInbox() inbox {
 	return inbox{
 		busy: make(chan struct{}, 1), poke: make(chan struct{}, 1), started: make(chan struct{}),
-		accepted: map[string]bool{}, cancels: map[*context.CancelFunc]bool{},
+		accepted: map[string]event.Result{}, cancels: map[*context.CancelFunc]bool{},
 	}
 }
 
@@ -84,7 +84,8 @@ func (i *inbox) take(matches func(store.Input) bool) (store.Input, bool) {
 
 // Send accepts an input for the session's loop, or says why not. Once accepted
 // it is in the log, and runs even if the session has to be resumed first. An ID
-// that was accepted before is accepted again, and does nothing.
+// that was accepted before does not run again; if it is done, its InputEnd is
+// repeated, for a sender who lost the process that took it.
 func (s *Session) Send(input store.Input) error {
 	if err := checkInput(input); err != nil {
 		return err
@@ -100,8 +101,11 @@ func (s *Session) Send(input store.Input) error {
 	i := &s.inbox
 	i.mu.Lock()
 	defer i.mu.Unlock()
-	switch {
-	case i.accepted[input.ID]:
+	switch result, known := i.accepted[input.ID]; {
+	case known:
+		if result.Status != "" {
+			s.emit(event.InputEnd{InputID: input.ID, Result: result})
+		}
 		return nil
 	case i.closed || s.life.Err() != nil:
 		return link.ErrClosing
@@ -110,7 +114,7 @@ func (s *Session) Send(input store.Input) error {
 	case input.Origin == event.FromPlugin && i.fromBundles >= maxFromBundles:
 		return fmt.Errorf("bundles have sent the session %d messages with no word from the user", maxFromBundles)
 	case anytime:
-		i.accepted[input.ID] = true
+		i.accepted[input.ID] = event.Result{}
 		s.runBeside(input)
 		return nil
 	}
@@ -147,17 +151,13 @@ func (s *Session) enqueue(input store.Input) error {
 }
 
 func (s *Session) queue(input store.Input) {
-	s.inbox.accepted[input.ID], s.inbox.queue = true, append(s.inbox.queue, input)
+	s.inbox.accepted[input.ID], s.inbox.queue = event.Result{}, append(s.inbox.queue, input)
 	s.emit(event.Queued{InputID: input.ID, Text: input.Text, Origin: input.Origin, Steer: input.Steer})
 	s.inbox.nudge()
 }
 
 func (s *Session) restoreInbox(history *store.History) {
-	for _, entry := range history.Entries {
-		if entry.Queued != nil {
-			s.inbox.accepted[entry.Queued.ID] = true
-		}
-	}
+	s.inbox.accepted = history.Outcomes()
 	for _, input := range history.Waiting() {
 		s.queue(input)
 	}
@@ -197,7 +197,7 @@ func (s *Session) Stop() {
 			return
 		}
 		_ = s.record(store.Entry{Took: input.ID}) // at worst it runs when the session is resumed
-		s.emit(event.InputEnd{InputID: input.ID, Result: event.Result{Status: event.Interrupted, Error: "the session was stopped"}})
+		s.finish(input, event.Result{Status: event.Interrupted, Error: "the session was stopped"})
 	}
 }
 

@@ -67,6 +67,9 @@ func (i *inbox) shutIfIdle() bool {
 }
 
 func (s *Session) finish(input store.Input, result event.Result) {
+	s.inbox.mu.Lock()
+	defer s.inbox.mu.Unlock()
+	s.inbox.accepted[input.ID] = result
 	s.emit(event.InputEnd{InputID: input.ID, Result: result})
 }
 

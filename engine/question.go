@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"chi/engine/event"
@@ -97,7 +98,7 @@ func (s *Session) Answer(id int, answer event.Answer) error {
 // checkParentAnswer keeps an agent from approving what only its user should.
 func (s *Session) checkParentAnswer(question *event.Question, answer event.Answer) error {
 	approval := question.Approval
-	refuses := len(answer.Selected) == 0 || answer.Selected[0] == len(question.Options)-1
+	refuses := len(answer.Selected) == 0 || slices.Equal(answer.Selected, []int{len(question.Options) - 1})
 	const onTerminal = "the user can answer with chi answer, on a terminal of their own"
 	switch {
 	case refuses || approval == nil && !question.UserOnly:
@@ -107,7 +108,7 @@ func (s *Session) checkParentAnswer(question *event.Question, answer event.Answe
 	case s.options.Config.Guardrails.ParentApprovals != "once":
 		return hint.With(errors.New("this answer is a parent agent's, which may deny an approval but not allow it"),
 			onTerminal+", or set guardrails.parent_approvals: once in config.yml")
-	case approval.Scopes[answer.Selected[0]] != guard.Once:
+	case len(answer.Selected) > 1 || approval.Scopes[answer.Selected[0]] != guard.Once:
 		return hint.With(errors.New("a parent agent may allow a call once, and no further"), onTerminal)
 	}
 	return nil

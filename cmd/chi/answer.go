@@ -69,8 +69,8 @@ func (w workspace) answer(ctx context.Context, operands []string, f *answerFlags
 		return err
 	}
 	report := followed{SessionID: id, Status: "accepted"}
-	if f.wait && isWorking(client.Snapshot) {
-		if report, err = w.follow(ctx, client, id, ""); err != nil {
+	if inputID, working := currentWork(client.Snapshot); f.wait && working {
+		if report, err = w.follow(ctx, client, id, inputID, nil); err != nil {
 			return err
 		}
 	}
@@ -105,15 +105,18 @@ func (w workspace) readAnswer(ctx context.Context, question event.Question, word
 	return answer, true, nil
 }
 
-// isWorking reports whether a snapshot has a turn under way, or an input that waits.
-func isWorking(snapshot []event.Event) bool {
+// currentWork returns the input of a snapshot's running turn, which is "" if the
+// turn has none, or else the first input that is not done.
+func currentWork(snapshot []event.Event) (inputID string, working bool) {
 	for _, e := range slices.Backward(snapshot) {
-		switch e.(type) {
-		case event.Queued, event.TurnStart:
-			return true
+		switch e := e.(type) {
+		case event.Queued:
+			inputID, working = e.InputID, true
+		case event.TurnStart:
+			return e.InputID, true
 		case event.TurnEnd:
-			return false
+			return inputID, working
 		}
 	}
-	return false
+	return inputID, working
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"chi/cmd/chi/internal/textview"
@@ -32,30 +33,28 @@ func openQuestion(client *link.Client) *event.Question {
 }
 
 // follow shows progress on stderr until the input is done, or a question holds it
-// up. With no inputID, it follows whatever the session is doing.
-func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, inputID string) (followed, error) {
+// up. With no inputID, it follows the running turn. pending is a question that is open already, or nil.
+func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, inputID string, pending *event.Question) (followed, error) {
 	var view textview.View
-	// A question that was open already matters once the input turns out to wait behind it.
-	pending := openQuestion(client)
-	for {
+	// An earlier question matters only to an input that waits its turn, which some commands need not.
+	held := slices.ContainsFunc(client.Snapshot, func(e event.Event) bool { return isUnderWay(e, inputID) })
+	for !held || pending == nil || !pending.Waits {
 		events, err := client.Next(ctx)
 		if errors.Is(err, link.ErrGone) {
 			return followed{}, hint.With(errors.New("the session ended before it had answered"), "chi sessions show %s says how far it got", sessionID)
 		} else if err != nil {
 			return followed{}, err
 		}
-		queued := false
 		for _, e := range events {
 			if result, done := ends(e, inputID); done {
 				return followed{SessionID: sessionID, Status: result.Status, Answer: result.Answer, Error: result.Error}, nil
 			}
+			held = held || isUnderWay(e, inputID)
 			switch e := e.(type) {
 			case event.Question:
-				pending, queued = &e, true
+				pending, held = &e, true
 			case event.QuestionEnd:
 				pending = nil
-			case event.Queued:
-				queued = queued || e.InputID == inputID
 			case event.TurnEnd, event.CommandEnd:
 			default:
 				if line := view.Line(e); line != "" {
@@ -63,16 +62,24 @@ func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, i
 				}
 			}
 		}
-		if queued && pending != nil && pending.Waits {
-			return followed{SessionID: sessionID, Status: "question", Question: pending}, nil
-		}
 	}
+	return followed{SessionID: sessionID, Status: "question", Question: pending}, nil
+}
+
+func isUnderWay(e event.Event, inputID string) bool {
+	switch e := e.(type) {
+	case event.Queued:
+		return e.InputID == inputID
+	case event.TurnStart:
+		return e.InputID == inputID
+	}
+	return false
 }
 
 func ends(e event.Event, inputID string) (event.Result, bool) {
 	switch e := e.(type) {
 	case event.InputEnd:
-		return e.Result, inputID == "" || e.InputID == inputID
+		return e.Result, e.InputID == inputID
 	case event.TurnEnd:
 		return e.Result, inputID == ""
 	}

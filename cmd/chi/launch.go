@@ -100,12 +100,16 @@ func (w workspace) chosenSession(f *launchFlags) (string, error) {
 
 // adopt moves to a stored session's folder, fills in the flags that it remembers, and returns its model.
 func (w *workspace) adopt(history *store.History, flags *sessionFlags) (modelName string, err error) {
+	lost := fmt.Errorf("the folder of session %s, %s, is gone", history.ID, history.Cwd)
+	if history.Cwd == "" {
+		lost = fmt.Errorf("the log of session %s no longer names its folder", history.ID)
+	}
 	if info, err := os.Stat(history.Cwd); err == nil && info.IsDir() {
 		w.project = config.FindProject(history.Cwd)
-	} else if w.cwd == "/" {
-		return "", hint.With(fmt.Errorf("the folder of session %s, %s, is gone", history.ID, history.Cwd), "resume it with chi --resume, in the folder that it should work in now")
+	} else if w.cwd == "/" { // as in a worker
+		return "", hint.With(lost, "resume it with chi --resume, in the folder that it should work in now")
 	} else {
-		w.warn(fmt.Sprintf("the session's folder %s is gone; it goes on in %s", history.Cwd, w.project.Cwd))
+		w.warn(fmt.Sprintf("%v; it goes on in %s", lost, w.project.Cwd))
 	}
 	settings := history.Settings()
 	flags.thinking, flags.toolkit = cmp.Or(flags.thinking, settings.Thinking), cmp.Or(flags.toolkit, settings.Toolkit)

@@ -72,6 +72,9 @@ func (w workspace) send(ctx context.Context, operands []string, f *sendFlags) er
 	if err != nil {
 		return err
 	}
+	if f.wait && id == w.env.Get(engine.SessionVariable) {
+		return hint.With(errors.New("a session's own command cannot wait for its answer, since the session may be waiting for the command"), "leave out --wait")
+	}
 	// What an agent sends is never a command: it could turn off what holds it back.
 	input := store.Input{ID: store.NewID(), Text: f.message, Origin: w.origin(), Literal: w.isCommandOfSession()}
 	courier := w.courier()
@@ -89,7 +92,7 @@ func (w workspace) send(ctx context.Context, operands []string, f *sendFlags) er
 	report := followed{SessionID: id, Status: "accepted"}
 	if f.wait {
 		fmt.Fprintln(w.stderr, "Session:", id)
-		if report, err = w.follow(ctx, client, id, input.ID); err != nil {
+		if report, err = w.follow(ctx, client, id, input.ID, openQuestion(client)); err != nil {
 			return err
 		}
 	}

@@ -6,8 +6,10 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"chi/engine/event"
 	"chi/engine/hint"
@@ -50,9 +52,15 @@ func Dial(ctx context.Context, sessions, id string) (*Client, error) {
 
 	decoder := json.NewDecoder(c.conn)
 	var first frame
-	if err := decoder.Decode(&first); err != nil {
-		return nil, errors.Join(notLive, c.conn.Close()) // it ended as we came
+	_ = c.conn.SetReadDeadline(time.Now().Add(handover))
+	if err := decoder.Decode(&first); errors.Is(err, os.ErrDeadlineExceeded) {
+		_ = c.conn.Close()
+		return nil, errUnresponsive(id)
+	} else if err != nil {
+		_ = c.conn.Close()
+		return nil, notLive // it ended as we came
 	}
+	_ = c.conn.SetReadDeadline(time.Time{})
 	if first.Protocol != protocol {
 		_ = c.conn.Close()
 		return nil, hint.With(fmt.Errorf("session %s is open in another release of chi", id), "end that one, and try again")
@@ -62,6 +70,10 @@ func Dial(ctx context.Context, sessions, id string) (*Client, error) {
 	}
 	go c.read(decoder)
 	return c, nil
+}
+
+func errUnresponsive(id string) error {
+	return hint.With(fmt.Errorf("the process that has session %s open does not respond", id), "if it was suspended with Ctrl-Z, bring it back with fg")
 }
 
 func appendDecoded(events []event.Event, data []byte) []event.Event {

@@ -54,8 +54,10 @@ func (c Courier) reach(ctx context.Context, id string, use func(*Client) error) 
 			client.Close()
 		}
 		passing := errors.Is(err, ErrNotLive) || errors.Is(err, ErrClosing) || errors.Is(err, ErrGone)
-		if !passing || time.Since(began) > handover {
+		if !passing {
 			return nil, err
+		} else if time.Since(began) > handover {
+			return nil, errUnresponsive(id)
 		}
 		select {
 		case <-time.After(10 * time.Millisecond): // a writer is on its way in or out

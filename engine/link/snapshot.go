@@ -72,6 +72,7 @@ func (s *snapshot) remember(e event.Event) {
 	case event.ToolEnd:
 		s.tool = nil
 	case event.Message, event.Retry, event.TurnEnd:
+		s.tool = nil // a call whose result could not be logged has no end
 		s.text.Reset()
 		s.thinking.Reset()
 	}

@@ -11,6 +11,7 @@ import (
 	"sync"
 
 	"chi/engine/disk"
+	"chi/engine/event"
 	"chi/engine/model"
 )
 
@@ -101,16 +102,22 @@ func decodeEntries(lines [][]byte) (entries []Entry, failed []bool) {
 
 // sound reports whether an entry that is valid JSON also makes sense.
 func (e *Entry) sound() bool {
+	if e.Queued != nil && e.Queued.ID == "" { // nothing could ever take it
+		return false
+	}
 	if e.Message == nil {
 		return e.Compaction == nil
 	}
+	role := e.Message.Role
 	for _, call := range e.Message.Calls {
-		if call.ID == "" || call.Name == "" || !bytes.HasPrefix(call.Args, []byte("{")) {
+		if role != model.Assistant || call.ID == "" || call.Name == "" || !bytes.HasPrefix(call.Args, []byte("{")) {
 			return false
 		}
 	}
-	role := e.Message.Role
-	return (role == model.User || role == model.Assistant || role == model.Tool) && (e.Compaction == nil || e.Compaction.Kept >= 0)
+	if e.Compaction != nil {
+		return role == model.User && e.Compaction.Kept >= 0
+	}
+	return role == model.User || role == model.Assistant || role == model.Tool
 }
 
 // Settings returns the latest settings.
@@ -155,4 +162,36 @@ func (h *History) Waiting() []Input {
 		}
 	}
 	return waiting
+}
+
+// Outcomes says how each input that was taken has ended, by its ID. One whose
+// turn the log does not close, and a command, whose end is not logged, count as interrupted.
+func (h *History) Outcomes() map[string]event.Result {
+	outcomes := map[string]event.Result{}
+	var inTurn []string
+	answer := ""
+	for _, entry := range h.Entries {
+		if entry.Took != "" {
+			outcomes[entry.Took] = event.Result{Status: event.Interrupted, Error: "the session ended before it had answered"}
+		}
+		switch {
+		case entry.Opened:
+			inTurn, answer = nil, ""
+		case entry.TurnEnd != "":
+			result := event.Result{Status: entry.TurnEnd, Answer: answer}
+			if result.Status != event.OK {
+				result.Error = "the turn ended with the status " + string(result.Status)
+			}
+			for _, id := range inTurn {
+				outcomes[id] = result
+			}
+			inTurn, answer = nil, ""
+		case entry.Message == nil:
+		case entry.Took != "":
+			inTurn = append(inTurn, entry.Took)
+		case entry.Message.Role == model.Assistant:
+			answer = entry.Message.Text
+		}
+	}
+	return outcomes
 }

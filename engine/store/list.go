@@ -75,6 +75,9 @@ func summarise(sessions, id string, buffer []byte) Summary {
 	first, rest, _ := bytes.Cut(buffer[:max(read, 0)], []byte("\n"))
 	var header Header
 	_ = json.Unmarshal(first, &header) // a damaged session is still listed, to be opened or deleted
+	if header.Format > logFormat {
+		header.Scratch = false // or it would be swept away
+	}
 	summary := Summary{
 		ID: id, Created: header.Created, Updated: time.Unix(info.Mtim.Unix()).UTC(),
 		Cwd: header.Cwd, Project: header.Project, Live: IsLive(sessions, id), Lineage: header.Lineage,
@@ -110,8 +113,9 @@ func Find(sessions, prefix string) (string, error) {
 		return "", err
 	}
 	var found []Summary
+	start := strings.ToLower(strings.TrimSpace(prefix))
 	for _, id := range ids {
-		if !strings.HasPrefix(id, strings.ToLower(strings.TrimSpace(prefix))) {
+		if start == "" || !strings.HasPrefix(id, start) {
 			continue
 		}
 		if summary := Summarise(sessions, id); summary.ID == prefix {
@@ -131,6 +135,9 @@ func Find(sessions, prefix string) (string, error) {
 	var candidates strings.Builder
 	for _, summary := range found[:min(len(found), maxShown)] {
 		fmt.Fprintf(&candidates, "\n  %s  %s", summary.ID, summary.Title)
+	}
+	if len(found) > maxShown {
+		candidates.WriteString("\n  …")
 	}
 	return "", hint.With(fmt.Errorf("%d sessions start with %q:%s", len(found), prefix, candidates.String()), "give more of the id")
 }
