@@ -15,6 +15,8 @@
     - {command: '^git switch ', flags: [-f, --force, --discard-changes]}
     - {command: '^git restore ', unless: {flags: [-S, --staged, --ours, --theirs]}}
     - {command: '^git restore ', flags: [-W, --worktree]}
+    - {command: '^git read-tree ', flags: --reset}
+    - {command: '^git checkout-index ', flags: [-f, --force]}
     - {command: '^git stash (drop|clear)( |$)'}
     - {command: '^git (rm|worktree remove|submodule deinit) ', flags: [-f, --force], unless: {flags: [--cached, -n, --dry-run]}}
     - {path: ./.git, access: delete, unless: {path: outside_repo}}
