@@ -175,19 +175,46 @@ func (r Registry) applyMemories(tx *transaction, s slot, steps []step) (trashed 
 		}
 		trashed, tx.undo = batch, append(tx.undo, func() error { return os.RemoveAll(batch) })
 	}
+	return trashed, tx.changeMemories(s.memories, steps)
+}
+
+// changeMemories writes and removes files in dir. The new texts are synced
+// together, out of sight, and then each is renamed into place.
+func (tx *transaction) changeMemories(dir string, steps []step) error {
+	texts := tree.Tree{}
 	for _, step := range steps {
-		path := filepath.Join(s.memories, step.Path)
-		if step.remove {
+		if step.write != nil && !isLink(filepath.Join(dir, step.Path)) {
+			texts[step.Path] = tree.File{Data: step.write}
+		}
+	}
+	staging, err := tx.scratch(dir)
+	if err == nil && len(texts) > 0 {
+		err = texts.Save(staging)
+	}
+	if err != nil {
+		return err
+	}
+	for _, step := range steps {
+		path := filepath.Join(dir, step.Path)
+		switch _, staged := texts[step.Path]; {
+		case step.remove:
 			err = tx.replace(path, func() error { return os.Remove(path) })
-		} else if step.write != nil {
-			target := fspath.Resolve(path) // a memory that is a link stays one
+		case staged:
+			err = tx.replace(path, func() error { return os.Rename(filepath.Join(staging, step.Path), path) })
+		case step.write != nil: // a link stays one, and may lead to another file system
+			target := fspath.Resolve(path)
 			err = tx.replace(target, func() error { return disk.Replace(target, step.write, disk.FileMode) })
 		}
 		if err != nil {
-			return "", err
+			return err
 		}
 	}
-	return trashed, nil
+	return disk.SyncDir(dir)
+}
+
+func isLink(path string) bool {
+	info, err := os.Lstat(path)
+	return err == nil && info.Mode()&fs.ModeSymlink != 0
 }
 
 // settled is rec after steps.

@@ -1,6 +1,7 @@
 package bundle_test
 
 import (
+	"fmt"
 	"os"
 	"strings"
 	"testing"
@@ -86,4 +87,45 @@ func TestABundleOwnsOnlyWhatItWrote(t *testing.T) {
 	w.must(batches[0].Delete())
 	batches, err = trash.List(w.Dirs)
 	w.equal("emptied", []any{len(batches), err}, []any{0, nil})
+}
+
+// manyMemories is a bundle with that many memories, each of which holds text.
+func manyMemories(count int, text string) files {
+	all := files{"manifest.yml": "name: many\nversion: 1"}
+	for n := range count {
+		all[fmt.Sprint("m", n, ".md")] = text
+	}
+	return all
+}
+
+func TestManyMemoriesChangeTogether(t *testing.T) {
+	t.Parallel()
+	const count = 50
+	w := newWorld(t)
+	w.install(manyMemories(count, "one").Folder(t), options{})
+	dotfiles, linked := files{"m0.md": "one"}.Folder(t), w.Dirs.Memories()+"/m0.md"
+	w.must(os.Remove(linked))
+	w.must(os.Symlink(dotfiles+"/m0.md", linked))
+
+	w.upgrade(manyMemories(count, "two").Folder(t), options{})
+	for name, text := range manyMemories(count, "two") {
+		if name != "manifest.yml" {
+			w.equal(name, w.memory(name), text)
+		}
+	}
+	w.equal("where the link leads", bundletest.Read(dotfiles, "m0.md"), "two")
+
+	trashed, err := os.ReadDir(w.uninstall("many", false).Trash)
+	w.must(err)
+	left, err := os.ReadDir(w.Dirs.Memories())
+	w.must(err)
+	w.equal("all but the lock went to the trash, beside its label", []int{len(left), len(trashed)}, []int{1, count + 1})
+}
+
+func BenchmarkInstallAndUninstallManyMemories(b *testing.B) {
+	w, dir := newWorld(b), manyMemories(9000, "text").Folder(b)
+	for b.Loop() {
+		w.install(dir, options{})
+		w.uninstall("many", false)
+	}
 }
