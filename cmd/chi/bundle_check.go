@@ -21,6 +21,7 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/grant"
 	"chi/engine/hint"
+	"chi/engine/memory"
 	"chi/engine/plugin"
 )
 
@@ -132,8 +133,13 @@ func (w workspace) loadUngranted(ctx context.Context, registry bundle.Registry, 
 	if err := os.Mkdir(work, disk.DirMode); err != nil {
 		return nil, err
 	}
+	dirs, project := w.dirs.Under(root), config.Project{Cwd: work}
+	memories, err := memory.Open(memory.Options{Dirs: dirs, Project: project}) // for the names of its tools
+	if err != nil {
+		return nil, err
+	}
 	faults, err := engine.LoadOnly(ctx, engine.Options{
-		Dirs: w.dirs.Under(root), Project: config.Project{Cwd: work}, Config: w.config, Env: w.env,
+		Dirs: dirs, Project: project, Memories: memories, Config: w.config, Env: w.env,
 		Bundles: entries, Settings: settings, Executable: w.executable, Bind: builtins.Bind,
 		Observe: func(event.Event) {}, Log: slog.New(slog.DiscardHandler), Now: w.now,
 	})

@@ -58,8 +58,10 @@ type trashFlags struct {
 func bundleTrashCommand() command {
 	return command{
 		name:    "trash",
-		summary: "List the memories that bundles' removal or upgrade took away, or delete them.",
-		details: "They are plain files: to have one back, copy it to the folder that it came from.\nNothing leaves the trash but by --empty.",
+		summary: "List the memories that were removed or replaced, or delete them.",
+		details: `The trash holds what an uninstall or upgrade took away, and the text that memory_write replaced.
+They are plain files: to have one back, copy it to the folder that it came from.
+Nothing leaves the trash but by --empty.`,
 		setup: func(flags *pflag.FlagSet) action {
 			var f trashFlags
 			flags.BoolVar(&f.empty, "empty", false, "delete them for good")
