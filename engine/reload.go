@@ -15,13 +15,14 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/plugin"
+	"chi/engine/yamlfile"
 )
 
 // TakeUpEdits reloads the dev installs whose files have changed. A turn calls it
 // before every request and call. It reads the files rather than wait for word
 // of a change, so that no save, however recent or however made, is missed.
 func (s *Session) TakeUpEdits(ctx context.Context) {
-	if len(devDirs(s.Bundles())) == 0 || !s.active.changing.TryLock() {
+	if len(devDirs(s.Bundles())) == 0 || !s.active.lock(ctx) {
 		return
 	}
 	defer s.active.changing.Unlock()
@@ -39,6 +40,29 @@ func (s *Session) TakeUpEdits(ctx context.Context) {
 	}
 }
 
+// lock waits for a reload that is under way, so that no call overtakes it. It
+// reports false, without the lock, if ctx ends first.
+func (a *activeBundles) lock(ctx context.Context) bool {
+	if a.changing.TryLock() {
+		return true
+	}
+	locked := make(chan struct{})
+	go func() {
+		a.changing.Lock()
+		select {
+		case locked <- struct{}{}:
+		case <-ctx.Done():
+			a.changing.Unlock()
+		}
+	}()
+	select {
+	case <-locked:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
 func sameVersion(a, b bundle.Entry) bool {
 	if fmt.Sprint(a.Err, a.RulesErr) != fmt.Sprint(b.Err, b.RulesErr) || !reflect.DeepEqual(a.Rules, b.Rules) {
 		return false
@@ -50,14 +74,17 @@ func sameVersion(a, b bundle.Entry) bool {
 		reflect.DeepEqual(a.Bundle.Manifest, b.Bundle.Manifest) && reflect.DeepEqual(a.Bundle.Granted, b.Bundle.Granted)
 }
 
-// reloadAll is /reload: it also takes up installs and uninstalls.
+// reloadAll is /reload: it also takes up installs and uninstalls, and asks again for what was refused.
 func (s *Session) reloadAll(ctx context.Context, _ string) (string, error) {
+	if !s.active.lock(ctx) {
+		return "", ctx.Err()
+	}
+	defer s.active.changing.Unlock()
 	installed, err := s.options.Registry.Active()
 	if err != nil {
 		return "", err
 	}
-	s.active.changing.Lock()
-	defer s.active.changing.Unlock()
+	clear(s.active.refused)
 	for _, running := range s.Bundles() {
 		if !slices.ContainsFunc(installed, named(running.Name)) {
 			if err := s.plugins.Remove(ctx, running.Name); err != nil {
@@ -101,6 +128,7 @@ func (s *Session) reload(ctx context.Context, entry bundle.Entry) bool {
 	if ctx.Err() != nil && err != nil {
 		return false
 	}
+	s.warnOfManifest(s.active.tried[entry.Name], entry)
 	s.active.tried[entry.Name] = entry
 	if err == nil || !hasGoodVersion {
 		if !known {
@@ -111,8 +139,26 @@ func (s *Session) reload(ctx context.Context, entry bundle.Entry) bool {
 	}
 	if err != nil {
 		s.reportReload(entry.Name, err, hasGoodVersion)
+	} else if !hasGoodVersion {
+		// With no good version to fall back on, bad rules take effect as they do at the start.
+		if err = s.checkRules(entry); err != nil {
+			s.emit(Notice(entry.Name, event.Error, "every tool call is denied until this is mended: "+hint.Text(err)))
+		}
 	}
 	return err == nil
+}
+
+// warnOfManifest tells of the unknown keys that an edit has added, which would otherwise do nothing in silence.
+func (s *Session) warnOfManifest(before, after bundle.Entry) {
+	if after.Bundle == nil || after.DevDir == "" {
+		return
+	}
+	for _, problem := range after.Bundle.Manifest.Warnings {
+		same := func(known *yamlfile.Problem) bool { return known.Message == problem.Message }
+		if before.Bundle == nil || !slices.ContainsFunc(before.Bundle.Manifest.Warnings, same) {
+			s.emit(Notice(after.Name, event.Warn, problem.Error()))
+		}
+	}
 }
 
 // checkRules holds a bundle's rules, on their own, to what a session would.
@@ -153,7 +199,7 @@ func (s *Session) seekGrant(ctx context.Context, entry bundle.Entry) bundle.Entr
 	}
 	if end.Outcome != event.Withdrawn {
 		s.active.refused[entry.Name] = entry.Ungranted
-		s.emit(Notice(entry.Name, event.Warn, "it runs without the permissions that its manifest has added\nhint: chi bundle install --dev "+entry.DevDir+" grants them"))
+		s.emit(Notice(entry.Name, event.Warn, "it runs without the permissions that its manifest has added\nhint: /reload asks again, and so does "+bundle.GrantCommand(entry.DevDir, entry.Scope)))
 	}
 	return entry
 }

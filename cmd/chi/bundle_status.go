@@ -148,7 +148,7 @@ func (w workspace) writeStatus(status bundle.Status) {
 	field("includes:", shown(strings.Join(status.Includes, ", ")))
 	field("may:", w.resolve(status.Name, status.Granted).Describe()...)
 	if asks := w.resolve(status.Name, status.Ungranted).Describe(); len(asks) > 0 {
-		field("asks to:", append(asks, "(run chi bundle install --dev on its folder to grant this)")...)
+		field("asks to:", append(asks, "(to grant this, run "+bundle.GrantCommand(status.Origin.Location, status.Scope)+")")...)
 	}
 	for _, need := range status.MissingNeeds {
 		field("warning:", shown(need.Missing()))

@@ -71,7 +71,7 @@ func (r Registry) FromFolder(dir string) (*Bundle, error) {
 	if err != nil {
 		return nil, err
 	}
-	read := folderReader(dir)
+	read := folderReader(dir, manifest)
 	bundle := &Bundle{Name: manifest.Name, Dir: fspath.Resolve(dir), Manifest: manifest, Granted: manifest.Permissions, Dev: true, read: read}
 	if bundle.Rules, err = readRules(dir, manifest.Paths(RuleFile), read); err != nil {
 		return nil, err
@@ -125,11 +125,12 @@ func noManifest(where string, has func(name string) bool) error {
 	return hint.With(err, "name a bundle's own folder, which holds a %s with name and version", ManifestFile)
 }
 
-func folderReader(dir string) reader {
+func folderReader(dir string, manifest *Manifest) reader {
 	return func(path string, limit int64) ([]byte, error) {
 		data, err := disk.Read(filepath.Join(dir, path), limit)
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil, Listed{Path: path}.Missing(filepath.Join(dir, ManifestFile))
+			listed, _ := manifest.Find(path)
+			return nil, Listed{Path: path, Line: listed.Line}.Missing(filepath.Join(dir, ManifestFile))
 		}
 		return data, err
 	}

@@ -45,7 +45,7 @@ func (r Registry) OpenDev(source, cwd string) (*Source, error) {
 	// Only what is listed is read, and links are followed: the folder is the author's own.
 	files := tree.Tree{}
 	for _, listed := range append([]Listed{{Path: ManifestFile}}, manifest.Listed...) {
-		data, err := folderReader(dir)(listed.Path, r.limit(listed))
+		data, err := folderReader(dir, manifest)(listed.Path, r.limit(listed))
 		if err != nil {
 			return nil, err
 		}
@@ -53,6 +53,11 @@ func (r Registry) OpenDev(source, cwd string) (*Source, error) {
 		files[listed.Path] = tree.File{Data: data, Executable: err == nil && info.Mode()&0o100 != 0}
 	}
 	return r.newSource(Origin{Kind: FromDev, Location: dir}, filepath.Join(dir, ManifestFile), files)
+}
+
+// GrantCommand is the command line that grants the dev install of dir all that its manifest asks for.
+func GrantCommand(dir string, scope Scope) string {
+	return "chi bundle install --dev " + shellWord(dir) + " --scope " + string(scope)
 }
 
 // GrantDev records the user's consent to all that an active dev install's

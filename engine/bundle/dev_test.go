@@ -3,7 +3,6 @@ package bundle_test
 import (
 	"errors"
 	"os"
-	"slices"
 	"strings"
 	"testing"
 
@@ -31,7 +30,7 @@ func TestADevInstallUsesTheAuthorsFiles(t *testing.T) {
 	edited.Write(t, dir)
 	entry := w.entry("demo")
 	b := entry.Bundle
-	w.equal("bundle", []any{b.Dev, b.Dir, string(b.Code["plugin.js"]), slices.Contains(entry.Files, dir+"/plugin.js")}, []any{true, dir, "edited", true})
+	w.equal("bundle", []any{b.Dev, b.Dir, string(b.Code["plugin.js"])}, []any{true, dir, "edited"})
 	w.equal("grant", []bool{b.Granted.Model, b.Granted.Results, b.Granted.Shell, entry.Ungranted.Shell}, []bool{true, false, false, true})
 	w.must(w.GrantDev("demo", b.Manifest.Permissions))
 	w.equal("after consent", w.loaded("demo").Granted.Shell, true)
@@ -44,10 +43,12 @@ func TestADevInstallUsesTheAuthorsFiles(t *testing.T) {
 		w.equal("memory", []any{w.memory("notes.md"), err}, []any{c.want, nil})
 	}
 
+	w.must(os.Remove(dir + "/scripts/run"))
+	w.fails(w.entry("demo").Err, "manifest.yml:6: scripts/run is listed, but missing")
 	files{"manifest.yml": "name: ["}.Write(t, dir)
 	entry = w.entry("demo")
 	w.fails(entry.RulesErr, "bundle demo", "manifest.yml:1")
-	w.equal("broken", []bool{entry.Required, slices.Contains(entry.Files, dir+"/manifest.yml")}, []bool{true, true})
+	w.equal("broken", entry.Required, true)
 	w.must(os.Rename(dir, dir+"-moved"))
 	status := w.status("demo")
 	w.equal("missing", []any{status.Missing, status.Origin.Location, strings.Contains(status.Hint, "uninstall")}, []any{true, dir, true})

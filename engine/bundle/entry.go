@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
@@ -29,8 +28,6 @@ type Entry struct {
 	// Rules are verified on their own, and apply even when Err is set.
 	Rules    []File
 	RulesErr error
-	// Files are the paths whose change would change the entry.
-	Files []string
 	// DevDir is the author's folder, for a dev install.
 	DevDir string
 	// Ungranted is what a dev install's manifest has come to ask beyond its grant.
@@ -80,7 +77,7 @@ func (r Registry) load(s slot) (Entry, bool) {
 }
 
 func (r Registry) loadRecord(s slot, rec *record) Entry {
-	entry := Entry{Name: s.name, Scope: s.scope, Required: rec.Required, HasRules: len(rec.Rules) > 0, Files: []string{s.recordPath()}}
+	entry := Entry{Name: s.name, Scope: s.scope, Required: rec.Required, HasRules: len(rec.Rules) > 0}
 	if rec.Origin.Kind == FromDev {
 		r.loadDev(&entry, rec)
 	} else {
@@ -106,7 +103,6 @@ func (r Registry) loadCopy(entry *Entry, s slot, rec *record) {
 		entry.Err = err
 		return
 	}
-	entry.watch(dir, manifest)
 	r.finish(entry, &Bundle{Dir: fspath.Resolve(dir), Manifest: manifest, Granted: rec.Granted, read: read})
 }
 
@@ -141,18 +137,16 @@ func (r Registry) loadDev(entry *Entry, rec *record) {
 			"change it back, or run chi bundle uninstall %s and install the folder again", entry.Name)
 	}
 	if err != nil {
-		entry.watch(dir, &Manifest{})
 		if entry.Err = named(err); entry.HasRules {
 			entry.RulesErr = entry.Err
 		}
 		return
 	}
 	read := func(path string, limit int64) ([]byte, error) {
-		data, err := folderReader(dir)(path, limit)
+		data, err := folderReader(dir, manifest)(path, limit)
 		return data, named(err)
 	}
 	rules := manifest.Paths(RuleFile)
-	entry.watch(dir, manifest)
 	entry.Required, entry.HasRules = manifest.Required(), len(rules) > 0
 	entry.Rules, entry.RulesErr = readRules(dir, rules, read)
 	entry.Ungranted = manifest.Permissions.Beyond(rec.Granted)
@@ -185,19 +179,10 @@ func (r Registry) finish(entry *Entry, bundle *Bundle) {
 	}
 }
 
-func (e *Entry) watch(dir string, manifest *Manifest) {
-	e.Files = append(e.Files, filepath.Join(dir, ManifestFile))
-	for _, file := range manifest.Listed {
-		if file.Kind != OtherFile {
-			e.Files = append(e.Files, filepath.Join(dir, file.Path))
-		}
-	}
-}
-
 // unreadable is the entry of a slot whose record cannot be used. Any sign that
 // the bundle guards tool calls counts, and with no sign either way, it does.
 func (s slot) unreadable(err error) Entry {
-	entry := Entry{Name: s.name, Scope: s.scope, Err: fmt.Errorf("bundle %s: %w", s.name, err), Files: []string{s.recordPath()}}
+	entry := Entry{Name: s.name, Scope: s.scope, Err: fmt.Errorf("bundle %s: %w", s.name, err)}
 	var salvaged record
 	data, _ := disk.Read(s.recordPath(), yamlfile.MaxBytes)
 	_ = json.Unmarshal(data, &salvaged) // whatever it could fill in is a sign

@@ -181,3 +181,7 @@ func stateOf(status bundle.Status, path string) bundle.State {
 	}
 	return ""
 }
+
+func (w *world) recordPath(name string) string {
+	return w.Dirs.Bundles() + "/system/" + name + "/install.json"
+}

@@ -145,7 +145,7 @@ func (r Registry) warnings(req request, old *record) []string {
 	if src.Origin.Kind != FromShipped && r.ships(manifest.Name) {
 		warn("this stands in for the shipped bundle %s", manifest.Name)
 	} else if old.installed() && !sameSource(old.Origin, src.Origin) {
-		warn("%s was installed from another source, %s", manifest.Name, old.Origin.Source())
+		warn("it was installed from another source, %s", old.Origin.Source())
 	}
 	if version.Older(manifest.Version, old.Version) {
 		warn("%s is older than the installed %s", manifest.Version, old.Version)

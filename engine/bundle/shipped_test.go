@@ -43,7 +43,7 @@ func TestShippedBundlesFollowANewChi(t *testing.T) {
 	w.equal("asks", w.upgrade("cost-cap", options{}).Asks.Shell, true)
 	w.equal("after consent", []any{ship("four"), w.entry("cost-cap").Notice}, []any{"four", ""})
 
-	record := w.entry("cost-cap").Files[0]
+	record := w.recordPath("cost-cap")
 	w.must(os.WriteFile(record, []byte(strings.Replace(bundletest.Read(record), `"chi": "`+release.Version, `"chi": "99.0.0`, 1)), 0o600))
 	w.equal("in an older chi", ship("older"), "four")
 }

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"testing"
 
 	"chi/engine/bundle"
@@ -27,7 +26,6 @@ func TestWhatWasOpenedIsWhatLoads(t *testing.T) {
 	w.equal("rules", string(b.Rules[0].Data)+string(b.Rules[1].Data), "# z\n# a\n")
 	w.equal("granted", b.Granted.Model, true)
 	w.equal("memories", w.entry("demo").Memories, []bundle.Memory{{Name: "notes", Description: "How we work"}})
-	w.equal("watched", slices.Contains(w.entry("demo").Files, b.Dir+"/hooks/guard.js"), true)
 	info, err := os.Stat(b.Dir + "/scripts/run")
 	w.must(err)
 	w.equal("mode", info.Mode(), os.FileMode(0o700))
@@ -76,7 +74,7 @@ func TestARecordThatCannotBeReadFailsClosed(t *testing.T) {
 		w.install(dir, options{})
 		w.install("cost-cap", options{})
 		for _, name := range []string{"demo", "cost-cap"} {
-			path := w.entry(name).Files[0]
+			path := w.recordPath(name)
 			if w.must(os.Remove(path)); record != "" {
 				w.must(os.WriteFile(path, []byte(record), 0o600))
 			}
@@ -92,7 +90,7 @@ func TestARecordThatCannotBeReadFailsClosed(t *testing.T) {
 		w.fails(w.tryInstall(dir, options{Force: true}), want)
 		_, err := w.Uninstall("demo", "", false)
 		w.fails(err, want, "--force")
-		w.equal("the record", bundletest.Read(w.entry("demo").Files[0]), record)
+		w.equal("the record", bundletest.Read(w.recordPath("demo")), record)
 		w.uninstall("demo", true)
 		w.equal("the memory", w.memory("notes.md"), "a\nb\nc\n")
 	}

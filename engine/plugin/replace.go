@@ -2,6 +2,7 @@ package plugin
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -32,7 +33,8 @@ func (s *Set) Replace(ctx context.Context, entry bundle.Entry) error {
 	case err == nil:
 		m.required, m.strikes, m.culprit = entry.Required, 0, ""
 	case old == nil || m.fault != nil:
-		m.required, m.fault = m.required || entry.Required, err
+		// Only a version that could be read can say that it is no longer required.
+		m.required, m.fault = entry.Required || m.required && entry.Err != nil, err
 	}
 	s.mu.Unlock()
 	if err != nil {
@@ -76,6 +78,9 @@ func (s *Set) retire(ctx context.Context, m *member, old *instance) {
 		return
 	}
 	s.fireAt(ctx, m, old, SessionEnd)
+	if cause := old.vm.Err(); cause != nil && !errors.Is(cause, script.ErrClosed) {
+		old.ended.Do(func() { s.options.Report(&Error{m.name, cause}) }) // no strike against its successor
+	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if !s.closed {

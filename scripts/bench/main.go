@@ -34,6 +34,7 @@ func benchmarks() []benchmark {
 		{"verdict", verdict},
 		{"authoring", authoring},
 		{"pi", besidePi},
+		{"reload", hotEdit},
 	}
 }
 
