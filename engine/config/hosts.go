@@ -30,6 +30,15 @@ type Host struct {
 	Models      map[string]ModelInfo `yaml:"models"`
 }
 
+// PublicURL is the host's address without its credentials and query, to show.
+func (h Host) PublicURL() string {
+	address, err := url.Parse(h.URL)
+	if err != nil {
+		return ""
+	}
+	return address.Scheme + "://" + address.Host + address.Path
+}
+
 // ModelInfo is what the user states about one model.
 type ModelInfo struct {
 	Context   int    `yaml:"context"`    // the window in tokens; 0 if unknown

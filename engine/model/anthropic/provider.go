@@ -36,6 +36,9 @@ func New(target remote.Target) (*Provider, error) {
 // CloseIdleConnections drops the connections kept for later requests.
 func (p *Provider) CloseIdleConnections() { p.client.CloseIdleConnections() }
 
+// Models lists the models of the same server.
+func (p *Provider) Models(ctx context.Context) ([]string, error) { return p.client.Models(ctx) }
+
 // Generate implements [model.Provider].
 func (p *Provider) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
 	return p.client.Generate(ctx, request, progress, p.attempt)

@@ -3,6 +3,7 @@ package connect
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -70,7 +71,22 @@ func Open(name string, o Options) (model.Model, error) {
 	return model.Model{Provider: provider, Name: name, Key: key(id), Window: cmp.Or(host.Models[id].Context, knownWindow(key(id)))}, nil
 }
 
-func dial(target remote.Target) (model.Provider, error) {
+// List asks one host which models it has.
+func List(ctx context.Context, hostName string, host config.Host, env config.Environ) ([]string, error) {
+	server, err := dial(remote.Target{HostName: hostName, Host: host, Env: env})
+	if err != nil {
+		return nil, err
+	}
+	return server.Models(ctx)
+}
+
+// A server is a provider in either API.
+type server interface {
+	model.Provider
+	Models(context.Context) ([]string, error)
+}
+
+func dial(target remote.Target) (server, error) {
 	if target.Host.API == config.Anthropic {
 		return anthropic.New(target)
 	}

@@ -48,6 +48,7 @@ func (t Target) Name() string { return t.HostName + ":" + t.Model }
 type Client struct {
 	target   Target
 	endpoint *url.URL
+	base     string // the path that the API's endpoints lie under
 	header   http.Header
 	secrets  *strings.Replacer
 	http     *http.Client
@@ -65,7 +66,8 @@ func NewClient(target Target, path string, authorize func(header http.Header, ke
 		return nil, fmt.Errorf("hosts.%s.url is not a valid address", target.HostName)
 	}
 	// People often paste the whole endpoint.
-	endpoint.Path = strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), path) + path
+	base := strings.TrimSuffix(strings.TrimRight(endpoint.Path, "/"), path)
+	endpoint.Path = base + path
 	key, err := target.key()
 	if err != nil {
 		return nil, err
@@ -81,6 +83,7 @@ func NewClient(target Target, path string, authorize func(header http.Header, ke
 	return &Client{
 		target:   target,
 		endpoint: endpoint,
+		base:     base,
 		header:   header,
 		secrets:  newRedactor(key, endpoint),
 		log:      cmp.Or(target.Log, slog.New(slog.DiscardHandler)).With("model", target.Name()),
