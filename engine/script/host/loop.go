@@ -94,6 +94,8 @@ func (l *loop) deliver(m wire.Message) error {
 	switch m.Kind {
 	case wire.Compile:
 		return l.compile(m)
+	case wire.Inspect:
+		return l.link.send(wire.Message{Kind: wire.Resolve, ID: m.ID, Body: inspect()})
 	case wire.Program:
 		l.program = m.Body
 		return nil

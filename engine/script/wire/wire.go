@@ -24,6 +24,7 @@ const (
 	Call                      // run Method with Body; answered by Resolve or Reject
 	Cancel                    // call ID is no longer wanted
 	Interrupt                 // say where the script is, with Fatal, and end
+	Inspect                   // try what confinement forbids; answered by Resolve with an Inspection
 )
 
 // In both directions: the answer to a Call, or to a Request.
@@ -61,6 +62,17 @@ type Source struct {
 	Files   map[string][]byte
 	Entries []string
 }
+
+// An Inspection is what a host finds out about its own confinement.
+type Inspection struct {
+	Pid       int
+	Variables int // in its environment
+	// These are true if the attempt was refused.
+	Open, Socket, Reserve bool
+}
+
+// InspectBytes is the address space that an inspected host tries to reserve.
+const InspectBytes = 2<<30 - 1
 
 // TestKit is the file that "chi/test" stands for, where a Source has it. The angle
 // brackets keep it, and the files beside it, out of the sites in errors.
