@@ -45,27 +45,6 @@ Exit status: 1 if it is refused; 2 for usage, and for --dev with anything but a 
 	}
 }
 
-func upgradeCommand() command {
-	return command{
-		name: "upgrade", operands: "SOURCE|NAME",
-		summary: "Replace an installed bundle with another version of it.",
-		details: `A NAME is read again from where it was installed. Code, rules and scripts are replaced as sets.
-Memories merge with your edits; on a conflict your text stays, and the file is flagged.
-Permissions that grow need your consent again.
-Exit status: 0, even with conflicts; 1 if it is refused; 2 for usage.`,
-		setup: func(flags *pflag.FlagSet) action {
-			var f installFlags
-			flags.Var((*scopeFlag)(&f.Scope), "scope", "system or project (default: that of the active install)")
-			flags.BoolVar(&f.Force, "force", false, "let wrong hashes pass, and replace your version of a memory, which goes to the trash")
-			flags.BoolVar(&f.DryRun, "dry-run", false, "show what would change, and change nothing")
-			flags.BoolVarP(&f.yes, "yes", "y", false, "grant the new permissions without asking")
-			return inWorkspace(func(w workspace, ctx context.Context, operands []string) error {
-				return w.upgrade(ctx, operands[0], f)
-			})
-		},
-	}
-}
-
 func (w workspace) install(ctx context.Context, source string, f installFlags) (err error) {
 	registry := w.registry()
 	var src *bundle.Source
@@ -84,31 +63,6 @@ func (w workspace) install(ctx context.Context, source string, f installFlags) (
 	fmt.Fprintf(w.stdout, "Installed %s %s%s.\n", report.Name, report.Version, w.inScope(report.Scope))
 	if f.dev {
 		fmt.Fprintf(w.stdout, "It runs from %s, unchecked, and sessions take up each edit that you save there.\n", shown(report.Origin.Location))
-	}
-	return nil
-}
-
-func (w workspace) upgrade(ctx context.Context, source string, f installFlags) error {
-	registry := w.registry()
-	src, err := registry.OpenUpgrade(ctx, source, w.cwd, f.Scope)
-	if err != nil {
-		return err
-	}
-	report, err := w.put(ctx, src, f, registry.Upgrade, "upgraded")
-	if err != nil {
-		return err
-	}
-	change := " to " + report.Version + w.inScope(report.Scope)
-	if report.Previous != "" && report.Previous != report.Version {
-		change = " from " + shown(report.Previous) + change
-	}
-	switch {
-	case !report.Changes():
-		fmt.Fprintf(w.stdout, "%s %s is up to date.\n", report.Name, report.Version)
-	case f.DryRun:
-		fmt.Fprintf(w.stdout, "Would upgrade %s%s. Nothing was changed.\n", report.Name, change)
-	default:
-		fmt.Fprintf(w.stdout, "Upgraded %s%s.\n", report.Name, change)
 	}
 	return nil
 }

@@ -42,6 +42,7 @@ func rootCommand() command {
 		subcommands: []command{
 			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(), tasksCommand(), contextCommand(),
 			bundleCommand(), guardrailsCommand(), workerCommand(),
+			initCommand(), doctorCommand(), completionCommand(), completeCommand(),
 		},
 	}
 }
@@ -51,20 +52,13 @@ func (c command) execute(ctx context.Context, p process, path string, args []str
 	if len(c.subcommands) > 0 && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		return c.descend(ctx, p, path, args)
 	}
-	flags := pflag.NewFlagSet(path, pflag.ContinueOnError)
-	flags.SortFlags = false
-	flags.SetOutput(io.Discard)
-	var act action
-	if c.setup != nil {
-		act = c.setup(flags)
-	}
-	help := flags.BoolP("help", "h", false, "show this help")
-
+	flags, act := c.declare(path)
 	err := flags.Parse(args)
+	help, _ := flags.GetBool("help")
 	switch {
 	case err != nil:
 		err = c.explainFlag(err, flags)
-	case *help:
+	case help:
 		c.writeHelp(p.stdout, path, flags)
 		return nil
 	case act == nil:
@@ -79,6 +73,18 @@ func (c command) execute(ctx context.Context, p process, path string, args []str
 		return hint.With(err, "see %s --help", path)
 	}
 	return err
+}
+
+// declare returns c's flags and its action, which is nil for a group.
+func (c command) declare(path string) (flags *pflag.FlagSet, act action) {
+	flags = pflag.NewFlagSet(path, pflag.ContinueOnError)
+	flags.SortFlags = false
+	flags.SetOutput(io.Discard)
+	if c.setup != nil {
+		act = c.setup(flags)
+	}
+	flags.BoolP("help", "h", false, "show this help")
+	return flags, act
 }
 
 func (c command) descend(ctx context.Context, p process, path string, args []string) error {

@@ -1,0 +1,188 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/pflag"
+	"golang.org/x/sys/unix"
+
+	"chi/engine/config"
+	"chi/engine/hint"
+	"chi/engine/model/connect"
+	"chi/engine/release"
+	"chi/engine/script"
+)
+
+func doctorCommand() command {
+	return command{
+		name:    "doctor",
+		summary: "Check chi's folders, config, model, bundles and sandbox on this machine.",
+		details: `It contacts no host, shows no key, and runs no bundle's code. It starts a script host to try the sandbox.
+Exit status: 1 if there is a problem; warnings do not count.`,
+		setup: func(flags *pflag.FlagSet) action {
+			asJSON := flags.Bool("json", false, "print JSON")
+			return func(ctx context.Context, p process, _ []string) error { return p.doctor(ctx, *asJSON) }
+		},
+	}
+}
+
+func (p process) doctor(ctx context.Context, asJSON bool) error {
+	d := &diagnosis{
+		Version: release.Version, Platform: runtime.GOOS + "/" + runtime.GOARCH, Executable: p.executable,
+		Bundles: []bundleDiagnosis{}, Sandbox: []script.Layer{}, Problems: []complaint{}, Warnings: []complaint{},
+	}
+	if dirs, err := config.FindDirs(p.env); err != nil {
+		d.problem("folders", err)
+	} else {
+		w := workspace{p, dirs, config.FindProject(p.cwd), config.Default()}
+		d.checkFolders(w)
+		// A broken file may define the model's host, so the model is not judged without it.
+		if d.checkConfig(&w); d.Config.State != "broken" {
+			d.checkModel(w)
+		}
+		d.checkBundles(w)
+	}
+	d.checkSandbox(ctx, p.executable)
+
+	err := ctx.Err()
+	if err == nil && asJSON {
+		err = writeJSON(p.stdout, d)
+	} else if err == nil {
+		err = d.write(p.stdout)
+	}
+	if err == nil && len(d.Problems) > 0 {
+		return exitStatus(exitFailure)
+	}
+	return err
+}
+
+func (d *diagnosis) checkFolders(w workspace) {
+	d.Folders = &folderDiagnosis{Config: w.dirs.Config, State: w.dirs.State, Temp: w.dirs.Temp, Project: w.project.Root()}
+	if err := writable(w.dirs.Config); err != nil {
+		d.warning("folders", hint.With(err, "bundles, memories and approvals cannot be saved until you mend that, or set XDG_CONFIG_HOME"))
+	}
+	if err := writable(w.dirs.State); err != nil {
+		d.problem("folders", hint.With(err, "mend that, or set XDG_STATE_HOME"))
+	}
+	_, err := os.Stat(w.dirs.Temp) // chi does not make this one
+	if err == nil {
+		err = writable(w.dirs.Temp)
+	}
+	if err != nil {
+		d.problem("folders", hint.With(err, "mend that, or set TMPDIR"))
+	}
+}
+
+// writable returns nil if dir can be written in, or made.
+func writable(dir string) error {
+	info, err := os.Stat(dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist) || errors.Is(err, unix.ENOTDIR):
+		return writable(filepath.Dir(dir))
+	case err != nil:
+		return err
+	case !info.IsDir():
+		return fmt.Errorf("%s is not a folder", dir)
+	}
+	if err := unix.Access(dir, unix.W_OK|unix.X_OK); err != nil {
+		return fmt.Errorf("%s cannot be written in: %w", dir, err)
+	}
+	return nil
+}
+
+// checkConfig gives w the user's settings, if they load.
+func (d *diagnosis) checkConfig(w *workspace) {
+	d.Config = &configDiagnosis{Path: w.dirs.ConfigFile(), State: "ok"}
+	settings, err := config.Load(d.Config.Path)
+	if err != nil {
+		d.Config.State = "broken"
+		d.problem("config", err)
+		return
+	}
+	if _, err := os.Stat(d.Config.Path); err != nil {
+		d.Config.State = "absent"
+	}
+	for _, warning := range settings.Warnings {
+		d.warning("config", warning)
+	}
+	w.config = settings
+}
+
+func (d *diagnosis) checkModel(w workspace) {
+	name := w.modelName(&sessionFlags{})
+	if name == "" {
+		d.problem("model", hint.With(errors.New("no model is named"), "run chi init"))
+		return
+	}
+	hostName, _, _ := strings.Cut(name, ":")
+	d.Model = &modelDiagnosis{Name: name, From: "config.yml"}
+	if w.explicitModel(&sessionFlags{}) != "" {
+		d.Model.From = modelVariable
+	}
+	if host, known := w.config.Hosts[strings.TrimSpace(hostName)]; known {
+		d.Model.URL, d.Model.KeyEnv = host.PublicURL(), host.KeyEnv
+		d.Model.KeySet = host.KeyEnv != "" && strings.TrimSpace(w.env.Get(host.KeyEnv)) != ""
+	}
+	if _, err := connect.Open(name, connect.Options{Config: w.config, Env: w.env, Cwd: w.cwd, Home: w.dirs.Home}); err != nil {
+		d.problem("model", err)
+	}
+}
+
+func (d *diagnosis) checkBundles(w workspace) {
+	statuses, unlisted := w.registry().List()
+	for _, status := range statuses {
+		state := stateOf(status)
+		d.Bundles = append(d.Bundles, bundleDiagnosis{status.Name, status.Version, status.Scope, state})
+		about := func(text string) error { return fmt.Errorf("%s: %s", status.Name, text) }
+		switch state {
+		case "hidden":
+			continue
+		case "broken":
+			d.problem("bundles", hint.With(about(strings.TrimPrefix(status.Problem, "bundle "+status.Name+": ")), "%s", status.Hint))
+		case "ungranted":
+			d.warning("bundles", hint.With(about("it asks for more than it was granted"), "run chi bundle install --dev on its folder"))
+		case "conflict":
+			d.warning("bundles", hint.With(about("a memory is in conflict"), "run chi bundle upgrade %s --agent", status.Name))
+		}
+		for _, need := range status.MissingNeeds {
+			d.warning("bundles", about(need.Missing()))
+		}
+		if status.Notice != "" {
+			d.warning("bundles", errors.New(status.Notice))
+		}
+	}
+	active, err := w.registry().Active()
+	if unlisted != nil || err != nil {
+		d.problem("bundles", cmp.Or(unlisted, err))
+		return
+	}
+	errs, warnings := w.rules(active).Problems()
+	for _, err := range errs {
+		d.problem("guardrails", fmt.Errorf("every tool call is denied: %w", err))
+	}
+	for _, warning := range warnings {
+		d.warning("guardrails", warning)
+	}
+}
+
+func (d *diagnosis) checkSandbox(ctx context.Context, executable string) {
+	layers, err := script.Sandbox(ctx, executable)
+	if err != nil {
+		d.problem("sandbox", hint.With(fmt.Errorf("no bundle's script can run: %w", err), "chi --no-bundles works without them"))
+	}
+	for _, layer := range layers {
+		d.Sandbox = append(d.Sandbox, layer)
+		if layer.State == script.LayerFails {
+			d.problem("sandbox", hint.With(fmt.Errorf("%s does not work: %s", layer.Name, layer.Detail),
+				"an emulator or an old kernel may lack it; install only bundles that you trust"))
+		}
+	}
+}
