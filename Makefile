@@ -1,4 +1,12 @@
 PREFIX ?= $(HOME)/.local
+DIST ?= dist
+PLATFORMS ?= linux-amd64 linux-arm64 darwin-amd64 darwin-arm64
+
+# Go caches packages apart for each CGO_ENABLED, -trimpath and platform, so
+# whatever builds a release uses these very settings.
+STATIC := CGO_ENABLED=0 GOAMD64=v1 GOARM64=v8.0
+BUILD_FLAGS := -trimpath -buildvcs=false -ldflags='-s -w -buildid='
+COMPLETION := cmd/chi/internal/completion
 
 GOLANGCI_LINT_VERSION := 2.12.2
 TYPESCRIPT_VERSION := 7.1.2
@@ -9,14 +17,29 @@ PI := .tools/pi-$(PI_VERSION)/node_modules/.bin/pi
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 
-.PHONY: bench-pi soak fuzz build install test lint bench
+.PHONY: bench-pi soak fuzz build install dist test-release test lint bench
 
 build:
-	CGO_ENABLED=0 go build -trimpath -ldflags='-s -w' -o bin/chi ./cmd/chi
+	$(STATIC) go build $(BUILD_FLAGS) -o bin/chi ./cmd/chi
 
 install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
+	for dir in bin share/bash-completion/completions share/zsh/site-functions share/fish/vendor_completions.d; do \
+		mkdir -p "$(DESTDIR)$(PREFIX)/$$dir" || exit 1; \
+	done
 	install -m 755 bin/chi "$(DESTDIR)$(PREFIX)/bin/chi"
+	install -m 644 $(COMPLETION)/chi.bash "$(DESTDIR)$(PREFIX)/share/bash-completion/completions/chi"
+	install -m 644 $(COMPLETION)/chi.zsh "$(DESTDIR)$(PREFIX)/share/zsh/site-functions/_chi"
+	install -m 644 $(COMPLETION)/chi.fish "$(DESTDIR)$(PREFIX)/share/fish/vendor_completions.d/chi.fish"
+
+dist:
+	for platform in $(PLATFORMS); do \
+		$(STATIC) GOOS=$${platform%-*} GOARCH=$${platform#*-} go build $(BUILD_FLAGS) -o bin/$$platform/chi ./cmd/chi || exit 1; \
+	done
+	$(STATIC) go run -trimpath ./scripts/dist "$(DIST)" $(PLATFORMS)
+
+# Runs make dist for this platform and make install, and uses what they give.
+test-release:
+	$(STATIC) CHI_TEST_RELEASE=1 go test -trimpath -count=1 ./scripts/dist
 
 test:
 	go test -race ./...
