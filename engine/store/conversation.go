@@ -22,7 +22,18 @@ type Conversation struct {
 // Conversation replays the log.
 func (h *History) Conversation() Conversation {
 	c := Conversation{Messages: make([]model.Message, 0, len(h.Entries))}
+	used := make(map[string]bool, len(h.Entries)/2)
+	isRepeat := func(call model.Call) bool {
+		known := len(used)
+		used[call.ID] = true
+		return len(used) == known
+	}
 	for _, entry := range h.Entries {
+		// A line that is in the log twice would have every request refused.
+		if entry.Message != nil && slices.ContainsFunc(entry.Message.Calls, isRepeat) {
+			words := *entry.Message
+			words.Calls, entry.Message = nil, &words
+		}
 		c.Apply(entry)
 	}
 	const maxImageBytes = 64 << 20
