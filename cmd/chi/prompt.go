@@ -107,7 +107,11 @@ func (w workspace) attend(ctx context.Context, options engine.Options, work func
 		options.Observe = func(e event.Event) {
 			tty.Observe(e, func(id int, answer event.Answer) error {
 				answer.Parent = w.isCommandOfSession()
-				return session.Answer(id, answer)
+				refusal := session.Answer(id, answer)
+				if refusal != nil && session.Answer(id, event.Answer{}) == nil { // or it would wait for ever
+					w.warn(hint.Text(refusal))
+				}
+				return refusal
 			})
 			show(e)
 		}
