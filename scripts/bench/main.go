@@ -33,6 +33,8 @@ func benchmarks() []benchmark {
 		{"request", firstRequest},
 		{"verdict", verdict},
 		{"authoring", authoring},
+		{"resume", resume},
+		{"list", listSessions},
 		{"pi", besidePi},
 		{"reload", hotEdit},
 	}
