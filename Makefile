@@ -17,7 +17,7 @@ PI := .tools/pi-$(PI_VERSION)/node_modules/.bin/pi
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 
-.PHONY: bench-pi soak fuzz build install dist test-release test lint bench
+.PHONY: bench-pi soak fuzz build install dist test-release test crash-test lint bench
 
 build:
 	$(STATIC) go build $(BUILD_FLAGS) -o bin/chi ./cmd/chi
@@ -43,6 +43,10 @@ test-release:
 
 test:
 	go test -race ./...
+
+# CRASH_SEED=N chooses other moments.
+crash-test:
+	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash$$' -count=1 -timeout=1h -v
 
 lint: $(GOLANGCI_LINT) $(TSC)
 	$(GOLANGCI_LINT) run

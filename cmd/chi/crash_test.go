@@ -58,8 +58,8 @@ func TestCrash(t *testing.T) {
 			var shown []event.Event
 			for killed := false; !killed; { // it may have finished first
 				step.Store(0)
-				shown, killed = u.killAfter(1+random.IntN(eventsOfBusyTurn), time.Duration(random.Int64N(int64(3*time.Millisecond))),
-					"--json", "-p", "work", "--model", bothAPIs()[kill%2])
+				delay := time.Duration(random.Int64N(int64(time.Microsecond) << random.IntN(13))) // up to 4 ms, and mostly far less
+				shown, killed = u.killAfter(1+random.IntN(eventsOfBusyTurn), delay, "--json", "-p", "work", "--model", bothAPIs()[kill%2])
 			}
 			lastShown[shown[len(shown)-1].Type()]++
 			u.wantRecovery(server, shown)
@@ -82,7 +82,8 @@ func (u user) killAfter(events int, delay time.Duration, args ...string) (shown 
 		e, err := event.Unmarshal(line)
 		u.check(err)
 		if shown = append(shown, e); len(shown) == events {
-			time.AfterFunc(delay, func() { _ = cmd.Process.Kill() })
+			time.Sleep(delay)
+			_ = cmd.Process.Kill() // it may have exited
 		}
 	}
 	if err := cmd.Wait(); cmd.ProcessState.Exited() {

@@ -43,7 +43,8 @@ func (u user) writers() (pids []int) {
 func (u user) awaitWorkersGone() {
 	u.Helper()
 	u.eventually("the workers exited", func() bool {
-		return !slices.ContainsFunc(u.writers(), func(pid int) bool {
+		sessions, _ := store.List(u.path(sessionsDir)) // a worker is live before it is among the writers
+		return !slices.ContainsFunc(sessions, func(s store.Summary) bool { return s.Live }) && !slices.ContainsFunc(u.writers(), func(pid int) bool {
 			state, _ := u.command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
 			return len(state) > 0 && !strings.Contains(string(state), "Z") // it is init's to reap
 		})
