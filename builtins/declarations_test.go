@@ -126,14 +126,12 @@ func TestDeclarationsMatchARealVM(t *testing.T) {
 	s := home.Open()
 	expect(t, s, "/explore", "")
 	s.Call("execute", `{"command": "true"}`)
+	s.Call("async_run", `{"command": "true", "mode": "sync"}`)
 	s.Close()
 	s = home.Open()
 
 	parsed := parseDeclarations(string(source))
-	// No task runs here, so only the name of its event is compared.
-	declared := slices.DeleteFunc(parsed.members("Events", parsed["Events"]), func(name string) bool {
-		return strings.HasPrefix(name, "Events.task_finished.")
-	})
+	declared := parsed.members("Events", parsed["Events"])
 	for name := range strings.FieldsSeq(`Chi Context Answer FetchResponse RunResult ChildProcess
 		TextEncoder TextDecoder AbortController AbortSignal URL URLSearchParams`) {
 		declared = slices.Concat(declared, []string{name}, parsed.members(name, parsed[name]))

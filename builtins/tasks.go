@@ -115,8 +115,8 @@ func (b *binding) waitForTasks(ctx context.Context, request *script.Request) (an
 	if err := request.Decode("ids", &given, "options?", &options); err != nil {
 		return nil, err
 	}
-	if len(given.ids) == 0 {
-		return describeTasks(nil), nil
+	if options.TimeoutMs < 0 {
+		return nil, typeError("options: timeoutMs is positive")
 	}
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
 	defer cancel()
@@ -149,6 +149,9 @@ func (b *binding) taskLogs(_ context.Context, request *script.Request) (any, err
 	}{Tail: true}
 	if err := request.Decode("id", &id, "options?", &options); err != nil {
 		return nil, err
+	}
+	if options.MaxBytes < 0 {
+		return nil, typeError("options: maxBytes is positive")
 	}
 	_, excerpt, err := b.session.Tasks().Logs(b.bundle.Name, id, task.Part{MaxBytes: options.MaxBytes, Head: !options.Tail})
 	return map[string]any{"text": excerpt.Text, "truncated": excerpt.Truncated}, err

@@ -34,6 +34,8 @@ func (s *Session) Ask(ctx context.Context, question event.Question) event.Questi
 	if question.Bundle != "" && !question.Waits && !s.admit(question.Bundle) {
 		return event.QuestionEnd{Outcome: event.Unanswered}
 	}
+	ctx, done := s.whileAlive(ctx) // no handler's question may hold up the session's end
+	defer done()
 	q := &s.questions
 	select {
 	case q.floor <- struct{}{}:

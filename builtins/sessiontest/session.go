@@ -22,6 +22,8 @@ type Session struct {
 	Faults []error
 	// Close may be called more than once.
 	Close func()
+	// Leave is Close for another reason than quit. Only the first call of either counts.
+	Leave func(reason string)
 
 	recording sync.Mutex
 	events    []event.Event

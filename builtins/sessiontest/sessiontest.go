@@ -191,7 +191,9 @@ func (h *Home) open(stored *engine.Stored) *Session {
 	var err error
 	s.Session, err = engine.Open(options)
 	must(tb, err)
-	s.Close = sync.OnceFunc(func() { must(tb, s.Session.Close(context.Background())) })
+	var leaving sync.Once
+	s.Leave = func(reason string) { leaving.Do(func() { must(tb, s.Session.Leave(context.Background(), reason)) }) }
+	s.Close = func() { s.Leave("quit") }
 	tb.Cleanup(s.Close)
 	s.Faults = s.Start(tb.Context())
 	return s

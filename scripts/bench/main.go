@@ -35,6 +35,7 @@ func benchmarks() []benchmark {
 		{"authoring", authoring},
 		{"resume", resume},
 		{"list", listSessions},
+		{"tasks", tasks},
 		{"pi", besidePi},
 		{"reload", hotEdit},
 	}

@@ -64,14 +64,7 @@ func treePSS(pid int) (mib float64, processes int, err error) {
 	if runtime.GOOS != "linux" {
 		return 0, 0, errors.ErrUnsupported
 	}
-	children := map[int][]int{}
-	all, _ := filepath.Glob("/proc/[0-9]*")
-	for _, dir := range all {
-		child, _ := strconv.Atoi(filepath.Base(dir))
-		if parent, err := procField(child, "status", "PPid"); err == nil {
-			children[parent] = append(children[parent], child)
-		}
-	}
+	children := childrenByParent()
 	for tree := []int{pid}; processes < len(tree); processes++ {
 		share, err := procMiB(tree[processes], "smaps_rollup", "Pss")
 		if err != nil {
@@ -80,6 +73,18 @@ func treePSS(pid int) (mib float64, processes int, err error) {
 		mib, tree = mib+share, append(tree, children[tree[processes]]...)
 	}
 	return mib, processes, nil
+}
+
+func childrenByParent() map[int][]int {
+	children := map[int][]int{}
+	all, _ := filepath.Glob("/proc/[0-9]*")
+	for _, dir := range all {
+		child, _ := strconv.Atoi(filepath.Base(dir))
+		if parent, err := procField(child, "status", "PPid"); err == nil {
+			children[parent] = append(children[parent], child)
+		}
+	}
+	return children
 }
 
 func procMiB(pid int, file, name string) (float64, error) {

@@ -1,0 +1,162 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"chi/engine/model/modeltest"
+)
+
+const (
+	manyTasks = 100
+	// sleepSpan is how long sleeping tasks are watched for.
+	sleepSpan = 5 * time.Second
+)
+
+func tasks(b *bench) error {
+	if err := errors.Join(b.configure(fmt.Sprintf("tasks: {max_live: %d}", manyTasks)), syscall.Mkfifo(b.path("work/gate"), 0o600)); err != nil {
+		return err
+	}
+	many, err := b.startManyTasks()
+	if err != nil {
+		return err
+	}
+	return cmp.Or(
+		b.report(figure{"a task's exit to the model request", "ms", 15}, func() (float64, error) { return median(timedRuns, b.exitToRequest) }),
+		b.report(figure{"an async_run step", "ms", 20}, func() (float64, error) { return many.startMs, nil }),
+		b.report(figure{"100 sleeping tasks: PSS of each supervisor", "MiB", 3}, func() (float64, error) { return many.pssMiB, many.err }),
+		b.report(figure{"100 sleeping tasks: CPU of each in five seconds", "ms", 0.01}, func() (float64, error) { return many.cpuMs, many.err }),
+	)
+}
+
+// exitToRequest lets the task of an idle worker exit, and times the request that tells of it.
+func (b *bench) exitToRequest() (_ float64, err error) {
+	told := make(chan time.Time, 1)
+	b.server.play(func(request modeltest.Request) modeltest.Reply {
+		switch last := request.Last().Content; {
+		case last == "go":
+			return modeltest.Call("async_run", `{"command":"read <gate"}`)
+		case strings.Contains(last, `status="completed"`):
+			told <- time.Now()
+		}
+		return sayDone(request)
+	})
+	id, err := b.run("send", "--new", "-m", "go")
+	if err != nil {
+		return 0, err
+	}
+	defer func() {
+		_, stopErr := b.run("sessions", "stop", strings.TrimSpace(id))
+		err = cmp.Or(err, stopErr)
+	}()
+	time.Sleep(200 * time.Millisecond) // until the turn is over, and everything sleeps
+	gate, err := os.OpenFile(b.path("work/gate"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	for deadline := time.Now().Add(10 * time.Second); errors.Is(err, syscall.ENXIO) && time.Now().Before(deadline); {
+		time.Sleep(200 * time.Millisecond) // the task does not read it yet
+		gate, err = os.OpenFile(b.path("work/gate"), os.O_WRONLY|syscall.O_NONBLOCK, 0)
+	}
+	if err != nil {
+		return 0, err
+	}
+	defer gate.Close()
+	released := time.Now()
+	if _, err := gate.WriteString("\n"); err != nil {
+		return 0, err
+	}
+	select {
+	case arrived := <-told:
+		return millis(arrived.Sub(released)), nil
+	case <-time.After(10 * time.Second):
+		return 0, errors.New("the model was not told")
+	}
+}
+
+// A crowd is what many tasks cost, each.
+type crowd struct {
+	startMs, pssMiB, cpuMs float64
+	err                    error // of the last two
+}
+
+// startManyTasks has one turn start them a step at a time, and holds its next request while they sleep.
+func (b *bench) startManyTasks() (many crowd, err error) {
+	var (
+		steps   []float64
+		replied time.Time
+		chi     = make(chan int, 1)
+	)
+	b.server.play(func(request modeltest.Request) modeltest.Reply {
+		if strings.Contains(request.Last().Content, `"status":"running"`) {
+			if steps = append(steps, millis(time.Since(replied))); len(steps) == manyTasks {
+				many.pssMiB, many.cpuMs, many.err = sleepingCost(<-chi)
+			}
+		} else if !replied.IsZero() {
+			return sayDone(request)
+		}
+		if replied = time.Now(); len(steps) == manyTasks {
+			return sayDone(request)
+		}
+		return modeltest.Call("async_run", `{"command":"exec sleep 600"}`)
+	})
+	_, err = b.runBeside(func(pid int) { chi <- pid }, "-p", "go")
+	b.server.play(sayDone)
+	if err == nil && len(steps) != manyTasks {
+		err = fmt.Errorf("only %d of %d tasks started", len(steps), manyTasks)
+	}
+	if err == nil {
+		many.startMs = slices.Sorted(slices.Values(steps))[manyTasks/2]
+	}
+	return many, err
+}
+
+// sleepingCost returns the mean PSS of chi's supervisors, and their and chi's CPU time for each over sleepSpan.
+func sleepingCost(chi int) (mib, cpuMs float64, err error) {
+	if runtime.GOOS != "linux" {
+		return 0, 0, errors.ErrUnsupported
+	}
+	supervisors := childrenByParent()[chi]
+	if len(supervisors) != manyTasks {
+		return 0, 0, fmt.Errorf("chi has %d children, want %d", len(supervisors), manyTasks)
+	}
+	time.Sleep(6 * time.Second) // until chi has made its one search for expired tasks
+	before, err := cpuTime(append(supervisors, chi))
+	if err != nil {
+		return 0, 0, err
+	}
+	time.Sleep(sleepSpan)
+	after, err := cpuTime(append(supervisors, chi))
+	for _, pid := range supervisors {
+		share, pssErr := procMiB(pid, "smaps_rollup", "Pss")
+		mib, err = mib+share, cmp.Or(err, pssErr)
+	}
+	return mib / manyTasks, millis(after-before) / manyTasks, err
+}
+
+// cpuTime sums what the scheduler has given all threads of the processes.
+func cpuTime(pids []int) (total time.Duration, _ error) {
+	for _, pid := range pids {
+		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
+		if len(threads) == 0 {
+			return 0, errors.ErrUnsupported
+		}
+		for _, path := range threads {
+			var spent time.Duration
+			text, err := os.ReadFile(path)
+			if err == nil {
+				_, err = fmt.Sscan(string(text), &spent)
+			}
+			if err != nil {
+				return 0, err
+			}
+			total += spent
+		}
+	}
+	return total, nil
+}
