@@ -12,10 +12,8 @@ import (
 	"strings"
 	"syscall"
 	"testing"
-	"time"
 
 	"chi/engine/model/modeltest"
-	"chi/engine/store"
 )
 
 // stubbornTask starts a task whose grandchild ignores TERM, and holds ~/alive open as stubborn's does.
@@ -44,17 +42,6 @@ func (u user) crashAt(hang modeltest.Reply, args ...string) {
 	<-hang.Reached()
 	u.check(syscall.Kill(-chi.Process.Pid, syscall.SIGKILL))
 	u.wantExit(chi, -1)
-}
-
-// stderrOf runs chi, which must end with that status.
-func (u user) stderrOf(status int, args ...string) string {
-	u.Helper()
-	var stderr strings.Builder
-	chi := u.command("chi", args...)
-	chi.Stderr = &stderr
-	u.check(chi.Start())
-	u.wantExit(chi, status)
-	return stderr.String()
 }
 
 func (u user) wantNoSessions() {
@@ -109,7 +96,7 @@ func TestAResumedRunAdoptsADelayedTask(t *testing.T) {
 	u.serve("", modeltest.Call("async_run", `{"name": "later", "command": "exit 7", "mode": "delayed", "delay_ms": 300}`), hang,
 		modeltest.Call("async_wait", `{"task_ids": ["later"]}`), modeltest.Say("Done."))
 	u.crashAt(hang, "-p", "go")
-	u.wantIn(u.stderrOf(0, "--continue", "-p", "wait"), "✗ later (failed, ", "· exit 7")
+	u.wantIn(u.ends(0, "chi", "--continue", "-p", "wait"), "✗ later (failed, ", "· exit 7")
 }
 
 func TestATaskIsLostWithItsSupervisorAndStopped(t *testing.T) {
@@ -162,7 +149,7 @@ func TestARunThatLeavesTasksEndsAsItsTurnDid(t *testing.T) {
 	for status, last := range []modeltest.Reply{no, modeltest.Error(400, "refused")} {
 		u := newUser(t)
 		server := u.serve("", u.gatedTask(), no, no, no, last)
-		u.wantIn(u.stderrOf(status, "-p", "go"), "✗ build (killed, ", "· kill shutdown", "which were killed: build (")
+		u.wantIn(u.ends(status, "chi", "-p", "go"), "✗ build (killed, ", "· kill shutdown", "which were killed: build (")
 		u.wantTold(server, "about to end", 3)
 	}
 }
@@ -177,12 +164,7 @@ func TestAWorkerStaysForItsTasks(t *testing.T) {
 	u.check(json.Unmarshal([]byte(u.run("chi", "send", "--new", "-m", "go", "--wait", "--json")), &sent))
 	u.wantIn(u.run("chi", "sessions", "list"), " live ")
 	u.openGate()
-	// A client that watched for the worker's end would keep it there.
-	for deadline := time.Now().Add(time.Minute); store.IsLive(u.path("home/.local/state/chi/sessions"), sent.ID); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatal("the worker is still there:", u.run("chi", "sessions", "stop", sent.ID))
-		}
-	}
+	u.awaitWorkersGone()
 	u.wantTold(server, `exit_code="7"`, 1)
 	u.wantIn(u.run("chi", "sessions", "show", sent.ID), "It failed.")
 }
@@ -195,7 +177,7 @@ func TestWhatACrashLeftCanBeEnded(t *testing.T) {
 		end   func(u user, session string)
 	}{
 		"tasks kill": {end: func(u user, _ string) {
-			u.wantIn(u.stderrOf(1, "tasks", "kill", "nope"), "there is no task", "(server)")
+			u.wantIn(u.ends(1, "chi", "tasks", "kill", "nope"), "there is no task", "(server)")
 			u.wantIn(u.run("chi", "tasks", "kill", "server"), "✗ server (killed, ", "· kill user")
 		}},
 		"sessions delete": {end: func(u user, session string) {
@@ -212,7 +194,7 @@ func TestWhatACrashLeftCanBeEnded(t *testing.T) {
 		"a damaged record": {end: func(u user, session string) {
 			records, _ := filepath.Glob(u.path("home/.local/state/chi/sessions/" + session + "/tasks/*/task.json"))
 			u.check(os.WriteFile(records[0], []byte("{"), 0))
-			u.wantIn(u.stderrOf(0, "--continue", "-p", "/context"), "which were killed: server")
+			u.wantIn(u.ends(0, "chi", "--continue", "-p", "/context"), "which were killed: server")
 		}},
 	} {
 		t.Run(name, func(t *testing.T) {
