@@ -67,9 +67,7 @@ func TestInitAsksOnlyTheChosenHostAndSurvivesItsFailure(t *testing.T) {
 		http.Error(w, "bad key-for-local", http.StatusUnauthorized)
 	})
 	before := "# mine\r\nmodel: old:one # was\r\nhosts:\r\n  ollama: {url: " + chosen + ", key_env: LOCAL_KEY}\r\n"
-	for _, name := range []string{"anthropic", "llamacpp", "lmstudio", "openai", "openrouter"} {
-		before += "  " + name + ": {url: " + other + ", key_env: LOCAL_KEY}\r\n"
-	}
+	before += strings.ReplaceAll("  anthropic: X\r\n  llamacpp: X\r\n  lmstudio: X\r\n  openai: X\r\n  openrouter: X\r\n", "X", "{url: "+other+", key_env: LOCAL_KEY}")
 	u.write(configFile, before)
 
 	c := u.onConsole(u.command("chi", "init"))
