@@ -3,8 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"io"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -119,16 +119,19 @@ func (w workspace) offerCore(ctx context.Context, f initFlags) error {
 	return w.install(ctx, coreProfile, installFlags{yes: f.core})
 }
 
-// offerInit runs chi init for a user who has named no model and wants it, and
-// returns the workspace as it is afterwards.
-func (w workspace) offerInit(ctx context.Context) (workspace, error) {
+// offerInit offers chi init to a user at a terminal who has named no model.
+func (p process) offerInit(ctx context.Context) error {
+	quiet := p
+	quiet.stderr = io.Discard // the session that follows shows the config's faults
+	w, err := quiet.open()
+	if err != nil || w.modelName(&sessionFlags{}) != "" || !terminal.Is(p.stdin) || !terminal.Is(p.stdout) {
+		return nil
+	}
+	w.process = p
 	if !w.confirm(ctx, "No model is set up yet. Run chi init now?") {
-		return w, cmp.Or(ctx.Err(), hint.With(errors.New("no model is named"), "run chi init, or pass --model HOST:MODEL"))
+		return cmp.Or(ctx.Err(), w.errNoModel())
 	}
-	if err := w.initialize(ctx, initFlags{}); err != nil {
-		return w, err
-	}
-	return w.open()
+	return w.initialize(ctx, initFlags{})
 }
 
 // confirm asks on the terminal. Having none is a no.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"os"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -143,4 +144,22 @@ func TestInitWithFlagsContactsNobodyAndStoresNoKey(t *testing.T) {
 	if got := u.read(configFile); got != want {
 		t.Errorf("config.yml is\n%swant\n%s", got, want)
 	}
+}
+
+func TestPlainChiOffersInit(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write(configFile, hostConfig(u.serveModels(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) })))
+	c := u.onConsole(u.command("chi"))
+	c.answer("Run chi init now? [y/N] ", "\n")
+	u.wantIn(c.finish(exitFailure), "no model is named")
+
+	c = u.onConsole(u.command("chi"))
+	c.answer("Run chi init now? [y/N] ", "y\n")
+	c.answer("URL: ", "local\n")
+	c.answer("search for: ", "m\n")
+	c.await("Install it? [y/N] ")
+	u.check(c.cmd.Process.Signal(os.Interrupt))
+	c.finish(130)
+	u.wantIn(u.read(configFile), "model: local:m\n")
 }

@@ -42,6 +42,11 @@ func setupPrompt(flags *pflag.FlagSet) action {
 			_, err := fmt.Fprintln(p.stdout, "chi", release.Version)
 			return err
 		}
+		if flags.NFlag() == 0 {
+			if err := p.offerInit(ctx); err != nil {
+				return err
+			}
+		}
 		return p.converse(ctx, f)
 	}
 }

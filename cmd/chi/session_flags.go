@@ -134,5 +134,5 @@ func (w workspace) checkAllowed(allowed []string, active []bundle.Entry) error {
 
 func (w workspace) errNoModel() error {
 	return hint.With(errors.New("no model is named"),
-		"pass --model HOST:MODEL, such as ollama:qwen3 or openai:gpt-5; or set CHI_MODEL; or put model: in %s", w.dirs.ConfigFile())
+		"pass --model HOST:MODEL, such as ollama:qwen3 or openai:gpt-5; or set CHI_MODEL; or run chi init, which puts model: in %s", w.dirs.ConfigFile())
 }
