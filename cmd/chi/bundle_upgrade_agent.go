@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strings"
 
+	"chi/engine"
 	"chi/engine/bundle"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -24,14 +25,14 @@ func (w workspace) mergeConflicts(ctx context.Context, report bundle.Report, f u
 	if len(conflicts) == 0 {
 		return err
 	}
-	session := &sessionFlags{model: f.model, prompt: mergePrompt(conflicts)}
+	session := &sessionFlags{model: f.model}
 	again := fmt.Sprintf("chi bundle upgrade %s --agent", report.Name)
 	if !f.agent && (w.modelName(session) == "" || !w.confirm(ctx, "Open a session that merges the conflicts?")) {
 		fmt.Fprintf(w.stderr, "%s opens a session that merges the conflicts.\n", again)
 		return ctx.Err()
 	}
 	// What was merged counts, however the session ended.
-	ended := w.converse(ctx, &promptFlags{launchFlags: &launchFlags{sessionFlags: session}})
+	ended := w.runMerge(ctx, session, mergePrompt(conflicts))
 	var left []error
 	for _, conflict := range conflicts {
 		if err := w.registry().Resolve(conflict); err != nil {
@@ -47,6 +48,12 @@ func (w workspace) mergeConflicts(ctx context.Context, report bundle.Report, f u
 		ended = nil // the session has said why
 	}
 	return cmp.Or(ended, hint.With(errors.Join(left...), "run %s again, or see chi bundle diff %s", again, conflicts[0].Bundle))
+}
+
+func (w workspace) runMerge(ctx context.Context, session *sessionFlags, prompt string) error {
+	f := &promptFlags{launchFlags: &launchFlags{sessionFlags: session}}
+	f.prompt = prompt
+	return w.launch(f.launchFlags, func(options engine.Options) error { return w.runPrompt(ctx, f, options) })
 }
 
 func mergePrompt(conflicts []bundle.ConflictingMemory) string {
