@@ -14,10 +14,12 @@ GOLANGCI_LINT := .tools/golangci-lint-$(GOLANGCI_LINT_VERSION)/bin/golangci-lint
 TSC := .tools/typescript-$(TYPESCRIPT_VERSION)/node_modules/.bin/tsc
 PI_VERSION := 1.10.0
 PI := .tools/pi-$(PI_VERSION)/node_modules/.bin/pi
+EVERYTHING_VERSION := 2026.8.31
+EVERYTHING := .tools/server-everything-$(EVERYTHING_VERSION)/node_modules/.bin/mcp-server-everything
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 
-.PHONY: bench-pi soak fuzz build install dist test-release test crash-test lint bench
+.PHONY: test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
 
 build:
 	$(STATIC) go build $(BUILD_FLAGS) -o bin/chi ./cmd/chi
@@ -48,6 +50,10 @@ test:
 crash-test:
 	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash$$' -count=1 -timeout=1h -v
 
+# With the tests against MCP's reference server, which need Node.
+test-all: $(EVERYTHING)
+	MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" $(MAKE) test
+
 lint: $(GOLANGCI_LINT) $(TSC)
 	$(GOLANGCI_LINT) run
 	$(TSC) --checkJs --project tsconfig.json
@@ -67,6 +73,9 @@ fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' builtins cmd engine | while IFS=': ' read -r file _ name; do \
 		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit 1; \
 	done
+
+$(EVERYTHING):
+	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/server-everything-$(EVERYTHING_VERSION) @modelcontextprotocol/server-everything@$(EVERYTHING_VERSION)
 
 $(PI):
 	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/pi-$(PI_VERSION) @earendil-works/pi-coding-agent@$(PI_VERSION)

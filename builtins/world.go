@@ -18,6 +18,8 @@ type World struct {
 	Start func(context.Context, Command) (StandIn, error)
 	// Reach may refuse a path, with links resolved, that the grant allows.
 	Reach func(path string) error
+	// MCP stands in for the servers in config.yml.
+	MCP MCPServers
 }
 
 // A Command is a process that a bundle may start.

@@ -190,7 +190,50 @@ declare module "chi" {
     readonly tasks: Tasks;
     readonly sessions: Sessions;
     readonly context: AttachedContext;
+    readonly mcp: Mcp;
   }
+
+  /** Needs `mcp`. Reaches the servers under bundles.mcp.servers in config.yml, which belong to the session and outlive the VM. */
+  export interface Mcp {
+    /** Starts none of them. */
+    servers(): Promise<McpServer[]>;
+    /** By name, after the server's filter. Starts the server only if no list is cached, or to `refresh` it. */
+    tools(server: string, options?: { refresh?: boolean }): Promise<McpTool[]>;
+    /** Starts the server if need be. Rejects if it fails or passes its timeout; a tool's own failure has `isError`. */
+    call(server: string, tool: string, args?: object): Promise<McpResult>;
+  }
+
+  export interface McpServer {
+    name: string;
+    transport: "stdio" | "http";
+    state: "idle" | "starting" | "running" | "failed";
+    /** null while there is no list, cached or fresh. */
+    toolCount: number | null;
+    /** Grows whenever the list may have changed. */
+    revision: number;
+    /** The last failure, even if the server has recovered since. */
+    error: string | null;
+  }
+
+  export interface McpTool {
+    name: string;
+    description: string;
+    /** Simplified, so that `chi.tool` and the model APIs accept it. */
+    inputSchema: object;
+  }
+
+  export interface McpResult {
+    content: McpContent[];
+    structuredContent?: any;
+    isError: boolean;
+  }
+
+  /** `data` and `blob` are base64. */
+  export type McpContent =
+    | { type: "text"; text: string }
+    | { type: "image" | "audio"; data: string; mimeType: string }
+    | { type: "resource_link"; uri: string; name: string; description?: string; mimeType?: string }
+    | { type: "resource"; resource: { uri: string; mimeType?: string; text?: string; blob?: string } };
 
   /** Outside text that chi keeps fresh, and tells the model about. */
   export interface AttachedContext {
@@ -466,7 +509,7 @@ declare module "chi" {
 
 // For test/**/*.test.{js,ts}, which chi bundle test runs.
 declare module "chi/test" {
-  import type { Card, Events, Level, Message, Scope } from "chi";
+  import type { Card, Events, Level, McpResult, McpTool, Message, Scope } from "chi";
 
   /** Declares a test. A file's tests run one at a time, in order. */
   export const test: DeclareTest & { skip: DeclareTest };
@@ -533,6 +576,21 @@ declare module "chi/test" {
     processes?: Record<string, Canned<ProcessRequest, ProcessReply>>;
     /** Results by tool name, made from the arguments: for execute, which never really runs, and for tools of others. */
     tools?: Record<string, Canned<any, string>>;
+    /** The servers of `ctx.mcp`, by name. No real one is ever started. */
+    mcp?: Record<string, CannedServer>;
+  }
+
+  export interface CannedServer {
+    /** A list counts as cached, and may be changed later. A function is asked as a server that starts would be. */
+    tools?: Canned<void, (string | Partial<McpTool>)[]>;
+    /** Text, or more of the result. */
+    call?: Canned<McpRequest, string | Partial<McpResult>>;
+  }
+
+  export interface McpRequest {
+    server: string;
+    tool: string;
+    args: any;
   }
 
   /** An option's text or index, free text where that is allowed, or null to dismiss the question. */
@@ -600,7 +658,7 @@ declare module "chi/test" {
     readonly stops: string[];
     readonly logs: { level: "debug" | Level; event: string; fields: any }[];
     readonly turns: Turn[];
-    readonly requests: { model: ModelRequest[]; fetch: FetchRequest[]; processes: ProcessRequest[] };
+    readonly requests: { model: ModelRequest[]; fetch: FetchRequest[]; processes: ProcessRequest[]; mcp: McpRequest[] };
   }
 
   export interface ToolResult {

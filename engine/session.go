@@ -19,6 +19,7 @@ import (
 	"chi/engine/event"
 	"chi/engine/guard"
 	"chi/engine/link"
+	"chi/engine/mcp"
 	"chi/engine/plugin"
 	"chi/engine/proc"
 	"chi/engine/source"
@@ -62,6 +63,7 @@ type Session struct {
 	plugins   *plugin.Set
 	active    activeBundles
 	approvals *guard.Approvals
+	mcp       *mcp.Pool
 
 	inbox     inbox
 	questions questions
@@ -117,6 +119,7 @@ func newSession(options Options, stored *Stored) *Session {
 	s.life, s.end = context.WithCancel(context.Background())
 	s.childEnv = slices.Clip(append(config.Environ(s.childEnv).Without(SessionVariable), SessionVariable+"="+id))
 	s.setBundles(options.Bundles)
+	s.openMCP()
 	if options.parent != nil {
 		s.approvals = options.parent.approvals
 	} else {
@@ -176,6 +179,7 @@ func (s *Session) Close(ctx context.Context) error { return s.Leave(ctx, "quit")
 func (s *Session) Leave(ctx context.Context, reason string) error {
 	s.inbox.shut()
 	s.end()
+	defer context.AfterFunc(ctx, s.closeMCP)() // in a hurry, the servers do not wait for session_end
 	s.inbox.beside.Wait()
 	s.inbox.busy <- struct{}{}
 
@@ -186,6 +190,7 @@ func (s *Session) Leave(ctx context.Context, reason string) error {
 	farewell, cancel := withLastWords(ctx)
 	s.plugins.Fire(farewell, plugin.SessionEnd, map[string]string{"reason": reason})
 	cancel()
+	closing.Go(s.closeMCP)
 	s.tasks.Close()
 	s.plugins.Close()
 	closing.Wait()

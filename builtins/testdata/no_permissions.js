@@ -13,6 +13,9 @@ const refusals = {
   "process.spawn": [(ctx) => ctx.process.spawn(["touch", "ran.txt"]), 'run: ["touch"]'],
   fetch: [(ctx) => ctx.fetch(`http://${ctx.settings.far}/`), 'net: ["127.0.0.1:'],
   "env.get": [(ctx) => ctx.env.get("HOME"), 'env: ["HOME"]'],
+  "mcp.servers": [(ctx) => ctx.mcp.servers(), "mcp: true"],
+  "mcp.tools": [(ctx) => ctx.mcp.tools("any"), "mcp: true"],
+  "mcp.call": [(ctx) => ctx.mcp.call("any", "tool"), "mcp: true"],
   askModel: [(ctx) => ctx.askModel({ prompt: "hi" }), "model: true"],
 };
 for (const [name, [call, line]] of Object.entries(refusals)) {

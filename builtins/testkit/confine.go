@@ -26,14 +26,14 @@ func isConfined(method string) bool {
 		"notify", "card", "activity", "ask", "steer", "stopTurn", "messages", "askModel",
 		"store.get", "store.set", "store.delete",
 		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
-		"fetch", "process.run", "process.spawn",
+		"fetch", "process.run", "process.spawn", "mcp.servers", "mcp.tools", "mcp.call",
 		"sessions.fork", "sessions.send", "sessions.read", "sessions.children", // the session has no courier
 	}, method)
 }
 
 // bind returns the real ctx, in the canned world.
 func (in *instance) bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
-	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach}.Bind(session, b, g)
+	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach, MCP: cannedServers{in}}.Bind(session, b, g)
 	refuseUnknown(api.Methods, in.fault)
 	api.Methods["steer"] = in.recording("steers", api.Methods["steer"])
 	api.Methods["stopTurn"] = in.recording("stops", api.Methods["stopTurn"])

@@ -41,7 +41,7 @@ func rootCommand() command {
 		setup:   setupPrompt,
 		subcommands: []command{
 			scratchCommand(), sessionsCommand(), sendCommand(), answerCommand(), tasksCommand(), contextCommand(),
-			bundleCommand(), guardrailsCommand(), workerCommand(),
+			bundleCommand(), mcpCommand(), guardrailsCommand(), workerCommand(),
 			initCommand(), doctorCommand(), completionCommand(), completeCommand(),
 		},
 	}

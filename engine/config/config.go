@@ -28,6 +28,9 @@ type Config struct {
 	Guardrails Guardrails `yaml:"guardrails"`
 	Tasks      Tasks      `yaml:"tasks"`
 
+	// MCP holds bundles.mcp.servers, which chi reads itself so that no flag or bundle can add one.
+	MCP []MCPServer
+
 	// Warnings are problems that did not stop the file from loading.
 	Warnings []*yamlfile.Problem
 }
@@ -76,6 +79,7 @@ func decode(file *yamlfile.File) (Config, error) {
 	if err := config.complete(file.Root); err != nil {
 		return Config{}, err
 	}
+	config.MCP = MCPServers(file.Root)
 	config.Warnings = file.Warnings
 	return config, nil
 }

@@ -1,7 +1,8 @@
 // A loaded bundle, as a test holds it. The session itself is in chi.
 import { cannedWorld, checkKeys } from "./canned.js";
+import { cannedServers } from "./mcp.js";
 
-const SETUP_KEYS = ["settings", "files", "repo", "env", "answers", "replies", "fetch", "processes", "tools"];
+const SETUP_KEYS = ["settings", "files", "repo", "env", "answers", "replies", "fetch", "processes", "tools", "mcp"];
 
 /** What a fired event carries unless the test says otherwise. @param {string} cwd @returns {Record<string, object>} */
 const plainEvents = (cwd) => ({
@@ -22,7 +23,7 @@ function checkSetup(setup) {
   for (const key of ["answers", "replies"]) {
     if (setup[key] !== undefined && !Array.isArray(setup[key]) && typeof setup[key] !== "function") throw new TypeError(`${key}: want a list or a function`);
   }
-  for (const key of ["fetch", "processes", "tools"]) {
+  for (const key of ["fetch", "processes", "tools", "mcp"]) {
     if (setup[key] !== undefined && (typeof setup[key] !== "object" || Array.isArray(setup[key]))) throw new TypeError(`${key}: want an object of replies`);
   }
 }
@@ -33,7 +34,7 @@ export class Link {
   /** What canned replies threw, and no call has reported yet. @type {unknown[]} */
   faults = [];
   /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "turns" | "requests">} */
-  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], turns: [], requests: { model: [], fetch: [], processes: [] } };
+  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
   opened = false;
 
   /** @param {KitMethods} kit @param {number} id @param {import("chi/test").Setup} setup */
@@ -43,6 +44,7 @@ export class Link {
     this.id = id;
     this.setup = setup;
     this.world = cannedWorld(setup, this.records.requests);
+    Object.assign(this.world.serve, cannedServers(setup.mcp ?? {}, this.records.requests.mcp));
   }
 
   /** Calls one of chi's methods. A fault of the test's own comes before whatever followed from it. @param {string} method @param {unknown[]} args */

@@ -1,0 +1,9 @@
+name: mcp
+version: 0.1.0
+description: Offers the model the tools of the MCP servers in config.yml
+plugin: {file: plugin.js}
+scripts:
+  names.js: ""
+  result.js: ""
+permissions:
+  mcp: true

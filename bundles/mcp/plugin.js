@@ -1,0 +1,126 @@
+import { nameAll } from "./scripts/names.js";
+import { render } from "./scripts/result.js";
+
+/** ctx.mcp holds each server to its own timeout, so no other deadline may come first. */
+const PATIENT = { timeoutMs: 2 ** 31 - 1 };
+
+/** How long /mcp waits for servers that are starting. */
+const STATUS_WAIT_MS = 5000;
+
+const NO_SERVERS = "No MCP servers are configured. Add them under bundles.mcp.servers in config.yml, or run chi mcp import FILE.";
+
+/** An error's message without the call that ctx puts in front. @param {any} error */
+const reason = (error) => String(error.message).replace(/^ctx\.mcp\.\w+\(".*?"\): /, "");
+
+/** @param {import("chi").McpServer} server */
+function describe({ name, transport, state, toolCount, error }) {
+  const tools = toolCount === null ? "" : `, ${toolCount} ${toolCount === 1 ? "tool" : "tools"}`;
+  return `${name} (${transport}): ${state}${tools}${error ? `\n  last error: ${error.replaceAll("\n", "\n  ")}` : ""}`;
+}
+
+/** @param {import("chi").Chi} chi */
+export default function (chi) {
+  const { mcp, notify, activity } = chi.ctx;
+  /** Each server's list, and the revision that was last asked for. @type {Map<string, {revision: number, tools: import("chi").McpTool[], pending?: Promise<void>}>} */
+  const lists = new Map();
+  /** @type {import("chi").Unregister[]} */
+  let registered = [];
+
+  /** @param {string} name @param {string} server @param {import("chi").McpTool} tool */
+  function register(name, server, tool) {
+    return chi.tool({
+      ...PATIENT,
+      name,
+      description: tool.description || `${tool.name} of the MCP server ${server}.`,
+      parameters: tool.inputSchema,
+      async run(args, ctx) {
+        const result = await ctx.mcp.call(server, tool.name, args).catch((error) => Promise.reject(`MCP server ${server}: ${reason(error)}`));
+        return result.isError ? Promise.reject(render(result)) : render(result);
+      },
+    });
+  }
+
+  /** Registers all tools afresh and in name order, so that a request does not depend on which server answered first. */
+  function offer() {
+    for (const unregister of registered) unregister();
+    registered = [];
+    const origins = [...lists].flatMap(([server, { tools }]) => tools.map((listed) => ({ server, tool: listed.name, listed })));
+    let refusal = "";
+    for (const [name, { server, listed }] of [...nameAll(origins)].sort(([a], [b]) => (a < b ? -1 : 1))) {
+      try {
+        registered.push(register(name, server, listed));
+      } catch (error) {
+        refusal = reason(error);
+      }
+    }
+    if (refusal) notify(`left out ${origins.length - registered.length} of the tools: ${refusal}\nhint: narrow a server with tools: in config.yml`, { level: "warn" });
+  }
+
+  /** @param {string} name @param {string | null} why */
+  const warn = (name, why) => notify(`server ${name}: ${why}`, { level: "warn" });
+
+  /**
+   * Gets a server's list, once for each revision. A server that failed to give one waits for /mcp refresh.
+   * @param {import("chi").McpServer} server
+   */
+  function follow({ name, state, toolCount, revision, error }, refresh = false) {
+    const list = lists.get(name) ?? { revision: -1, tools: [] };
+    lists.set(name, list);
+    if (list.revision === revision && !refresh) return list.pending;
+    list.revision = revision;
+    if (state === "failed" && toolCount === null && !refresh) {
+      if (!chi.ctx.delegate && !list.pending) warn(name, error);
+      return;
+    }
+    const slow = toolCount === null || refresh;
+    if (slow) activity(name, `mcp: waiting for ${name}`);
+    return (list.pending = mcp
+      .tools(name, { refresh })
+      .then((tools) => {
+        if (JSON.stringify(tools) === JSON.stringify(list.tools)) return;
+        list.tools = tools;
+        offer();
+      })
+      .catch((failure) => void (failure.name === "AbortError" || refresh || warn(name, reason(failure))))
+      .finally(() => slow && activity(name)));
+  }
+
+  const followAll = async () => void (await Promise.all((await mcp.servers()).map((server) => follow(server))));
+
+  /** Without servers, a step costs nothing. @type {import("chi").Unregister | undefined} */
+  let following;
+
+  // Only a request waits for a server to start, so that commands work meanwhile.
+  chi.on(
+    "session_start",
+    async () => {
+      const servers = await mcp.servers();
+      const pending = servers.map((server) => follow(server));
+      if (servers.length) following ??= chi.on("before_generation", followAll, PATIENT);
+      await Promise.all(pending.filter((_, i) => servers[i].toolCount !== null));
+    },
+    PATIENT,
+  );
+
+  chi.command({
+    ...PATIENT,
+    name: "mcp",
+    description: "Show the state of the MCP servers, or list their tools anew: /mcp [refresh [SERVER]].",
+    anytime: true,
+    async run(text) {
+      const [, verb, name] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
+      if (verb === "refresh") {
+        const chosen = (await mcp.servers()).filter((server) => !name || server.name === name);
+        if (name && !chosen.length) throw new Error(`there is no MCP server ${JSON.stringify(name)}\nhint: /mcp lists them`);
+        await Promise.all(chosen.map((server) => follow(server, true)));
+      } else if (verb) {
+        return "Usage: /mcp [refresh [SERVER]]";
+      } else {
+        let timer;
+        await Promise.race([followAll(), new Promise((resolve) => (timer = setTimeout(resolve, STATUS_WAIT_MS)))]);
+        clearTimeout(timer);
+      }
+      return (await mcp.servers()).map(describe).join("\n") || NO_SERVERS;
+    },
+  });
+}

@@ -1,0 +1,112 @@
+package config
+
+import (
+	"cmp"
+	"path"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"time"
+
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/yamlfile"
+)
+
+const (
+	defaultMCPTimeout = time.Minute
+	maxMCPTimeout     = 24 * time.Hour
+)
+
+// An MCPServer is one entry of bundles.mcp.servers, with ${VAR} not yet expanded.
+type MCPServer struct {
+	Name    string
+	Command []string          `yaml:"command"`
+	Env     map[string]string `yaml:"env"`
+	Cwd     string            `yaml:"cwd"`
+	URL     string            `yaml:"url"`
+	Headers map[string]string `yaml:"headers"`
+	// Tools holds globs for the only tools that may be used. If it is nil, all may.
+	Tools   []string `yaml:"tools"`
+	Timeout Seconds  `yaml:"timeout"`
+
+	// At is the entry's place, for later complaints.
+	At yamlfile.Value
+	// Fault is why the entry cannot be used. It keeps nothing else from working.
+	Fault error
+}
+
+// Seconds is a span of time, given as a number of seconds or with a unit.
+type Seconds time.Duration
+
+// DecodeYAML implements [yamlfile.Decoder].
+func (s *Seconds) DecodeYAML(at yamlfile.Value) error {
+	var text string
+	if err := at.Decode(&text); err != nil {
+		return err
+	}
+	spelled := strings.ReplaceAll(text, " ", "")
+	if _, err := strconv.ParseFloat(spelled, 64); err == nil {
+		spelled += "s"
+	}
+	span, err := time.ParseDuration(spelled)
+	if err != nil || span < time.Millisecond || span > maxMCPTimeout {
+		return at.Errorf("want seconds, or a span such as 500ms or 2m, up to 24h; got %q", plain.Clip(text, 60))
+	}
+	*s = Seconds(span)
+	return nil
+}
+
+// MCPServers reads the servers of a config file, in its order.
+func MCPServers(root yamlfile.Value) []MCPServer {
+	at := root.Get("bundles", "mcp", "servers")
+	entries, err := at.Entries()
+	if err != nil {
+		at.Warnf("want each server under its name, so none is used")
+	}
+	var servers []MCPServer
+	for _, entry := range entries {
+		server := MCPServer{Name: entry.Key, At: entry.Value, Timeout: Seconds(defaultMCPTimeout)}
+		if server.Fault = entry.Value.Decode(&server); server.Fault == nil {
+			server.Fault = server.check()
+		}
+		servers = append(servers, server)
+	}
+	return servers
+}
+
+func (s MCPServer) check() error {
+	const example = `as in command: [npx, -y, some-server] or url: https://example.com/mcp`
+	switch {
+	case s.Name == "" || plain.Line(s.Name, 100) != s.Name:
+		return s.At.Errorf("want a name of one line and at most 100 bytes")
+	case (len(s.Command) == 0) == (s.URL == ""):
+		return hint.With(s.At.Errorf("want either command or url"), example)
+	case !s.At.Get("args").IsNull():
+		return hint.With(s.At.Get("args").Errorf("the arguments belong in command"), example)
+	case s.URL != "":
+		return cmp.Or(s.refuse("env", "command"), s.refuse("cwd", "command"), s.checkFilter())
+	case s.Command[0] == "" || !s.At.Get("command").IsList() && strings.Contains(s.Command[0], " "):
+		return hint.With(s.At.Get("command").Errorf("want a list: the program, and then each argument"), example)
+	}
+	return cmp.Or(s.refuse("headers", "url"), s.checkFilter())
+}
+
+func (s MCPServer) refuse(key, owner string) error {
+	if at := s.At.Get(key); !at.IsNull() {
+		return at.Errorf("only a server with a %s has this", owner)
+	}
+	return nil
+}
+
+func (s MCPServer) checkFilter() error {
+	for _, pattern := range s.Tools {
+		if _, err := path.Match(pattern, ""); err != nil {
+			return hint.With(s.At.Get("tools").Errorf("%q is not a valid pattern", pattern), `use the server's own name for a tool, or a glob such as "get_*"`)
+		}
+	}
+	return nil
+}
+
+// MCPTools holds the cached tool lists of MCP servers.
+func (d Dirs) MCPTools() string { return filepath.Join(d.State, "mcp") }

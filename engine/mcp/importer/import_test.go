@@ -1,0 +1,73 @@
+package importer_test
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"chi/engine/config"
+	"chi/engine/hint"
+	"chi/engine/mcp/importer"
+)
+
+// imported returns config.yml after an import, and the error.
+func imported(t *testing.T, before, source string) (after, failure string) {
+	t.Helper()
+	dirs := config.Dirs{Config: t.TempDir(), State: t.TempDir()}
+	for path, text := range map[string]string{dirs.ConfigFile(): before, dirs.State + "/.mcp.json": source} {
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := importer.Import(dirs.State+"/.mcp.json", dirs); err != nil {
+		failure = hint.Text(err)
+	}
+	data, _ := os.ReadFile(dirs.ConfigFile())
+	return string(data), failure
+}
+
+func TestConfigStaysAsItWasSaved(t *testing.T) {
+	t.Parallel()
+	const server = "      s:\n        command: [run, \"1\"]\n"
+	const all = "bundles:\n  mcp:\n    servers:\n" + server
+	for before, want := range map[string]string{
+		"":                               all,
+		"# mine":                         "# mine\n" + all,
+		"\uFEFFmodel:   a # why\r\n\r\n": "\uFEFFmodel:   a # why\r\n" + strings.ReplaceAll(all, "\n", "\r\n") + "\r\n",
+		"bundles:\n\nmodel: a\n":         all + "\nmodel: a\n",
+		"bundles:\n  mcp:\n    servers:\n      z: {command: [a]} # old\n\n  # next\n  btw: {}\n": "bundles:\n  mcp:\n    servers:\n      z: {command: [a]} # old\n" + server + "\n  # next\n  btw: {}\n",
+		"bundles: {mcp: {servers: {z: {command: [a]}}}}\n\nmodel: a\n":                           "bundles: {mcp: {servers: {z: {command: [a]}, s: {command: [run, \"1\"]}}}}\n\nmodel: a\n",
+	} {
+		if got, failure := imported(t, before, `{"mcpServers": {"s": {"command": "run", "args": [1]}}}`); got != want {
+			t.Errorf("%q\n got %q %s\nwant %q", before, got, failure, want)
+		}
+	}
+}
+
+func TestSpellings(t *testing.T) {
+	t.Parallel()
+	got, failure := imported(t, "", "\uFEFF// note\r\n"+`{"servers": {/* one */ "s": {"url": "http://a.invalid//b,}", "headers": {"K": "${env:K}", "L": "a\nb: #c",},},}}`)
+	for _, want := range []string{"url: http://a.invalid//b,}", "K: ${K}", "b: #c"} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q lacks %q: %s", got, want, failure)
+		}
+	}
+}
+
+func TestAFailureChangesNothing(t *testing.T) {
+	t.Parallel()
+	const good = `{"mcpServers": {"s": {"command": "run"}}}`
+	for _, c := range [][3]string{
+		{"", "", ".mcp.json:1: not valid JSON"},
+		{"", "{\n/*\n*/ 'a'}", ".mcp.json:3: not valid JSON"},
+		{"", "[]", "defines no MCP servers"},
+		{"", `{"mcpServers": []}`, "defines no MCP servers"},
+		{"", `{"mcpServers": {"s": {}, "s": {}}}`, `the server "s" is defined twice`},
+		{"bundles: {mcp: {servers: [a]}}", good, "config.yml:1: bundles.mcp.servers: want keys with values"},
+		{"bundles: {a: &shared {b: 1}, mcp: *shared}", good, "cannot safely change"},
+	} {
+		if got, failure := imported(t, c[0], c[1]); got != c[0] || !strings.Contains(failure, c[2]) {
+			t.Errorf("%q gave %q and %q", c, got, failure)
+		}
+	}
+}

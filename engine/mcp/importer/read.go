@@ -1,0 +1,173 @@
+// Package importer takes the servers of another program's .mcp.json into config.yml.
+package importer
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"chi/engine/disk"
+	"chi/engine/hint"
+	"chi/engine/mcp"
+	"chi/engine/plain"
+	"chi/engine/yamlfile"
+)
+
+// An entry is a server as config.yml spells it.
+type entry struct {
+	Command []string          `yaml:"command,flow,omitempty"`
+	Env     map[string]string `yaml:"env,omitempty"`
+	Cwd     string            `yaml:"cwd,omitempty"`
+	URL     string            `yaml:"url,omitempty"`
+	Headers map[string]string `yaml:"headers,omitempty"`
+}
+
+// foreign is a server as other programs spell it.
+type foreign struct {
+	Type, Command, Cwd, URL, ServerURL string
+	Args                               []scalar
+	Env, Headers                       map[string]scalar
+	Disabled                           bool
+}
+
+// A scalar is text, or a number or a boolean as it was typed.
+type scalar string
+
+func (s *scalar) UnmarshalJSON(data []byte) error {
+	if strings.ContainsAny(string(data[:1]), `"{[n`) {
+		return json.Unmarshal(data, (*string)(s))
+	}
+	*s = scalar(data)
+	return nil
+}
+
+// readServers returns each server's JSON by name.
+func readServers(path string) (map[string]json.RawMessage, error) {
+	data, err := disk.Read(path, yamlfile.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	text, err := plain.Decode(data)
+	if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
+		return nil, hint.With(&yamlfile.Problem{File: path, Line: bad.Line, Message: bad.Error()}, "save it as UTF-8")
+	}
+	text = strict(text)
+	var file struct{ MCPServers, Servers servers }
+	err = json.Unmarshal([]byte(text), &file)
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
+		return nil, hint.With(&yamlfile.Problem{File: path, Line: line, Message: "not valid JSON: " + syntax.Error()}, "mend the file, and import it again")
+	}
+	if errors.Is(err, errTwice) {
+		return nil, hint.With(fmt.Errorf("%s: %w", path, err), "keep one of the two, or rename one")
+	}
+	if file.MCPServers == nil {
+		file.MCPServers = file.Servers
+	}
+	if err != nil || len(file.MCPServers) == 0 {
+		return nil, hint.With(fmt.Errorf("%s defines no MCP servers", path), `want {"mcpServers": {"NAME": {"command": "…", "args": […]}}}`)
+	}
+	return file.MCPServers, nil
+}
+
+var errTwice = errors.New("is defined twice")
+
+// servers refuses a name that comes twice, where encoding/json would keep the last.
+type servers map[string]json.RawMessage
+
+func (s *servers) UnmarshalJSON(data []byte) error {
+	decoder := json.NewDecoder(bytes.NewReader(data))
+	if open, _ := decoder.Token(); open != json.Delim('{') {
+		return io.ErrUnexpectedEOF
+	}
+	*s = servers{}
+	for decoder.More() {
+		var server json.RawMessage
+		key, _ := decoder.Token() // data is valid JSON
+		name, _ := key.(string)
+		if _, twice := (*s)[name]; twice {
+			return fmt.Errorf("the server %q %w", name, errTwice)
+		} else if err := decoder.Decode(&server); err != nil {
+			return err
+		}
+		(*s)[name] = server
+	}
+	return nil
+}
+
+// strict removes the comments and trailing commas that editors allow, and keeps each line in its place.
+func strict(text string) string {
+	const quoted = `"(?:[^"\\\n]|\\.)*"`
+	for _, extra := range []string{`//.*|/\*(?s:.*?)\*/`, `,\s*[}\]]`} {
+		text = regexp.MustCompile(quoted+"|"+extra).ReplaceAllStringFunc(text, func(match string) string {
+			switch match[0] {
+			case '/':
+				return " " + strings.Repeat("\n", strings.Count(match, "\n"))
+			case ',':
+				return match[1:]
+			}
+			return match
+		})
+	}
+	return text
+}
+
+// convert returns a server of a file in dir, and the keys that were left behind. The error says why it is skipped.
+func convert(source json.RawMessage, dir string) (e entry, ignored []string, err error) {
+	var given foreign
+	var keys map[string]json.RawMessage
+	source = bytes.ReplaceAll(source, []byte("${env:"), []byte("${"))
+	if json.Unmarshal(source, &keys) != nil || json.Unmarshal(source, &given) != nil {
+		return e, nil, errors.New("want text for command and url, a list of texts for args, and texts by name for env and headers")
+	}
+	e = entry{Env: texts(given.Env), Cwd: given.Cwd, URL: cmp.Or(given.URL, given.ServerURL), Headers: texts(given.Headers)}
+	switch kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(given.Type)); {
+	case given.Disabled:
+		return e, nil, errors.New("it is disabled")
+	case kind == "sse", kind == "" && regexp.MustCompile(`/sse/?(\?|$)`).MatchString(e.URL):
+		return e, nil, errors.New("it uses the legacy SSE transport; if it also offers streamable HTTP, often at /mcp, add that url to config.yml")
+	case !slices.Contains([]string{"", "stdio", "http", "streamablehttp"}, kind):
+		return e, nil, fmt.Errorf("its type is %q, and chi speaks stdio and streamable HTTP", given.Type)
+	case bytes.Contains(source, []byte("${input:")):
+		return e, nil, errors.New("it has an editor prompt for ${input:…}; use a variable there, as in ${TOKEN}")
+	case (given.Command == "") == (e.URL == ""):
+		return e, nil, errors.New("want either command or url")
+	}
+	used := []string{"type", "disabled", "url", "serverurl", "headers"}
+	if given.Command == "" {
+		e.Env, e.Cwd = nil, ""
+	} else {
+		used = []string{"type", "disabled", "command", "args", "env", "cwd"}
+		e.Headers, e.Command = nil, []string{strings.TrimSpace(given.Command)}
+		for _, arg := range given.Args {
+			e.Command = append(e.Command, string(arg))
+		}
+		e.anchor(dir)
+	}
+	return e, slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return slices.Contains(used, strings.ToLower(key)) }), nil
+}
+
+// anchor ties relative paths to dir. config.yml holds in every project, and no other may supply the server's code.
+func (e *entry) anchor(dir string) {
+	switch {
+	case e.Cwd == "" && !mcp.UsesFolder(e.Command, dir), strings.IndexAny(e.Cwd, "/~$") == 0:
+	default:
+		e.Cwd = filepath.Join(strings.ReplaceAll(dir, "${", "$${"), e.Cwd)
+	}
+}
+
+func texts(scalars map[string]scalar) map[string]string {
+	converted := map[string]string{}
+	for name, value := range scalars {
+		converted[name] = string(value)
+	}
+	return converted
+}
