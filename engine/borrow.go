@@ -10,7 +10,7 @@ import (
 // Borrow lends use a session that is never started, for its sandbox and its ctx.
 // The session loads no bundle, fires no event, polls nothing and leaves nothing behind.
 func Borrow(ctx context.Context, options Options, use func(*Session) error) error {
-	options.Lineage.Scratch = true
+	options.Lineage.Scratch, options.NoPolling = true, true
 	if options.Model.Provider == nil {
 		options.Model = model.Absent(errors.New("there is no model here"))
 	}
@@ -18,7 +18,6 @@ func Borrow(ctx context.Context, options Options, use func(*Session) error) erro
 	if err != nil {
 		return err
 	}
-	s.sources.Close()
 	err = use(s)
 	s.plugins.Close() // before Close would tell them of the session's end
 	return errors.Join(err, s.Close(ctx))

@@ -43,6 +43,8 @@ type Options struct {
 	Registry bundle.Registry
 	// NoScripts leaves only the bundles' rules in force.
 	NoScripts bool
+	// NoPolling leaves the refreshing of attached context to others.
+	NoPolling bool
 	// Settings lie over the bundles' settings in Config.
 	Settings map[string]config.Settings
 	// Executable is chi's own binary, which hosts the scripts.
@@ -63,6 +65,8 @@ type Options struct {
 
 	// parent is the session that a delegate works for.
 	parent *Session
+	// contextOf is the session whose attached context a borrowed one takes for its own.
+	contextOf string
 }
 
 // Stored is a session's log, as store.Open or store.Create returned it.

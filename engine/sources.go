@@ -1,9 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -21,10 +21,30 @@ func (s *Session) Attached() *source.Watcher { return s.sources }
 
 func (s *Session) watchSources() {
 	s.sources = source.Watch(source.Options{
-		Dirs: s.Dirs(), Project: s.Project(), SessionID: s.ID(), Fetcher: s.Fetcher(), Log: s.Log("context"), Now: s.options.Now,
+		Dirs: s.Dirs(), Project: s.Project(), SessionID: cmp.Or(s.options.contextOf, s.ID()),
+		Fetcher: s.Fetcher(), Polls: s.polls, Log: s.Log("context"), Now: s.options.Now,
 		Emit: s.emit, News: s.inbox.nudge, Warn: func(err error) { s.warn(hint.Text(err)) },
 	})
 	s.feeds = append(s.feeds, feed{s.sources, event.FromContext})
+}
+
+// polls is false for what this session may not run, since a failure here would be every session's.
+func (s *Session) polls(spec source.Spec) bool {
+	return !s.options.NoPolling && (!s.options.NoScripts || !spec.RunsBundle())
+}
+
+// Refresh fetches a source from outside any session. A provider needs a sandbox and
+// a ctx, so it borrows one, whose attached context is that of sessionID, if given.
+func Refresh(ctx context.Context, options Options, sessionID string, listed source.Source) (refreshed source.Source, err error) {
+	options.contextOf = sessionID
+	err = Borrow(ctx, options, func(s *Session) (err error) {
+		if sessionID != "" {
+			s.childEnv = append(config.Environ(s.childEnv).Without(SessionVariable), SessionVariable+"="+sessionID)
+		}
+		refreshed, err = s.Fetcher().Refresh(ctx, listed)
+		return err
+	})
+	return refreshed, err
 }
 
 // Fetcher refreshes sources with the session's environment, and runs providers with its ctx.
@@ -39,9 +59,6 @@ func (s *Session) Fetcher() source.Fetcher {
 }
 
 func (s *Session) runProvider(ctx context.Context, entry bundle.Entry, script string, input source.ProviderInput) (json.RawMessage, error) {
-	if s.options.NoScripts {
-		return nil, errors.New("its provider is a script, and this session runs none (--no-bundles)")
-	}
 	return s.plugins.Provide(ctx, entry.Bundle, script, input)
 }
 

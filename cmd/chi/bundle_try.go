@@ -283,6 +283,9 @@ func (t *trial) runTurn(ctx context.Context, modelName string) error {
 		if faults := session.Start(ctx); len(faults) > 0 {
 			return faults[0]
 		}
-		return statusError(session.Run(ctx, t.flags.prompt))
+		status := session.Run(ctx, t.flags.prompt)
+		session.Attached().AwaitFirst(ctx) // for what was attached after the first request
+		t.trace.Attached(session.Attached().List(), t.now())
+		return statusError(status)
 	})
 }

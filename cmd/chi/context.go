@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/pflag"
 
 	"chi/builtins"
-	"chi/cmd/chi/internal/terminal"
+	"chi/cmd/chi/internal/textview"
 	"chi/engine"
+	"chi/engine/event"
 	"chi/engine/hint"
-	"chi/engine/plain"
 	"chi/engine/source"
 )
 
@@ -54,6 +54,7 @@ func contextAddCommand() command {
 			var spec source.Spec
 			flags.StringVar(&spec.Cmd, "cmd", "", "the shell command `CMD` that prints the text")
 			flags.BoolVar(&spec.Push, "push", false, "take the text from chi context push")
+			flags.StringVar(&spec.Name, "name", "", "call a URL's source `NAME`, rather than what its provider would")
 			flags.IntVar(&spec.EverySeconds, "every", 0, "refresh every `SECONDS`: 300 by default, 30 at least")
 			flags.StringVar(&spec.Why, "why", "", "`TEXT` that tells the model why it matters")
 			flags.StringVar(&spec.Hint, "hint", "", "`TEXT` that tells the model what to do about a change")
@@ -68,7 +69,7 @@ func contextAddCommand() command {
 }
 
 func (t contextTarget) add(nameOrURL string, spec source.Spec) error {
-	spec.Name, spec.Dir = nameOrURL, t.project.Cwd
+	spec.Dir = t.commandDir()
 	switch isURL := strings.Contains(nameOrURL, "://"); {
 	case isURL && (spec.Cmd != "" || spec.Push):
 		return usagef("a URL goes to a provider, so it takes neither --cmd nor --push")
@@ -81,10 +82,14 @@ func (t contextTarget) add(nameOrURL string, spec source.Spec) error {
 		if err != nil {
 			return err
 		}
-		spec.Name, spec.URL, spec.Provider = matched.Name, matched.URL, matched.Provider
+		spec.Name, spec.URL, spec.Provider = cmp.Or(spec.Name, matched.Name), matched.URL, matched.Provider
 		spec.Why, spec.EverySeconds = cmp.Or(spec.Why, matched.Why), cmp.Or(spec.EverySeconds, matched.EverySeconds)
 	case (spec.Cmd != "") == spec.Push:
-		return usagef("give one of --cmd CMD and --push")
+		return hint.With(usagef("give one of --cmd CMD and --push"), "or give a whole URL, as in https://example.com/page")
+	case spec.Name != "":
+		return usagef("--name is for a URL")
+	default:
+		spec.Name = nameOrURL
 	}
 	if err := spec.Check(); err != nil {
 		return usageError{err}
@@ -93,7 +98,9 @@ func (t contextTarget) add(nameOrURL string, spec source.Spec) error {
 		spec.AddedBy = "session " + t.env.Get(engine.SessionVariable)
 	}
 	added, err := t.store().Add(spec, t.now())
-	if err != nil {
+	if errors.Is(err, source.ErrExists) && spec.URL != "" {
+		return hint.With(err, "if this is another page, give it a name of its own with --name NAME")
+	} else if err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(t.stdout, "Attached %s to %s.\n", added.Name, t)
@@ -106,30 +113,34 @@ func contextPushCommand() command {
 		setup: func(flags *pflag.FlagSet) action {
 			text := flags.StringP("message", "m", "", "the `TEXT`, or JSON {text, summary, wake, hint}")
 			return inTarget(flags, func(t contextTarget, ctx context.Context, operands []string) error {
-				return t.push(ctx, operands[0], *text)
+				if *text != "" {
+					return t.push(ctx, operands[0], strings.NewReader(*text))
+				}
+				return t.push(ctx, operands[0], t.stdin)
 			})
 		},
 	}
 }
 
-func (t contextTarget) push(ctx context.Context, name, text string) error {
+func (t contextTarget) push(ctx context.Context, name string, input io.Reader) error {
 	found, err := t.find(name)
+	if err == nil {
+		err = found.CheckPush()
+	}
 	if err != nil {
 		return err
 	}
-	data := []byte(text)
-	if text == "" {
-		read := make(chan error, 1)
-		go func() {
-			var err error
-			data, err = io.ReadAll(io.LimitReader(t.stdin, source.MaxBytes+1))
-			read <- err
-		}()
-		select {
-		case err = <-read:
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+	var data []byte
+	read := make(chan error, 1)
+	go func() { // left behind on a signal, since a read cannot be cancelled
+		var err error
+		data, err = io.ReadAll(io.LimitReader(input, source.MaxBytes+1))
+		read <- err
+	}()
+	select {
+	case err = <-read:
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 	if err == nil {
 		found, err = found.Receive(data, t.now())
@@ -144,45 +155,44 @@ func (t contextTarget) reportFetch(fetched source.Source) error {
 	if err := fetched.Err(); err != nil {
 		return err
 	}
+	if text, _ := fetched.Text(); fetched.URL == "" && source.MissedEnvelope(text) {
+		t.warn("it was kept as plain text; to be read as {text, summary, wake, hint}, it must be valid JSON with a string as text, and no other keys")
+	}
 	_, err := fmt.Fprintf(t.stdout, "%s: %s\n", fetched.Name, fetched.Condition(t.now()))
 	return err
 }
 
 func (t contextTarget) show(_ context.Context, found source.Source) error {
-	if found.FetchedAt.IsZero() {
-		return hint.With(errors.New(found.Name+" has "+found.Condition(t.now())), "chi context refresh fetches a source, and chi context push fills a --push one")
-	}
 	text, err := found.Text()
 	if err != nil {
 		return err
-	}
-	if terminal.Is(t.stdout) {
-		text = plain.Clean(text)
 	}
 	_, err = fmt.Fprintln(t.stdout, strings.TrimSuffix(text, "\n"))
 	return err
 }
 
-// refresh borrows a session, since a provider's script needs a sandbox and a ctx.
 func (t contextTarget) refresh(ctx context.Context, found source.Source) error {
 	log, logFile := t.openLog()
 	defer logFile.Close()
+	var view textview.View
 	options := engine.Options{
 		Dirs: t.dirs, Project: t.project, Config: t.config, Env: t.env,
 		Registry: t.registry(), Executable: t.executable, Bind: builtins.Bind, Log: log, Now: t.now,
+		Observe: func(e event.Event) {
+			if line := view.Line(e); line != "" {
+				fmt.Fprintln(t.stderr, line)
+			}
+		},
 	}
 	var err error
 	if options.Bundles, err = t.registry().Active(); err != nil {
 		return err
 	}
 	options.Model = t.modelIfAny(log)
-	return engine.Borrow(ctx, options, func(session *engine.Session) error {
-		refreshed, err := session.Fetcher().Refresh(ctx, found)
-		if err != nil {
-			return err
-		}
-		return t.reportFetch(refreshed)
-	})
+	if found, err = engine.Refresh(ctx, options, t.session, found); err != nil {
+		return err
+	}
+	return t.reportFetch(found)
 }
 
 func (t contextTarget) remove(_ context.Context, found source.Source) error {

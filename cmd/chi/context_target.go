@@ -4,12 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"time"
 
 	"github.com/spf13/pflag"
 
 	"chi/engine"
 	"chi/engine/config"
+	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/source"
@@ -56,6 +56,14 @@ func (t contextTarget) String() string {
 
 func (t contextTarget) view() source.View { return source.SessionView(t.dirs, t.project, t.session) }
 
+// commandDir is where a new source's command runs: here, unless that is outside the session's project.
+func (t contextTarget) commandDir() string {
+	if here := fspath.Resolve(t.cwd); fspath.Within(t.project.Root(), here) {
+		return here
+	}
+	return t.project.Cwd
+}
+
 // store is where a new source goes.
 func (t contextTarget) store() source.Store {
 	if t.session == "" {
@@ -79,44 +87,6 @@ func (t contextTarget) list() ([]source.Source, error) {
 	return t.view().List()
 }
 
-// listedSource is an element of what chi context ls --json prints.
-type listedSource struct {
-	Name         string       `json:"name"`
-	Scope        source.Scope `json:"scope"`
-	Kind         string       `json:"kind"`
-	Cmd          string       `json:"cmd"`
-	URL          string       `json:"url"`
-	Provider     string       `json:"provider"`
-	EverySeconds int          `json:"every_seconds"`
-	Why          string       `json:"why"`
-	Hint         string       `json:"hint"`
-	Summary      string       `json:"summary"`
-	Lines        int          `json:"lines"`
-	AddedBy      string       `json:"added_by"`
-	AddedAt      time.Time    `json:"added_at"`
-	FetchedAt    *time.Time   `json:"fetched_at"`
-	Error        string       `json:"error"`
-	Muted        bool         `json:"muted"`
-	Shadowed     bool         `json:"shadowed"`
-}
-
-func describeSource(s source.Source) listedSource {
-	listed := listedSource{
-		Name: s.Name, Scope: s.Scope(), Kind: "cmd", Cmd: s.Cmd, URL: s.URL, Provider: s.Provider, EverySeconds: s.EverySeconds,
-		Why: s.Why, Hint: s.CurrentHint(), Summary: s.Snapshot.Summary, Lines: s.Snapshot.Lines,
-		AddedBy: s.AddedBy, AddedAt: s.AddedAt, Error: s.Error, Muted: s.Muted, Shadowed: s.Shadowed,
-	}
-	if s.Push {
-		listed.Kind = "push"
-	} else if s.URL != "" {
-		listed.Kind = "url"
-	}
-	if !s.FetchedAt.IsZero() {
-		listed.FetchedAt = &s.FetchedAt
-	}
-	return listed
-}
-
 func contextListCommand() command {
 	return command{
 		name: "ls", summary: "List the sources: a session's own, and then the project's.",
@@ -129,22 +99,24 @@ func contextListCommand() command {
 
 func (t contextTarget) writeList(asJSON bool) error {
 	sources, err := t.list()
-	listed := []listedSource{}
+	if err != nil {
+		return err
+	}
+	listed := []source.Description{}
 	for _, s := range sources {
-		listed = append(listed, describeSource(s))
+		listed = append(listed, s.Describe())
 	}
 	switch {
 	case asJSON:
-		return cmp.Or(writeJSON(t.stdout, listed), err)
-	case len(sources) == 0 && err == nil:
+		return writeJSON(t.stdout, listed)
+	case len(sources) == 0:
 		_, err = fmt.Fprintf(t.stdout, "No context is attached to %s.\n", t)
 		return err
 	}
 	table := newTable(t.stdout)
 	fmt.Fprintln(table, "NAME\tSCOPE\tFROM\tADDED BY\tSTATE")
 	for _, s := range sources {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", plain.Line(s.Name, 40), s.Scope(),
-			plain.Line(cmp.Or(s.URL, s.Cmd, "push"), 60), plain.Line(s.AddedBy, 60), s.Condition(t.now()))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", s.Name, s.Scope(), s.Origin(), plain.Line(s.AddedBy, 60), s.Condition(t.now()))
 	}
-	return cmp.Or(table.Flush(), err)
+	return table.Flush()
 }

@@ -108,7 +108,7 @@ func TestATrialsJSONIsOneObjectWithTheseKeys(t *testing.T) {
 	stdout := u.run("chi", "bundle", "try", "../empty", "-p", "go", "--json", "--model", "local:priced")
 	var object map[string]any
 	u.check(json.Unmarshal([]byte(stdout), &object))
-	for key := range strings.FieldsSeq("session_id model scripted exit_code timed_out answer tools notices cards questions interactive_blocked tokens cost cost_is_estimate sandbox") {
+	for key := range strings.FieldsSeq("session_id model scripted exit_code timed_out answer context tools notices cards questions interactive_blocked tokens cost cost_is_estimate sandbox") {
 		if _, found := object[key]; !found {
 			t.Errorf("%s is missing from %v", key, slices.Sorted(maps.Keys(object)))
 		}

@@ -27,10 +27,10 @@ func (b *baseline) compare(source Source) string {
 	if b.comparedTo == source.Snapshot.Revision {
 		return b.difference
 	}
-	b.comparedTo, b.difference = source.Snapshot.Revision, "it now has "+plural(source.Snapshot.Lines, "line")
+	b.comparedTo, b.difference = source.Snapshot.Revision, "it now has "+lineCount(source.Snapshot.Lines)
 	if text, err := source.Text(); err == nil && b.text != "" {
 		if added, removed := countChanges(b.text, text); added+removed > 0 {
-			b.difference = fmt.Sprintf("%s added, %d removed", plural(added, "line"), removed)
+			b.difference = fmt.Sprintf("%s added, %d removed", lineCount(added), removed)
 		} else {
 			b.difference = "the same lines, rearranged"
 		}

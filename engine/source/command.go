@@ -14,14 +14,21 @@ import (
 	"chi/engine/proc"
 )
 
+// A Process is what a refresh needs of a *proc.Process.
+type Process interface {
+	Done() <-chan struct{}
+	Wait() proc.Exit
+	Stop()
+}
+
 // runForBundle runs a command that a verified bundle wrote.
-func (f Fetcher) runForBundle(ctx context.Context, source Source, entry bundle.Entry, template string) (output, error) {
+func (f Fetcher) runForBundle(ctx context.Context, source job, entry bundle.Entry, template string) (Output, error) {
 	if !entry.Bundle.Granted.Shell {
-		return output{}, hint.With(fmt.Errorf("bundle %s has no permission to run a command", entry.Name),
+		return Output{}, hint.With(fmt.Errorf("bundle %s has no permission to run a command", entry.Name),
 			"put shell: true under permissions in its manifest.yml, and install it again")
 	}
 	if err := entry.Bundle.VerifyScripts(); err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	variables := map[string]string{"{bundle_dir}": bundleDirVariable}
 	if source.URL != "" {
@@ -29,7 +36,7 @@ func (f Fetcher) runForBundle(ctx context.Context, source Source, entry bundle.E
 	}
 	command, err := fillTemplate(template, variables)
 	if err != nil {
-		return output{}, fmt.Errorf("bundle %s: %w", entry.Name, err)
+		return Output{}, fmt.Errorf("bundle %s: %w", entry.Name, err)
 	}
 	env := f.Env
 	if f.BundleEnv != nil {
@@ -38,21 +45,18 @@ func (f Fetcher) runForBundle(ctx context.Context, source Source, entry bundle.E
 	return f.run(ctx, source, command, append(slices.Clip(env), urlVariable+"="+source.URL, bundleDirVariable+"="+entry.Bundle.Dir))
 }
 
-func (f Fetcher) run(ctx context.Context, source Source, command string, env []string) (output, error) {
-	dir, previous := f.Dir, ""
+func (f Fetcher) run(ctx context.Context, source job, command string, env []string) (Output, error) {
+	dir := f.Dir
 	if info, err := os.Stat(source.Dir); err == nil && info.IsDir() {
 		dir = source.Dir
 	}
-	if source.Snapshot.Revision > 0 {
-		previous = source.pathAt(source.Snapshot.Revision)
-	}
 	stdout, stderr := &limitedBuffer{full: make(chan struct{})}, proc.NewCapture(maxLineBytes, proc.KeepTail)
-	process, err := f.Group.Start(proc.Spec{
-		Argv: shellArgv(command, env), Dir: dir, Stdout: stdout, Stderr: stderr,
-		Env: append(slices.Clip(env), "PWD="+dir, "CHI_CONTEXT_NAME="+source.Name, "CHI_CONTEXT_PREVIOUS="+previous),
+	process, err := f.start(ctx, proc.Spec{
+		Argv: proc.ShellArgv(command, env), Dir: dir, Stdout: stdout, Stderr: stderr,
+		Env: append(slices.Clip(env), "PWD="+dir, "CHI_CONTEXT_NAME="+source.Name, "CHI_CONTEXT_PREVIOUS="+source.previous),
 	})
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	select {
 	case <-process.Done():
@@ -63,13 +67,20 @@ func (f Fetcher) run(ctx context.Context, source Source, command string, env []s
 	exit := process.Wait()
 	switch {
 	case stdout.data.Len() > MaxBytes:
-		return output{}, tooMuch()
+		return Output{}, tooMuch()
 	case exit.Stopped:
-		return output{}, proc.ErrClosed
+		return Output{}, proc.ErrClosed
 	case exit.Code != 0:
-		return output{}, describeFailure(exit, plain.Line(stderr.String(), maxLineBytes))
+		return Output{}, describeFailure(exit, plain.Line(stderr.String(), maxLineBytes))
 	}
 	return parseOutput(stdout.data.Bytes())
+}
+
+func (f Fetcher) start(ctx context.Context, spec proc.Spec) (Process, error) {
+	if f.StandIn != nil {
+		return f.StandIn(ctx, spec)
+	}
+	return f.Group.Start(spec)
 }
 
 func describeFailure(exit proc.Exit, stderr string) error {
@@ -96,13 +107,4 @@ func (b *limitedBuffer) Write(p []byte) (int, error) {
 		}
 	}
 	return len(p), nil
-}
-
-// shellArgv picks the shell that the execute tool would, so that a command tried there works here.
-func shellArgv(command string, env []string) []string {
-	shell := []string{"/bin/sh"}
-	if bash, err := proc.LookPath("bash", env); err == nil {
-		shell = []string{bash, "--norc"}
-	}
-	return append(shell, "-c", "--", command)
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"chi/engine/bundle"
+	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/proc"
 )
@@ -24,6 +25,8 @@ type Fetcher struct {
 	// the entry's sandbox, and gives what it returned. It ends once ctx does.
 	RunScript func(ctx context.Context, entry bundle.Entry, script string, input ProviderInput) (json.RawMessage, error)
 	Group     *proc.Group
+	// StandIn, if set, plays each command in Group's place. The command line is the last of Argv.
+	StandIn func(context.Context, proc.Spec) (Process, error)
 	// Dir is where a command runs if its source has no folder of its own.
 	Dir string
 	// Env is as from proc.Environment.
@@ -68,20 +71,34 @@ func (f Fetcher) Refresh(ctx context.Context, listed Source) (Source, error) {
 		return source, err
 	}
 
+	previous := ""
+	if source.Snapshot.Revision > 0 {
+		previous = source.pathAt(source.Snapshot.Revision)
+	}
+	out, failure := f.Fetch(ctx, source.Spec, previous)
+	if failure != nil && (ctx.Err() != nil || errors.Is(failure, proc.ErrClosed)) {
+		return source, cmp.Or(ctx.Err(), failure)
+	}
+	return source.record(out, failure, f.now())
+}
+
+// Fetch runs a source's command or provider once, and stores nothing. previous
+// is the path of the last snapshot, or "".
+func (f Fetcher) Fetch(ctx context.Context, spec Spec, previous string) (Output, error) {
 	timeout := cmp.Or(f.Timeout, defaultTimeout)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	out, failure := f.fetch(limited, source)
-	switch {
-	case failure == nil:
-	case ctx.Err() != nil:
-		return source, ctx.Err()
-	case limited.Err() != nil:
-		failure = fmt.Errorf("timed out after %g s", timeout.Seconds())
-	case errors.Is(failure, proc.ErrClosed):
-		return source, failure
+	out, err := f.fetch(limited, job{spec, previous})
+	if err != nil && limited.Err() != nil {
+		err = cmp.Or(ctx.Err(), fmt.Errorf("timed out after %g s", timeout.Seconds()))
 	}
-	return source.record(out, failure, f.now())
+	return out, err
+}
+
+// A job is the arguments of one Fetch.
+type job struct {
+	Spec
+	previous string
 }
 
 func (f Fetcher) now() time.Time {
@@ -91,12 +108,12 @@ func (f Fetcher) now() time.Time {
 	return f.Now()
 }
 
-func (f Fetcher) fetch(ctx context.Context, source Source) (output, error) {
+func (f Fetcher) fetch(ctx context.Context, source job) (Output, error) {
 	var owner bundle.Entry
 	var err error
 	if source.Bundle != "" && source.Bundle != source.Provider {
 		if owner, err = f.verified(source.Bundle); err != nil {
-			return output{}, err
+			return Output{}, err
 		}
 	}
 	switch {
@@ -109,26 +126,26 @@ func (f Fetcher) fetch(ctx context.Context, source Source) (output, error) {
 }
 
 // provide matches the URL anew, so that a source follows its bundle's upgrades.
-func (f Fetcher) provide(ctx context.Context, source Source) (output, error) {
+func (f Fetcher) provide(ctx context.Context, source job) (Output, error) {
 	entry, err := f.verified(source.Provider)
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	provider, groups := match(entry.Bundle, source.URL)
 	switch {
 	case groups == nil:
-		return output{}, hint.With(fmt.Errorf("bundle %s no longer has a provider for the URL", entry.Name),
+		return Output{}, hint.With(fmt.Errorf("bundle %s no longer has a provider for the URL", entry.Name),
 			"run chi context rm %s, and add the URL again", source.Name)
 	case provider.Cmd != "":
 		return f.runForBundle(ctx, source, entry, provider.Cmd)
 	}
 	input := ProviderInput{Name: source.Name, URL: source.URL, Groups: groups}
-	if previous, err := source.Text(); err == nil {
-		input.Previous = &previous
+	if previous, err := disk.Read(source.previous, maxTextBytes); err == nil {
+		input.Previous = new(string(previous))
 	}
 	value, err := f.RunScript(ctx, entry, provider.Script, input)
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	return parseReturned(value)
 }

@@ -98,11 +98,11 @@ func (s Store) update(change func(*index) error) error {
 	return disk.WriteRecord(s.indexPath(), x)
 }
 
-// find returns the first of sources that is called name.
+// find returns the first of sources that is called name, or has that URL.
 func find(sources []Source, name string, scope Scope) (Source, error) {
 	var names []string
 	for _, source := range sources {
-		if source.Name == name {
+		if source.Name == name || source.URL != "" && pageOf(source.URL) == pageOf(name) {
 			return source, nil
 		}
 		names = append(names, source.Name)

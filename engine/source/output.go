@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -15,10 +16,10 @@ import (
 	"chi/engine/plain"
 )
 
-// An output is what a command, a provider or a push gave, cleaned.
-type output struct {
-	text, summary, hint string
-	wake                bool
+// An Output is what a command, a provider or a push gave, cleaned.
+type Output struct {
+	Text, Summary, Hint string
+	Wake                bool
 }
 
 // An envelope is a JSON object that may be {text, summary, wake, hint}.
@@ -26,13 +27,13 @@ type envelope map[string]json.RawMessage
 
 // parseOutput reads what a command printed. JSON that is anything but an
 // envelope is text like any other, since many programs print their data so.
-func parseOutput(data []byte) (output, error) {
+func parseOutput(data []byte) (Output, error) {
 	if len(data) > MaxBytes {
-		return output{}, tooMuch()
+		return Output{}, tooMuch()
 	}
 	text, err := plain.Decode(data)
 	if err != nil && bytes.IndexByte(data, 0) >= 0 {
-		return output{}, hint.With(errors.New("the output is not text"), "convert it to UTF-8 or UTF-16 text first")
+		return Output{}, hint.With(errors.New("the output is not text"), "convert it to UTF-8 or UTF-16 text first")
 	} else if err != nil {
 		text = string(data) // such as Latin-1, of which cleaning keeps the most
 	}
@@ -40,18 +41,23 @@ func parseOutput(data []byte) (output, error) {
 	if json.Unmarshal([]byte(text), &fields) == nil && fields.hasText() && fields.stranger() == "" {
 		return fields.open()
 	}
-	return output{text: text}.cleaned()
+	return Output{Text: text}.cleaned()
+}
+
+// MissedEnvelope reports whether a stored text seems to have been meant as {text, summary, wake, hint}.
+func MissedEnvelope(text string) bool {
+	return regexp.MustCompile(`"text"\s*:`).MatchString(text) && regexp.MustCompile(`"(summary|wake|hint)"\s*:`).MatchString(text)
 }
 
 // parseReturned reads the value that a provider's script returned.
-func parseReturned(value json.RawMessage) (output, error) {
+func parseReturned(value json.RawMessage) (Output, error) {
 	const remedy = "return a string, or {text, summary, wake, hint}"
-	var out output
+	var out Output
 	var fields envelope
 	var err error
 	switch {
 	case bytes.HasPrefix(value, []byte(`"`)):
-		err = json.Unmarshal(value, &out.text)
+		err = json.Unmarshal(value, &out.Text)
 	case json.Unmarshal(value, &fields) != nil || !fields.hasText():
 		err = hint.With(errors.New("the provider returned no text"), remedy)
 	case fields.stranger() != "":
@@ -59,11 +65,11 @@ func parseReturned(value json.RawMessage) (output, error) {
 	default:
 		out, err = fields.open()
 	}
-	if len(out.text) > MaxBytes {
+	if len(out.Text) > MaxBytes {
 		err = tooMuch()
 	}
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	return out.cleaned()
 }
@@ -80,27 +86,27 @@ func (e envelope) stranger() string {
 	return ""
 }
 
-func (e envelope) open() (output, error) {
+func (e envelope) open() (Output, error) {
 	field := func(key, want string, into any) error {
 		if value, given := e[key]; given && json.Unmarshal(value, into) != nil {
 			return fmt.Errorf("the output's %s must be %s", key, want)
 		}
 		return nil
 	}
-	var out output
-	err := cmp.Or(field("text", "a string", &out.text), field("summary", "a string", &out.summary),
-		field("hint", "a string", &out.hint), field("wake", "true or false", &out.wake))
+	var out Output
+	err := cmp.Or(field("text", "a string", &out.Text), field("summary", "a string", &out.Summary),
+		field("hint", "a string", &out.Hint), field("wake", "true or false", &out.Wake))
 	if err != nil {
-		return output{}, err
+		return Output{}, err
 	}
 	return out.cleaned()
 }
 
-func (o output) cleaned() (output, error) {
-	o.text = plain.Clean(o.text)
-	o.summary, o.hint = plain.Line(o.summary, maxLineBytes), plain.Line(o.hint, maxLineBytes)
-	if strings.TrimSpace(o.text) == "" {
-		return output{}, hint.With(errors.New("the output is empty"), `give a line such as "none" when there is nothing to report`)
+func (o Output) cleaned() (Output, error) {
+	o.Text = plain.Clean(o.Text)
+	o.Summary, o.Hint = plain.Line(o.Summary, maxLineBytes), plain.Line(o.Hint, maxLineBytes)
+	if strings.TrimSpace(o.Text) == "" {
+		return Output{}, hint.With(errors.New("the output is empty"), `give a line such as "none" when there is nothing to report`)
 	}
 	return o, nil
 }

@@ -99,7 +99,7 @@ func (w *Watcher) unread(source Source) bool {
 func (w *Watcher) startDue(ctx context.Context, now time.Time, settled bool) (next time.Time) {
 	var due []Source
 	for _, source := range w.live {
-		if source.Push || w.polling[source.ID] || !settled && !source.awaitsFirstRefresh() {
+		if source.Push || !w.options.Polls(source.Spec) || w.polling[source.ID] || !settled && !source.awaitsFirstRefresh() {
 			continue
 		}
 		if at := w.dueAt(source, now); at.After(now) {

@@ -58,7 +58,7 @@ func (s Source) textAt(revision int) (string, error) {
 }
 
 // record stores the outcome of a refresh or a push, and returns the source as it is then.
-func (s Source) record(out output, failure error, now time.Time) (Source, error) {
+func (s Source) record(out Output, failure error, now time.Time) (Source, error) {
 	err := s.store.update(func(x *index) error {
 		at, err := s.positionIn(x)
 		if err != nil {
@@ -83,19 +83,19 @@ func (s Source) record(out output, failure error, now time.Time) (Source, error)
 }
 
 // take makes out the snapshot. The text is on disk before the index names it.
-func (s *Source) take(out output) error {
-	if digest := digestOf(out.text); digest != s.Snapshot.Digest {
+func (s *Source) take(out Output) error {
+	if digest := digestOf(out.Text); digest != s.Snapshot.Digest {
 		s.Snapshot = Snapshot{
-			Revision: s.Snapshot.Revision + 1, Digest: digest, Lines: countLines(out.text),
-			Summary: out.summary, Hint: out.hint, WakeRevision: s.Snapshot.WakeRevision,
+			Revision: s.Snapshot.Revision + 1, Digest: digest, Lines: countLines(out.Text),
+			Summary: out.Summary, Hint: out.Hint, WakeRevision: s.Snapshot.WakeRevision,
 		}
-		if out.wake {
+		if out.Wake {
 			s.Snapshot.WakeRevision = s.Snapshot.Revision
 		}
-	} else if stored, _ := s.textAt(s.Snapshot.Revision); stored == out.text {
+	} else if stored, _ := s.textAt(s.Snapshot.Revision); stored == out.Text {
 		return nil
 	}
-	return disk.Replace(s.pathAt(s.Snapshot.Revision), []byte(out.text), disk.FileMode)
+	return disk.Replace(s.pathAt(s.Snapshot.Revision), []byte(out.Text), disk.FileMode)
 }
 
 // prune deletes the texts past what is kept. One that stays behind does no harm.

@@ -66,6 +66,9 @@ type Spec struct {
 	Bundle string `json:"bundle,omitempty"`
 }
 
+// RunsBundle reports whether a refresh runs something that a bundle wrote.
+func (s Spec) RunsBundle() bool { return s.Provider != "" || s.Bundle != "" }
+
 // A Source is a Spec and what has come of it, at the moment it was listed.
 type Source struct {
 	Spec
@@ -122,13 +125,13 @@ func (s Source) every() time.Duration {
 	return time.Duration(min(max(s.EverySeconds, leastEverySeconds), mostEverySeconds)) * time.Second
 }
 
-// checked returns the Spec as it is stored, or what is wrong with it.
 // Check reports what Add would find wrong with the spec itself.
 func (s Spec) Check() error {
 	_, err := s.checked()
 	return err
 }
 
+// checked returns the Spec as it is stored, or what is wrong with it.
 func (s Spec) checked() (Spec, error) {
 	if !isName(s.Name) {
 		return s, hint.With(fmt.Errorf("%q is not a valid name for a source", plain.Clip(s.Name, 80)),

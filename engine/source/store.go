@@ -105,12 +105,19 @@ func (s Source) Remove() error {
 	return os.RemoveAll(s.folder())
 }
 
+// CheckPush reports why the source cannot be given its text, if it cannot.
+func (s Source) CheckPush() error {
+	if s.Push {
+		return nil
+	}
+	return hint.With(fmt.Errorf("context %s fetches its own text", s.Name), "run chi context refresh %s, or add a source with --push", s.Name)
+}
+
 // Receive gives a push source its text. data is read as a command's output is.
 // It returns the source as it is afterwards.
 func (s Source) Receive(data []byte, now time.Time) (Source, error) {
-	if !s.Push {
-		return s, hint.With(fmt.Errorf("context %s fetches its own text", s.Name),
-			"run chi context refresh %s, or add a source with --push", s.Name)
+	if err := s.CheckPush(); err != nil {
+		return s, err
 	}
 	out, err := parseOutput(data)
 	if err != nil {

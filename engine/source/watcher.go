@@ -22,6 +22,8 @@ type Options struct {
 	SessionID string
 	Fetcher   Fetcher
 	Log       *slog.Logger
+	// Polls, if set, picks the sources that this session refreshes. It only hears of the others.
+	Polls func(Spec) bool
 
 	// Now is the clock, the Fetcher's too. At returns a channel that delivers
 	// once that clock reaches a time; nil means a real timer.
@@ -65,6 +67,9 @@ func Watch(options Options) *Watcher {
 	if options.At == nil {
 		options.At = func(at time.Time) <-chan time.Time { return time.After(at.Sub(options.Now())) }
 	}
+	if options.Polls == nil {
+		options.Polls = func(Spec) bool { return true }
+	}
 	options.Fetcher.Now = options.Now
 	view := SessionView(options.Dirs, options.Project, options.SessionID)
 	ctx, stop := context.WithCancel(context.Background())
@@ -101,7 +106,7 @@ func (w *Watcher) AwaitFirst(ctx context.Context) {
 		w.enter()
 		polled := w.polled
 		waiting := !w.closed && slices.ContainsFunc(w.live, func(source Source) bool {
-			return source.awaitsFirstRefresh() && !source.Muted && w.retryAt[source.ID].IsZero()
+			return source.awaitsFirstRefresh() && w.options.Polls(source.Spec) && !source.Muted && w.retryAt[source.ID].IsZero()
 		})
 		if w.leave(); !waiting {
 			return

@@ -11,32 +11,35 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"chi/cmd/chi/internal/textview"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/plain"
+	"chi/engine/source"
 	"chi/engine/tool"
 )
 
 // Summary is the object that --json prints.
 type Summary struct {
-	SessionID          string         `json:"session_id"`
-	Model              string         `json:"model"`
-	Scripted           bool           `json:"scripted"`
-	ExitCode           int            `json:"exit_code"`
-	TimedOut           bool           `json:"timed_out"`
-	Error              string         `json:"error,omitempty"`
-	Answer             string         `json:"answer"`
-	Tools              []Tool         `json:"tools"`
-	Notices            []event.Notice `json:"notices"`
-	Cards              []event.Card   `json:"cards"`
-	Questions          []Question     `json:"questions"`
-	InteractiveBlocked int            `json:"interactive_blocked"`
-	Tokens             Tokens         `json:"tokens"`
-	Cost               *float64       `json:"cost"`
-	CostIsEstimate     bool           `json:"cost_is_estimate"`
+	SessionID          string               `json:"session_id"`
+	Model              string               `json:"model"`
+	Scripted           bool                 `json:"scripted"`
+	ExitCode           int                  `json:"exit_code"`
+	TimedOut           bool                 `json:"timed_out"`
+	Error              string               `json:"error,omitempty"`
+	Answer             string               `json:"answer"`
+	Context            []source.Description `json:"context"`
+	Tools              []Tool               `json:"tools"`
+	Notices            []event.Notice       `json:"notices"`
+	Cards              []event.Card         `json:"cards"`
+	Questions          []Question           `json:"questions"`
+	InteractiveBlocked int                  `json:"interactive_blocked"`
+	Tokens             Tokens               `json:"tokens"`
+	Cost               *float64             `json:"cost"`
+	CostIsEstimate     bool                 `json:"cost_is_estimate"`
 	// Sandbox is the folder that --keep kept, or null.
 	Sandbox *string `json:"sandbox"`
 }
@@ -77,7 +80,9 @@ type Trace struct {
 
 // New returns a trace that prints to out.
 func New(out io.Writer) *Trace {
-	return &Trace{out: out, summary: Summary{Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}}}
+	return &Trace{out: out, summary: Summary{
+		Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}, Context: []source.Description{},
+	}}
 }
 
 // Err returns the first failure to print.
@@ -132,6 +137,19 @@ func (t *Trace) Observe(e event.Event) {
 		s.Answer, s.Error = e.Text, e.Error
 	case event.SessionEnd:
 		t.usage = e.Usage
+	}
+}
+
+// Attached notes the context that the session has at its end.
+func (t *Trace) Attached(sources []source.Source, now time.Time) {
+	for _, s := range sources {
+		t.summary.Context = append(t.summary.Context, s.Describe())
+		t.footer = append(t.footer, fmt.Sprintf("Context: %s, from %s: %s", s.Name, s.Origin(), s.Condition(now)))
+		for _, field := range [][2]string{{"why", s.Why}, {"summary", s.Snapshot.Summary}, {"hint", s.CurrentHint()}} {
+			if field[1] != "" {
+				t.footer = append(t.footer, "         "+field[0]+": "+field[1])
+			}
+		}
 	}
 }
 
