@@ -578,6 +578,10 @@ declare module "chi/test" {
     tools?: Record<string, Canned<any, string>>;
     /** The servers of `ctx.mcp`, by name. No real one is ever started. */
     mcp?: Record<string, CannedServer>;
+    /** URLs that other bundles' providers would take, each with the name that it would get. */
+    providers?: Record<string, string>;
+    /** The names and URLs of the context sources that the user has removed from the session. */
+    declined?: string[];
   }
 
   export interface CannedServer {
@@ -638,6 +642,8 @@ declare module "chi/test" {
     fire<Name extends keyof Events>(event: Name, payload?: Partial<Events[Name]>): Promise<Effect[]>;
     /** Runs a turn and those that continue it, and gives the last. `replies` come before the setup's. */
     turn(prompt: string, replies?: Canned<ModelRequest, ModelReply>[]): Promise<Turn>;
+    /** Runs the bundle's provider for a URL once, and attaches nothing. Rejects where a refresh would fail. */
+    provider(url: string, options?: { previous?: string | null }): Promise<Fetched>;
     /** The text of a file, named as in `files`, or null if there is none. */
     read(path: string): Promise<string | null>;
     write(path: string, text: string): Promise<void>;
@@ -657,8 +663,19 @@ declare module "chi/test" {
     /** The reasons given to `ctx.stopTurn`. */
     readonly stops: string[];
     readonly logs: { level: "debug" | Level; event: string; fields: any }[];
+    /** The sources that `ctx.context.attach` added. None is ever fetched. */
+    readonly attached: { name: string; url: string; cmd: string; why: string; hint: string; everySeconds: number }[];
     readonly turns: Turn[];
     readonly requests: { model: ModelRequest[]; fetch: FetchRequest[]; processes: ProcessRequest[]; mcp: McpRequest[] };
+  }
+
+  /** What a provider gave, cleaned as chi would store it, and the source's name. */
+  export interface Fetched {
+    name: string;
+    text: string;
+    summary: string;
+    hint: string;
+    wake: boolean;
   }
 
   export interface ToolResult {

@@ -27,6 +27,7 @@ func isConfined(method string) bool {
 		"store.get", "store.set", "store.delete",
 		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
 		"fetch", "process.run", "process.spawn", "mcp.servers", "mcp.tools", "mcp.call",
+		"context.attach", "context.list", "context.declined", // the session polls nothing
 		"sessions.fork", "sessions.send", "sessions.read", "sessions.children", // the session has no courier
 	}, method)
 }
@@ -35,6 +36,7 @@ func isConfined(method string) bool {
 func (in *instance) bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
 	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach, MCP: cannedServers{in}}.Bind(session, b, g)
 	refuseUnknown(api.Methods, in.fault)
+	api.Methods["context.attach"] = in.recordingSources(session, api.Methods["context.attach"])
 	api.Methods["steer"] = in.recording("steers", api.Methods["steer"])
 	api.Methods["stopTurn"] = in.recording("stops", api.Methods["stopTurn"])
 	maps.Copy(api.Methods, logMethods(func(entry logEntry) {

@@ -28,6 +28,9 @@ type setup struct {
 	Repo     bool              `json:"repo"`
 	Attended bool              `json:"attended"`
 	Tools    []string          `json:"tools"`
+	// Providers holds the names that other bundles' providers would give URLs.
+	Providers map[string]string `json:"providers"`
+	Declined  []string          `json:"declined"`
 }
 
 // An instance is a session with the bundle under test.
@@ -71,12 +74,15 @@ func (in *instance) start(ctx context.Context, given setup) error {
 	if err != nil {
 		return err
 	}
+	if entries, err = withCannedProviders(entries, given.Providers); err != nil {
+		return err
+	}
 	var session *engine.Session
 	options := engine.Options{
 		Dirs: in.dirs, Project: in.project, Config: config.Default(), Bundles: entries, Registry: registry,
 		Env:        config.Environ{"HOME=" + in.dirs.Home, "TMPDIR=" + in.dirs.Temp},
 		Model:      model.Model{Provider: in, Name: modelName, Key: modelKey, Scripted: true},
-		Executable: in.Executable, Bind: in.bind, Attended: given.Attended,
+		Executable: in.Executable, Bind: in.bind, Attended: given.Attended, NoPolling: true,
 		Observe: func(e event.Event) { in.observe(e, session, given.Attended) },
 		Log:     slog.New(slog.DiscardHandler), Now: in.Now,
 	}
@@ -90,6 +96,9 @@ func (in *instance) start(ctx context.Context, given setup) error {
 	in.open.Store(session)
 	session.Probe().Divert(func(fault *plugin.Error) { in.fault(fault) })
 	session.Probe().SwapTools(func(own []tool.Tool) []tool.Tool { return in.confineTools(own, given.Tools) })
+	if err := in.decline(session, given.Declined); err != nil {
+		return err
+	}
 	faults := session.Start(ctx)
 	for _, fault := range faults {
 		in.fault(fault)

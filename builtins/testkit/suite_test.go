@@ -81,6 +81,7 @@ func TestShippedBundlesInstallFromTheBinary(t *testing.T) {
 func TestTheKitAgainstItsOwnTests(t *testing.T) {
 	t.Parallel()
 	mustPass(t, newSuite(t, "testdata/world"))
+	mustPass(t, newSuite(t, "testdata/context"))
 }
 
 func smallBundle(tb testing.TB) string {

@@ -2,7 +2,7 @@
 import { cannedWorld, checkKeys } from "./canned.js";
 import { cannedServers } from "./mcp.js";
 
-const SETUP_KEYS = ["settings", "files", "repo", "env", "answers", "replies", "fetch", "processes", "tools", "mcp"];
+const SETUP_KEYS = ["settings", "files", "repo", "env", "answers", "replies", "fetch", "processes", "tools", "mcp", "providers", "declined"];
 
 /** What a fired event carries unless the test says otherwise. @param {string} cwd @returns {Record<string, object>} */
 const plainEvents = (cwd) => ({
@@ -33,8 +33,8 @@ export class Link {
   pending = new Set();
   /** What canned replies threw, and no call has reported yet. @type {unknown[]} */
   faults = [];
-  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "turns" | "requests">} */
-  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
+  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "attached" | "turns" | "requests">} */
+  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], attached: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
   opened = false;
 
   /** @param {KitMethods} kit @param {number} id @param {import("chi/test").Setup} setup */
@@ -71,8 +71,8 @@ export class Link {
 
   /** @returns {Promise<import("chi/test").Instance>} */
   async open() {
-    const { settings, files, repo = true, env, answers, tools = {} } = this.setup;
-    const { cwd, home } = await this.call("load", { settings, files, repo, env, attended: answers !== undefined, tools: Object.keys(tools) });
+    const { settings, files, repo = true, env, answers, tools = {}, providers, declined } = this.setup;
+    const { cwd, home } = await this.call("load", { settings, files, repo, env, attended: answers !== undefined, tools: Object.keys(tools), providers, declined });
     this.opened = true;
     return {
       ...this.records,
@@ -83,6 +83,10 @@ export class Link {
       command: (line) => this.call("command", line),
       fire: (event, payload) => this.call("fire", event, { ...plainEvents(cwd)[event], ...payload }),
       turn: (prompt, replies) => this.turn(prompt, replies),
+      provider: async (url, options = {}) => {
+        checkKeys("provider's options", options, ["previous"]);
+        return this.call("provider", url, options.previous ?? null);
+      },
       read: (path) => this.call("read", path),
       write: (path, text) => this.call("write", path, text),
       close: () => this.call("close"),

@@ -15,6 +15,27 @@ for (const [lacking, gh, reason] of [
   });
 }
 
+const url = "https://github.com/o/r/pull/7";
+const onBranch = (state) => ({ git: "fix\n", gh: JSON.stringify({ state, url }) });
+
+test("attaches the branch's open pull request", async () => {
+  const bundle = await load({ processes: onBranch("OPEN") });
+  const source = await until(() => bundle.attached[0]);
+  assert.deepEqual([source.name, source.url], ["pr-7", url]);
+});
+
+for (const [what, setup] of [
+  ["is merged", { processes: onBranch("MERGED") }],
+  ["the user removed", { processes: onBranch("OPEN"), declined: [url] }],
+]) {
+  test(`does not attach one that ${what}`, async () => {
+    const bundle = await load(setup);
+    await until(() => programs(bundle).includes("gh"));
+    await bundle.turn("go", ["done"]);
+    assert.deepEqual([bundle.attached, bundle.notices], [[], []]);
+  });
+}
+
 test("runs nothing outside a repository", async () => {
   assert.deepEqual(programs(await load({ repo: false })), []);
 });

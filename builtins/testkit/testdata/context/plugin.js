@@ -1,0 +1,3 @@
+export default function (chi) {
+  chi.command({ name: "attach", run: async (source, ctx) => String(await ctx.context.attach(JSON.parse(source))) });
+}
