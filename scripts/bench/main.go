@@ -38,6 +38,7 @@ func benchmarks() []benchmark {
 		{"tasks", tasks},
 		{"pi", besidePi},
 		{"reload", hotEdit},
+		{"context", idleContext},
 	}
 }
 
