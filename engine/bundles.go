@@ -20,6 +20,8 @@ import (
 // activeBundles is which version of each bundle is in force.
 type activeBundles struct {
 	inForce atomic.Pointer[bundlesInForce]
+	// changed gets word of each change.
+	changed chan struct{}
 
 	// changing is held by a reload, and guards the rest.
 	changing sync.Mutex
@@ -42,6 +44,7 @@ func (s *Session) Rules() *Rules { return s.active.inForce.Load().rules }
 
 func (s *Session) setBundles(entries []bundle.Entry) {
 	s.active.inForce.Store(&bundlesInForce{entries, NewRules(s.Dirs(), s.Project(), s.options.Config, s.Env(), entries)})
+	s.active.noteChange()
 }
 
 func (s *Session) newPlugins() *plugin.Set {
@@ -50,6 +53,7 @@ func (s *Session) newPlugins() *plugin.Set {
 		Cache:    script.NewCache(s.Dirs().Compiled(), s.options.Executable),
 		Grant:    func(b *bundle.Bundle) *grant.Grant { return b.Granted.Resolve(s.placeOf(b)) },
 		Bind:     func(b *bundle.Bundle, g *grant.Grant) script.API { return s.options.Bind(s, b, g) },
+		Commands: TerminalCommands(),
 		Report:   s.report,
 		Log:      s.Log("plugins"),
 	}

@@ -40,6 +40,8 @@ func (s *Session) ownCommands() []plugin.Command {
 		own("async-rerun", "Start a finished task again: /async-rerun ID.", true, s.rerunTaskCommand),
 		own("async-clear", "Drop the finished tasks.", true, s.clearTasksCommand),
 		own("context", "List the attached context.", true, s.contextCommand),
+		own("guardrails", "List the rules, and the approvals that hold here.", true, s.guardrailsCommand),
+		own("bundles", "List the bundles, with their state, permissions and last error.", true, s.bundlesCommand),
 		own("reload", "Reload every bundle.", true, s.reloadAll),
 	}
 }
@@ -68,11 +70,14 @@ func (s *Session) MayOffer(bundle, name string) bool {
 	if command, err := s.findCommand(name); err == nil {
 		return command.Bundle == bundle
 	}
-	return IsCommand("/" + name)
+	return IsCommand("/"+name) && !slices.Contains(TerminalCommands(), name)
 }
 
 // runCommand returns how the command ended, and the turn that it asks for, if any.
 func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Result, *prompt) {
+	if isUserShell(input) {
+		return s.runUserShell(ctx, input), nil
+	}
 	s.TakeUpEdits(ctx)
 	name := commandName(input.Text)
 	var returned plugin.CommandResult
@@ -104,5 +109,5 @@ func (s *Session) isAnytime(input store.Input) bool {
 
 // isCommand is false for whatever a bundle sends.
 func isCommand(input store.Input) bool {
-	return !input.Literal && input.Origin != event.FromPlugin && IsCommand(input.Text)
+	return isUserShell(input) || !input.Literal && input.Origin != event.FromPlugin && IsCommand(input.Text)
 }

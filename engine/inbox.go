@@ -204,6 +204,7 @@ func (s *Session) Stop() {
 func (s *Session) linkInbox() link.Inbox {
 	return link.Inbox{
 		Send: s.Send, Answer: s.Answer, Cancel: s.Cancel, Stop: s.Stop, Left: s.inbox.nudge,
+		Fork: func(name string) (string, error) { return s.Fork("", name, s.Messages()) },
 		Commands: func() (listed []link.Command) {
 			for _, command := range s.Commands() {
 				listed = append(listed, link.Command{Name: command.Name, Description: command.Description, Bundle: command.Bundle})

@@ -64,6 +64,8 @@ type Session struct {
 	active    activeBundles
 	approvals *guard.Approvals
 	mcp       *mcp.Pool
+	// lastFaults holds the text of each bundle's latest fault, by name.
+	lastFaults sync.Map
 
 	inbox     inbox
 	questions questions
@@ -113,6 +115,7 @@ func newSession(options Options, stored *Stored) *Session {
 		journal:     stored.Log,
 		childEnv:    proc.Environment(options.Env, options.Config),
 		outputs:     tool.NewOutputs(filepath.Join(stored.Log.Dir, "outputs")),
+		active:      activeBundles{changed: make(chan struct{}, 1)},
 		inbox:       newInbox(),
 		questions:   questions{floor: make(chan struct{}, 1)},
 	}

@@ -85,6 +85,7 @@ func (s *Session) report(fault *plugin.Error) {
 		return
 	}
 	text := fault.Detail()
+	s.lastFaults.Store(fault.Bundle, text)
 	if remedy := hint.Of(fault); remedy != "" {
 		text += "\nhint: " + remedy
 	}

@@ -46,7 +46,7 @@ func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
 	t.emit(end.ToolStart)
 
 	began := t.options.Now()
-	result, err := t.attempt(&call)
+	result, err := t.attempt(&call, &end)
 	end.DurationMs = t.options.Now().Sub(began).Milliseconds()
 	end.Status, end.Result = t.outcome(result.Text, err)
 	end.Result = t.outputs.Cap(t.afterToolCall(call, end))
@@ -54,8 +54,8 @@ func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
 	return end, result
 }
 
-// attempt leaves the checked arguments in call.
-func (t *turn) attempt(call *model.Call) (tool.Result, error) {
+// attempt leaves the checked arguments in call, and the diff in end.
+func (t *turn) attempt(call *model.Call, end *event.ToolEnd) (tool.Result, error) {
 	if err := t.work.Err(); err != nil {
 		return tool.Result{}, err
 	}
@@ -74,7 +74,15 @@ func (t *turn) attempt(call *model.Call) (tool.Result, error) {
 	}
 	ctx, release := t.contextFor(called.Bundle)
 	defer release()
-	return called.Run(ctx, args)
+	if called.Preview == nil || !t.options.Attended || t.options.OneShot {
+		return called.Run(ctx, args)
+	}
+	diff := called.Preview(args)
+	result, err := called.Run(ctx, args)
+	if err == nil {
+		end.Diff = plain.Clip(diff, tool.MaxResult)
+	}
+	return result, err
 }
 
 func (t *turn) find(name string) (tool.Tool, error) {

@@ -128,13 +128,17 @@ type ToolEnd struct {
 	Status     tool.Status `json:"status"`
 	DurationMs int64       `json:"duration_ms"`
 	Result     string      `json:"result"`
+	// Diff is what the call changed, if the tool can tell and the session is interactive.
+	Diff string `json:"diff,omitempty"`
 }
 
-// CommandEnd is the outcome of a /command.
+// CommandEnd is the outcome of a /command, or of the user's !command, whose Name is "!".
 type CommandEnd struct {
 	Name  string `json:"name"`
 	Text  string `json:"text"`
 	Error string `json:"error,omitempty"`
+	// Shell is the line that a !command ran.
+	Shell string `json:"shell,omitempty"`
 	// InputID names the queued input that held the command, if there is one.
 	InputID string `json:"input_id,omitempty"`
 }

@@ -151,6 +151,12 @@ func (c *Client) Commands(ctx context.Context) ([]Command, error) {
 	return reply.Commands, err
 }
 
+// Fork stores a copy of the conversation as a new session, and returns its ID. The name may be "".
+func (c *Client) Fork(ctx context.Context, name string) (string, error) {
+	reply, err := c.ask(ctx, request{Op: opFork, Name: name})
+	return reply.Session, err
+}
+
 // Stop ends the session, and waits until it has.
 func (c *Client) Stop(ctx context.Context) error {
 	_, err := c.ask(ctx, request{Op: opStop})

@@ -19,6 +19,7 @@ const (
 	opCancel   = "cancel"
 	opStop     = "stop"
 	opCommands = "commands"
+	opFork     = "fork"
 )
 
 // A request is one line from a client.
@@ -28,6 +29,7 @@ type request struct {
 	Input    store.Input  `json:"input,omitzero"`
 	Question int          `json:"question,omitempty"`
 	Answer   event.Answer `json:"answer,omitzero"`
+	Name     string       `json:"name,omitempty"`
 }
 
 // A frame is one line from the server: the snapshot, an event or a reply.
@@ -41,6 +43,7 @@ type frame struct {
 	Hint     string    `json:"hint,omitempty"`
 	Closing  bool      `json:"closing,omitempty"`
 	Commands []Command `json:"commands,omitempty"`
+	Session  string    `json:"session,omitempty"`
 }
 
 // A Command is a /command that the session has.

@@ -27,6 +27,7 @@ type Inbox struct {
 	Cancel   func()
 	Stop     func()
 	Commands func() []Command
+	Fork     func(name string) (id string, err error)
 	// Left is called when a client has gone.
 	Left func()
 }
@@ -152,6 +153,8 @@ func (s *Server) answer(r request) frame {
 		s.inbox.Cancel()
 	case opStop:
 		s.inbox.Stop()
+	case opFork:
+		reply.Session, err = s.inbox.Fork(r.Name)
 	case opCommands:
 		reply.Commands = s.inbox.Commands()
 	default:
