@@ -16,17 +16,22 @@ import (
 	"chi/engine/release"
 )
 
-const promptDetails = `The answer goes to stdout; the session's id, progress and notices go to stderr.
+const promptDetails = `Without -p, chi is interactive: type /help there.
+With -p, the answer goes to stdout; the session's id, progress and notices go to stderr.
 Piped input is added to the prompt. The model is --model, else $CHI_MODEL, else model: in config.yml.
 Exit status: 0, 1 on failure, 2 for usage, 130 on Ctrl-C.`
 
 type promptFlags struct {
 	*launchFlags
+	flags *pflag.FlagSet
 	stdin bool
+	// attach and shared are for the interactive terminal.
+	attach string
+	shared bool
 }
 
 func declarePromptFlags(flags *pflag.FlagSet) *promptFlags {
-	f := &promptFlags{launchFlags: declareLaunchFlags(flags)}
+	f := &promptFlags{launchFlags: declareLaunchFlags(flags), flags: flags}
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for piped input, however long it takes")
 	return f
 }
@@ -35,6 +40,8 @@ func setupPrompt(flags *pflag.FlagSet) action {
 	f := declarePromptFlags(flags)
 	flags.StringVar(&f.resume, "resume", "", "go on with the session whose id starts with `ID`")
 	flags.BoolVar(&f.latest, "continue", false, "go on with the latest session of this project")
+	flags.StringVar(&f.attach, "attach", "", "join the live session whose id starts with `ID`")
+	flags.BoolVar(&f.shared, "shared", false, "run the session in a worker, which outlasts /detach or a closed terminal")
 	version := flags.Bool("version", false, "print chi's version")
 
 	return func(ctx context.Context, p process, _ []string) error {
@@ -63,10 +70,7 @@ func scratchCommand() command {
 }
 
 func (p process) converse(ctx context.Context, f *promptFlags) error {
-	if f.prompt == "" && !f.stdin {
-		return hint.With(usagef("no prompt was given"), `run chi -p "TEXT", or see chi --help`)
-	}
-	if err := f.check(); err != nil {
+	if err := cmp.Or(f.check(), p.checkMode(f)); err != nil {
 		return err
 	}
 	w, err := p.open()
@@ -76,8 +80,30 @@ func (p process) converse(ctx context.Context, f *promptFlags) error {
 	if f.scratch {
 		_, _ = w.listSessions(true) // deletes those that a crash left
 	}
+	if f.interactive() {
+		return w.interact(ctx, f, "")
+	}
 	return w.launch(f.launchFlags, func(options engine.Options) error { return w.runPrompt(ctx, f, options) })
 }
+
+func (f *promptFlags) interactive() bool { return !f.given("prompt") && !f.stdin }
+
+// checkMode refuses flags that the chosen front end would ignore.
+func (p process) checkMode(f *promptFlags) error {
+	switch {
+	case f.given("prompt") && f.prompt == "" && !f.stdin, f.interactive() && f.json:
+		return hint.With(usagef("no prompt was given"), `run chi -p "TEXT", or see chi --help`)
+	case !f.interactive() && (f.given("attach") || f.shared):
+		return hint.With(usagef("--attach and --shared are for the interactive terminal, not for -p"), `chi send ID -m "TEXT" gives a session a message`)
+	case f.given("attach") && (f.attach == "" || f.flags.NFlag() > 1):
+		return hint.With(usagef("--attach takes a session's id, and no other flag"), "the session keeps its own settings; chi sessions list shows the ids")
+	case f.interactive():
+		return p.checkTerminal()
+	}
+	return nil
+}
+
+func (f *promptFlags) given(flag string) bool { return f.flags.Changed(flag) }
 
 func (w workspace) runPrompt(ctx context.Context, f *promptFlags, options engine.Options) error {
 	prompt, err := w.withPipedInput(ctx, f.prompt, f.stdin)

@@ -46,6 +46,7 @@ func (p process) work(ctx context.Context, f *launchFlags, listening func()) err
 		defer killTasksOnQuit(ctx, session)()
 		listening()
 		session.Start(ctx)
+		go session.WatchEdits(ctx)
 		session.Work(ctx)
 		return session.Close(ctx)
 	})

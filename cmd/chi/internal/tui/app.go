@@ -1,0 +1,204 @@
+package tui
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/editor"
+	"chi/cmd/chi/internal/tui/panel"
+	"chi/cmd/chi/internal/tui/transcript"
+	"chi/engine/event"
+	"chi/engine/hint"
+)
+
+// An app is the terminal's state. Only Bubble Tea's loop touches it.
+type app struct {
+	Options
+	ctx           context.Context
+	width, height int
+
+	*visit
+	transcript transcript.Transcript
+	scrollback scrollback
+	// frameHeight is that of the last view.
+	frameHeight int
+
+	// early holds the keys that came before the screen's size.
+	early   []tea.KeyPressMsg
+	draft   editor.Editor
+	history editor.History
+	menu    menu
+	// At most one of these takes the editor's place, unless a question does.
+	choice *choice
+	panel  *panel.Panel
+
+	// tip answers the last key, until the next.
+	tip     string
+	reading bool // the panel's tasks are being read
+	stale   bool // and must be again
+	alarm   time.Time
+
+	// next is the session to turn to, once this one has been left.
+	next    *Session
+	opening bool
+	closing bool
+	// saving counts the writes of history, which an exit waits for.
+	saving sync.WaitGroup
+}
+
+// A step is the outcome of slow work, to be applied in the loop.
+type step func() tea.Cmd
+
+// hangUp says that chi was told to quit.
+type hangUp struct{}
+
+func newApp(ctx context.Context, options Options) *app {
+	return &app{Options: options, ctx: ctx, visit: &visit{session: options.Session}, scrollback: scrollback{profile: profileOf(options.Env)}}
+}
+
+// Init implements tea.Model. The work begins when the screen's size is known.
+func (a *app) Init() tea.Cmd { return nil }
+
+func (a *app) filter(msg tea.Msg) tea.Msg {
+	if _, due := msg.(printNext); due {
+		return a.scrollback.next(a.width, max(a.height-a.frameHeight, 1))
+	}
+	return msg
+}
+
+// Update implements tea.Model.
+func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
+	var cmd tea.Cmd
+	switch msg := msg.(type) {
+	case tea.WindowSizeMsg:
+		cmd = a.resize(max(msg.Width, minWidth), max(msg.Height, minHeight))
+	case tea.KeyPressMsg:
+		cmd = a.press(msg)
+	case tea.PasteMsg:
+		a.paste(msg.Content)
+	case step:
+		cmd = msg()
+	case hangUp:
+		a.close()
+	}
+	a.spillQuestion()
+	a.scrollback.lines = append(a.scrollback.lines, a.transcript.Take()...)
+	if a.closing && len(a.scrollback.lines) == 0 {
+		return a, tea.Quit
+	}
+	return a, tea.Batch(cmd, a.scrollback.ask(), a.setAlarm())
+}
+
+func (a *app) resize(width, height int) tea.Cmd {
+	first := a.width == 0
+	a.width, a.height = width, height
+	a.transcript.Width, a.transcript.Height = width, height
+	if !first {
+		return nil
+	}
+	cmds := []tea.Cmd{a.enter(a.Session), a.loadHistory()}
+	if a.Prompt != "" {
+		cmds = append(cmds, a.send(a.Prompt, true))
+	}
+	for _, key := range a.early {
+		cmds = append(cmds, a.press(key))
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *app) close() {
+	a.transcript.Finish()
+	a.closing = true
+}
+
+// setAlarm asks for a frame when the screen will next change by itself. An idle one never does.
+func (a *app) setAlarm() tea.Cmd {
+	now := a.Now()
+	wait := a.rail.Advance(now)
+	sooner := func(other time.Duration) {
+		if other > 0 && (wait == 0 || other < wait) {
+			wait = other
+		}
+	}
+	if a.question != nil {
+		sooner(a.question.settle(now, len(a.scrollback.lines) > 0))
+	} else if a.busy() {
+		sooner(spinnerFrame)
+	}
+	if wait == 0 || !a.alarm.IsZero() && !a.alarm.After(now.Add(wait)) {
+		return nil
+	}
+	alarm := now.Add(wait)
+	a.alarm = alarm
+	return tea.Tick(wait, func(time.Time) tea.Msg {
+		return step(func() tea.Cmd {
+			if a.alarm.Equal(alarm) {
+				a.alarm = time.Time{}
+			}
+			if a.panel != nil && a.panel.Running() {
+				return a.readTasks()
+			}
+			return nil
+		})
+	})
+}
+
+// later runs work beside the loop, then in the loop gives its result to then, or shows its error.
+// Nothing follows if the terminal has turned to another session meanwhile.
+func later[T any](a *app, work func() (T, error), then func(T) tea.Cmd) tea.Cmd {
+	during := a.visit
+	return func() tea.Msg {
+		result, err := work()
+		return step(func() tea.Cmd {
+			if a.visit != during || a.fail(err) || then == nil {
+				return nil
+			}
+			return then(result)
+		})
+	}
+}
+
+// attempt is later for work with no result.
+func (a *app) attempt(work func() error) tea.Cmd {
+	return later(a, func() (struct{}, error) { return struct{}{}, work() }, nil)
+}
+
+// fail shows err, and reports whether there was one.
+func (a *app) fail(err error) bool {
+	if err != nil && !a.closing {
+		a.say(event.Error, hint.Text(err))
+	}
+	return err != nil
+}
+
+func (a *app) say(level event.Level, text string) {
+	a.transcript.Apply(event.Notice{Level: level, Text: text})
+}
+
+func (a *app) loadHistory() tea.Cmd {
+	if a.History == "" {
+		return nil
+	}
+	path := a.History
+	return func() tea.Msg {
+		entries, err := editor.LoadHistory(path)
+		return step(func() tea.Cmd {
+			if a.history.Entries = slices.Concat(entries, a.history.Entries); err != nil {
+				a.History = ""
+				a.say(event.Warn, "what you enter will not be remembered: "+hint.Text(err))
+			}
+			return nil
+		})
+	}
+}
+
+func (a *app) remember(text string) {
+	a.history.Add(text)
+	if path := a.History; path != "" {
+		a.saving.Go(func() { _ = editor.SaveEntry(path, text) }) // the session's log has it, or says why not
+	}
+}

@@ -1,0 +1,119 @@
+package tui
+
+import (
+	"errors"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/complete"
+	"chi/cmd/chi/internal/tui/panel"
+	"chi/cmd/chi/internal/tui/style"
+	"chi/cmd/chi/internal/tui/transcript"
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+// A command is one that the terminal runs itself. engine.TerminalCommands reserves the names.
+type command struct {
+	name, description string
+	run               func(a *app, argument string) tea.Cmd
+}
+
+func ownCommands() []command {
+	return []command{
+		{"help", "List the commands and keys.", (*app).help},
+		{"new", "Start a new session.", func(a *app, _ string) tea.Cmd { return a.switchTo("", New) }},
+		{"resume", "Turn to another session: /resume [ID].", (*app).resume},
+		{"fork", "Go on in a copy of this session: /fork [NAME].", (*app).fork},
+		{"async", "Open the panel of background tasks.", (*app).openPanel},
+		{"detach", "Leave, and let a shared session run on.", (*app).detach},
+		{"exit", "End the session, and leave.", func(a *app, _ string) tea.Cmd { return a.leave(Quit) }},
+	}
+}
+
+// runOwn runs text if it is one of the terminal's commands, and reports whether it is.
+func (a *app) runOwn(text string) (tea.Cmd, bool) {
+	for _, command := range ownCommands() {
+		if rest, named := strings.CutPrefix(text, "/"+command.name); named && (rest == "" || rest[0] == ' ' || rest[0] == '\n') {
+			return command.run(a, strings.TrimSpace(rest)), true
+		}
+	}
+	return nil, false
+}
+
+func (a *app) help(string) tea.Cmd {
+	return a.fetchCommands(func() tea.Cmd {
+		lines := transcript.Input("/help", a.width)
+		row := func(name, description string) {
+			lines = append(lines, style.Hang("  "+style.Pad(style.Accent.Paint(style.Fit(name, a.width/2)), 14)+" ", description, a.width)...)
+		}
+		for _, command := range a.allCommands() {
+			row("/"+plain.Line(command.Name, 100), complete.Describe(command))
+		}
+		lines = append(lines, "")
+		row("enter", "Send. During a turn, the model reads it at its next step.")
+		row("ctrl-j", `Start a new line; so do shift-enter, alt-enter and \ then enter.`)
+		row("esc, ctrl-c", "Cancel the turn.")
+		row("tab", "Complete a /command or an @path.")
+		row("↑ ↓", "Walk through what you entered before.")
+		row("!command", "Run a shell command yourself. The model sees its output.")
+		row("ctrl-o", "Pick one of the cards' actions.")
+		row("ctrl-d", "Leave.")
+		a.transcript.Block(lines)
+		return nil
+	})
+}
+
+func (a *app) fork(name string) tea.Cmd {
+	client := a.session.Client
+	return later(a, func() (string, error) { return client.Fork(a.ctx, name) }, func(id string) tea.Cmd { return a.switchTo(id, Fork) })
+}
+
+func (a *app) detach(string) tea.Cmd {
+	if a.session.Local {
+		a.fail(hint.With(errors.New("this session runs in this terminal, and would end with it"), "chi --shared starts one that can be detached from"))
+		return nil
+	}
+	return a.leave(Detach)
+}
+
+func (a *app) openPanel(string) tea.Cmd {
+	a.panel = &panel.Panel{}
+	return a.readTasks()
+}
+
+// readTasks brings the panel up to date, if it is open. One reading is under way at a time.
+func (a *app) readTasks() tea.Cmd {
+	if a.panel == nil {
+		return nil
+	}
+	if a.stale = a.reading; a.reading {
+		return nil
+	}
+	a.reading = true
+	open, dir, id := a.panel, a.session.Dir, a.panel.Chosen()
+	return func() tea.Msg {
+		reading := panel.Read(dir, id, a.Now())
+		return step(func() tea.Cmd {
+			open.Show(reading, a.Now())
+			if a.reading = false; a.stale || open.Chosen() != id {
+				return a.readTasks()
+			}
+			return nil
+		})
+	}
+}
+
+func (a *app) pressInPanel(key tea.KeyPressMsg) tea.Cmd {
+	command, open := a.panel.Press(key, a.Now())
+	switch {
+	case command != "":
+		return a.send(command, false)
+	case !open:
+		if a.panel = nil; key.String() == "ctrl+c" && a.busy() {
+			return a.cancel()
+		}
+	}
+	return a.readTasks()
+}

@@ -1,0 +1,112 @@
+package tui
+
+import (
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+)
+
+const leaveTip = "Press Ctrl-C again, or Ctrl-D, to leave."
+
+func (a *app) press(key tea.KeyPressMsg) tea.Cmd {
+	tip := a.tip
+	a.tip = ""
+	switch name := key.String(); {
+	case a.width == 0: // it was typed while chi started
+		a.early = append(a.early, key)
+		return nil
+	case name == "ctrl+z":
+		return tea.Suspend
+	case name == "ctrl+l":
+		return tea.ClearScreen
+	case a.question != nil:
+		return a.pressInQuestion(key)
+	case a.panel != nil:
+		return a.pressInPanel(key)
+	case a.choice != nil:
+		return a.pressInChoice(key)
+	case name == "ctrl+c" && !a.busy() && a.draft.Text() == "":
+		if tip == leaveTip {
+			return a.depart()
+		}
+		a.tip = leaveTip
+		return nil
+	case a.pressInMenu(key):
+		return nil
+	}
+	return a.pressInEditor(key)
+}
+
+func (a *app) pressInEditor(key tea.KeyPressMsg) tea.Cmd {
+	switch name := key.String(); {
+	case (name == "esc" || name == "ctrl+c") && a.busy():
+		a.menu = menu{}
+		return a.cancel()
+	case name == "ctrl+c":
+		a.draft.Clear()
+	case name == "ctrl+d" && a.draft.Text() == "":
+		return a.depart()
+	case name == "enter" && strings.HasSuffix(a.draft.BeforeCursor(), `\`):
+		a.draft.Replace(1, "\n")
+	case name == "enter":
+		return a.submit()
+	case name == "ctrl+o":
+		a.offerActions()
+	case name == "up" || name == "ctrl+p":
+		a.moveRow(-1)
+	case name == "down" || name == "ctrl+n":
+		a.moveRow(1)
+	case a.draft.Press(key):
+		a.refreshMenu()
+		if a.draft.Text() == "/" { // a bundle may have been reloaded
+			return a.fetchCommands(nil)
+		}
+		return nil
+	}
+	a.menu = menu{}
+	return nil
+}
+
+func (a *app) moveRow(by int) {
+	if !a.draft.MoveRow(by, a.width-gutter) {
+		a.history.Walk(-by, &a.draft)
+	}
+}
+
+func (a *app) paste(text string) {
+	if q := a.question; q != nil && q.armed && q.Paste(text) {
+		return
+	} else if q != nil {
+		q.disturbed = a.Now()
+		q.Unmark()
+	}
+	a.draft.Paste(text)
+	a.menu = menu{}
+}
+
+func (a *app) submit() tea.Cmd {
+	a.acceptMarked()
+	shown, text := a.draft.Text(), strings.TrimRight(a.draft.Expanded(), " \t\n")
+	if strings.TrimSpace(text) == "" {
+		return nil
+	}
+	if isCommand(text) && shown[0] != text[0] { // nothing runs that a paste's label hid
+		text = " " + text
+	}
+	a.draft.Set("")
+	a.menu = menu{}
+	a.offered = false
+	a.remember(text)
+	if cmd, own := a.runOwn(text); own {
+		return cmd
+	}
+	return a.send(text, false)
+}
+
+// depart is Ctrl-D: a session that runs elsewhere goes on.
+func (a *app) depart() tea.Cmd {
+	if a.session.Local {
+		return a.leave(Quit)
+	}
+	return a.leave(Detach)
+}

@@ -1,0 +1,81 @@
+package tui
+
+import (
+	"slices"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/complete"
+	"chi/cmd/chi/internal/tui/picker"
+	"chi/engine/link"
+)
+
+// A menu is the completions of the word before the cursor. The zero value is closed.
+type menu struct {
+	picker.List
+	word string
+}
+
+// refreshMenu follows an edit of the draft.
+func (a *app) refreshMenu() {
+	a.menu = menu{List: picker.List{Index: picker.None}}
+	if mention := complete.Mention(a.draft.BeforeCursor()); mention != "" {
+		a.menu.word, a.menu.Items = mention, complete.Paths(mention, a.cwd, a.Home)
+	} else if draft := a.draft.Text(); draft == a.draft.BeforeCursor() {
+		a.menu.word, a.menu.Items = draft, complete.Commands(draft, a.allCommands())
+	}
+}
+
+// pressInMenu reports whether the key was the menu's.
+func (a *app) pressInMenu(key tea.KeyPressMsg) bool {
+	name := key.String()
+	if name == "tab" && len(a.menu.Items) == 0 {
+		a.refreshMenu()
+	}
+	_, marked := a.menu.Chosen()
+	switch {
+	case len(a.menu.Items) == 0:
+		return false
+	case name == "tab" && !marked:
+		if common := complete.Common(a.menu.Items); len(common) > len(a.menu.word) || len(a.menu.Items) == 1 {
+			a.draft.Replace(len(a.menu.word), common)
+			a.refreshMenu()
+			return true
+		}
+	case name == "enter" && marked && a.menu.word[0] == '@':
+		a.acceptMarked()
+		return true
+	}
+	return a.menu.Press(key)
+}
+
+// acceptMarked puts the marked completion, if there is one, into the draft.
+func (a *app) acceptMarked() {
+	if item, marked := a.menu.Chosen(); marked {
+		a.draft.Replace(len(a.menu.word), item.Value)
+		a.refreshMenu()
+	}
+}
+
+func (a *app) allCommands() []link.Command {
+	var own []link.Command
+	for _, command := range ownCommands() {
+		own = append(own, link.Command{Name: command.name, Description: command.description})
+	}
+	return slices.Concat(own, a.commands)
+}
+
+// fetchCommands brings the session's commands up to date, and then runs then, which may be nil.
+func (a *app) fetchCommands(then step) tea.Cmd {
+	client := a.session.Client
+	return later(a, func() ([]link.Command, error) { return client.Commands(a.ctx) }, func(commands []link.Command) tea.Cmd {
+		changed := !slices.Equal(a.commands, commands)
+		if a.commands = commands; changed && a.menu.word != "" {
+			a.refreshMenu()
+		}
+		if then == nil {
+			return nil
+		}
+		return then()
+	})
+}

@@ -1,0 +1,106 @@
+package question
+
+import (
+	"cmp"
+	"strings"
+
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/event"
+	"chi/engine/plain"
+)
+
+// maxDiffLines is how much of a diff an approval shows. It counts the rest.
+const maxDiffLines = 2000
+
+func oneLine(text string) string {
+	return strings.NewReplacer("\n", `\n`, "\t", " ").Replace(plain.Visible(text))
+}
+
+// Title says in a line who asks what.
+func (f *Form) Title() string {
+	title := plain.Line(cmp.Or(f.Header, f.Text), 300)
+	if f.Approval != nil {
+		title = "Allow this call of " + oneLine(f.Approval.Tool) + "?"
+	}
+	return f.heading(title)
+}
+
+func (f *Form) heading(title string) string {
+	title = style.Bold.Paint(title)
+	if f.Bundle != "" {
+		title = style.Magenta.Paint("["+oneLine(f.Bundle)+"]") + " " + title
+	}
+	if f.Delegate != "" {
+		title += style.Dim.Paint(" (asked in the delegate " + oneLine(f.Delegate) + ")")
+	}
+	return style.Yellow.Paint("?") + " " + title
+}
+
+// Details returns the whole question. Of an approval, it hides nothing of what would run.
+func (f *Form) Details(width int) []string {
+	if f.detailsWidth == width {
+		return f.details
+	}
+	head, body := f.Title(), ""
+	if f.Approval == nil {
+		first, rest, _ := strings.Cut(plain.Clean(strings.TrimSpace(f.Header+"\n"+f.Text)), "\n")
+		head, body = f.heading(first), rest
+	}
+	lines := style.Prefix("", "  ", style.Wrap(head, width-2))
+	if body != "" {
+		lines = append(lines, style.Hang("  ", body, width)...)
+	}
+	if f.Approval != nil {
+		lines = append(lines, approval(f.Approval, width)...)
+	}
+	for i, option := range f.options.Items {
+		if style.Width(option.Label)+2 > width { // the list will cut it
+			lines = append(lines, style.Hang("  ", f.options.Items[i].Label, width)...)
+		}
+	}
+	f.details, f.detailsWidth = lines, width
+	return lines
+}
+
+func approval(a *event.Approval, width int) []string {
+	call := plain.Visible(cmp.Or(a.Command, string(a.Args)))
+	if a.Diff != "" {
+		diff := plain.Visible(strings.ReplaceAll(a.Diff, "\r\n", "\n"))
+		hunks, _, _ := style.Diff(diff)
+		_, name, _ := strings.Cut(diff, "\n+++ ")
+		name, _, _ = strings.Cut(name, "\n")
+		if strings.Contains(diff, "\n@@") {
+			call = cmp.Or(name, call)
+		}
+		call = style.Bold.Paint(plain.Clip(call, 2000)) + "\n" + strings.Join(style.Head(hunks, maxDiffLines), "\n")
+	}
+	// The bar keeps a line of the call from passing for one of the fields.
+	bar := "  " + style.Yellow.Paint("│") + " "
+	lines := style.Prefix(bar, bar, style.Break(call, width-4))
+	field := func(name, value string) {
+		lines = append(lines, style.Hang(style.Dim.Paint(style.Pad("  "+name, 10)), value, width)...)
+	}
+	field("folder", oneLine(a.Folder))
+	field("reason", oneLine(a.Reason))
+	if a.Protected {
+		field("rule", oneLine(a.Rule)+style.Red.Paint(" (protected)"))
+	} else {
+		field("rule", oneLine(a.Rule))
+	}
+	for _, also := range a.Also {
+		field("also", oneLine(also))
+	}
+	return lines
+}
+
+// Outcome words how the question ended, for the conversation.
+func (f *Form) Outcome(end event.QuestionEnd, width int) []string {
+	outcome := string(end.Outcome)
+	switch {
+	case end.Freeform != "":
+		outcome = plain.Line(end.Freeform, 300)
+	case len(end.Selected) > 0 && end.Selected[0] < len(f.Options):
+		outcome = oneLine(f.Options[end.Selected[0]])
+	}
+	return style.Prefix("", "  ", style.Wrap(f.Title()+style.Dim.Paint(" → ")+outcome, width-2))
+}

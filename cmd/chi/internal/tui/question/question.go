@@ -1,0 +1,117 @@
+// Package question puts an approval or a bundle's question to the user.
+package question
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/editor"
+	"chi/cmd/chi/internal/tui/picker"
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/event"
+)
+
+// A Form is an open question and the answer so far. Only Enter answers it.
+type Form struct {
+	event.Question
+	options picker.List
+	typed   editor.Editor
+	// details is laid out for detailsWidth.
+	details      []string
+	detailsWidth int
+}
+
+// New returns the form for q. The first option is marked only if suggest is true and nothing protected is at stake.
+func New(q event.Question, suggest bool) *Form {
+	f := &Form{Question: q}
+	for i, option := range q.Options {
+		f.options.Items = append(f.options.Items, picker.Item{Label: fmt.Sprintf("%d. %s", i+1, oneLine(option))})
+	}
+	if !suggest || q.UserOnly || q.Approval != nil && q.Approval.Protected {
+		f.Unmark()
+	}
+	return f
+}
+
+// Unmark leaves no option for a bare Enter to pick.
+func (f *Form) Unmark() { f.options.Index = picker.None }
+
+// Press takes a key, and returns the answer if the key gives one.
+func (f *Form) Press(key tea.KeyPressMsg) (answer event.Answer, given bool) {
+	switch {
+	case key.String() == "enter":
+		if _, chosen := f.options.Chosen(); chosen {
+			return event.Answer{Selected: []int{f.options.Index}}, true
+		}
+		text := strings.TrimSpace(f.typed.Expanded())
+		return event.Answer{Freeform: text}, f.AllowFreeform && text != ""
+	case len(f.Options) > 0 && f.options.Press(key):
+		if f.number() > 0 || !f.AllowFreeform {
+			f.typed.Set("")
+		}
+	case f.typed.Press(key):
+		if f.number() == 0 && !f.AllowFreeform {
+			f.typed.Set(key.Text) // a new number begins
+		}
+		f.options.Index = f.number() - 1
+	}
+	return event.Answer{}, false
+}
+
+// Paste adds to the free text, and never marks an option. It reports false if the question takes none.
+func (f *Form) Paste(text string) bool {
+	if f.AllowFreeform {
+		f.typed.Paste(text)
+		f.Unmark()
+	}
+	return f.AllowFreeform
+}
+
+// number is the option that the typed text names, counted from 1, or 0.
+func (f *Form) number() int {
+	if number, err := strconv.ParseUint(f.typed.Text(), 10, 16); err == nil && int(number) <= len(f.Options) {
+		return int(number)
+	}
+	return 0
+}
+
+// Choices returns the options and the field for free text in at most height lines,
+// and the cursor's place if it has one. While the form is not armed, it is dim.
+func (f *Form) Choices(width, height int, armed bool) (lines []string, cursor *tea.Position) {
+	lines = f.options.View(width, height-2)
+	if f.AllowFreeform {
+		field, at := f.typed.View(width-2, min(height-1-len(lines), 4))
+		if f.typed.Text() == "" {
+			field[0] = style.Dim.Paint(f.invitation())
+		}
+		cursor = &tea.Position{X: at.X + 2, Y: at.Y + len(lines)}
+		lines = append(lines, style.Prefix("  ", "  ", field)...)
+	}
+	if !armed {
+		for i, line := range lines {
+			lines[i] = style.Dim.Paint(line)
+		}
+		return append(lines, style.Dim.Paint("  keys still go to your draft…")), nil
+	}
+	keys := "  enter answers · esc dismisses"
+	if f.Approval != nil {
+		keys = "  enter answers · esc cancels the turn"
+	}
+	if len(f.Options) > 0 {
+		keys += " · ↑↓ or a number picks"
+	}
+	return append(lines, style.Dim.Paint(keys)), cursor
+}
+
+func (f *Form) invitation() string {
+	switch {
+	case f.Approval != nil:
+		return "or deny, and type what to do instead"
+	case len(f.Options) > 0:
+		return "or type your own answer"
+	}
+	return "type your answer"
+}

@@ -1,0 +1,83 @@
+package transcript
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/event"
+	"chi/engine/plain"
+	"chi/engine/task"
+	"chi/engine/tool"
+)
+
+const (
+	maxDiffLines    = 60
+	maxFailureLines = 6
+)
+
+// Call names a call and what it acts on, in a line.
+func Call(call event.ToolStart) string {
+	return strings.TrimSpace(style.Bold.Paint(plain.Line(call.Name, 64)) + " " + plain.Line(plain.Head(subject(call.Args), 2000), 500))
+}
+
+// subject returns the argument that says most about a call, or else them all.
+func subject(args json.RawMessage) string {
+	var fields map[string]any
+	if json.Unmarshal(args, &fields) != nil || len(fields) == 0 {
+		return ""
+	}
+	for _, key := range []string{"command", "path", "url", "query", "pattern", "task", "name", "task_id"} {
+		if text, _ := fields[key].(string); text != "" {
+			return text
+		}
+	}
+	return string(args)
+}
+
+func toolEnd(call event.ToolEnd, width int) []string {
+	mark, notes, below := style.Green.Paint("✓"), "", []string(nil)
+	switch call.Status {
+	case tool.Failed:
+		mark = style.Red.Paint("✗")
+		below = failure(call.Result, width-4)
+	case tool.Denied:
+		mark, notes = style.Yellow.Paint("⊘"), style.Yellow.Paint("denied")
+		reason, _, _ := strings.Cut(call.Result, "\nDo not try")
+		below = style.Wrap(style.Dim.Paint(plain.Line(reason, 500)), width-4)
+	case tool.Interrupted:
+		mark, notes = style.Yellow.Paint("■"), style.Yellow.Paint("interrupted")
+	}
+	if call.Diff != "" {
+		hunks, added, removed := style.Diff(plain.Clean(call.Diff))
+		notes = style.Green.Paint(fmt.Sprint("+", added)) + " " + style.Red.Paint(fmt.Sprint("-", removed))
+		for _, line := range style.Head(hunks, maxDiffLines) {
+			below = append(below, style.Head(style.Break(line, width-4), 3)...)
+		}
+	}
+	if call.Index > 0 { // a replayed call has no time
+		notes = style.Dotted(notes, style.Dim.Paint(duration(time.Duration(call.DurationMs)*time.Millisecond)))
+	}
+	line := style.Dotted(style.Fit(mark+" "+Call(call.ToolStart), width-style.Width(notes)-3), notes)
+	bar := style.Dim.Paint("  │") + " "
+	return append([]string{line}, style.Prefix(bar, bar, below)...)
+}
+
+// failure is the end of a result, where the error is.
+func failure(result string, width int) []string {
+	text := strings.TrimSpace(plain.Clean(plain.Tail(result, 2000)))
+	return style.Tail(style.Wrap(style.Dim.Paint(text), width), maxFailureLines)
+}
+
+func duration(span time.Duration) string {
+	switch {
+	case span < time.Second:
+		return fmt.Sprintf("%dms", span.Milliseconds())
+	case span < time.Minute:
+		return fmt.Sprintf("%.1fs", span.Seconds())
+	}
+	began := time.Unix(0, 0)
+	return task.Elapsed(began, began.Add(span), began)
+}

@@ -1,0 +1,96 @@
+// Package tui is the interactive terminal. It is a client of a session's socket and nothing
+// more, so a session in this process, a worker's and another terminal's are all alike to it.
+//
+// Finished lines go to the terminal's own scrollback. Only the frame below them is redrawn.
+package tui
+
+import (
+	"context"
+	"io"
+	"os"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/colorprofile"
+
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/link"
+	"chi/engine/store"
+)
+
+// Reasons to leave a session. All but Detach are what its session_end handlers are told.
+const (
+	Quit   = "quit"
+	New    = "new"
+	Resume = "resume"
+	Fork   = "fork"
+	Detach = "detach"
+)
+
+// A Session is a live session, with a client of it.
+type Session struct {
+	*link.Client
+	ID, Dir string
+	// Local is true if it runs in this process, and so cannot outlive the terminal.
+	Local bool
+	// Mode is the status line's word for it, or "".
+	Mode string
+	// Warnings came up while it was opened.
+	Warnings []string
+	// Begin, if set, is called once the session before this one has been left. It does not wait.
+	Begin func()
+	// Leave ends the session, or only the client. Calls after the first wait for it, and do nothing more.
+	Leave func(reason string) error
+}
+
+// Options are all that the terminal takes from outside.
+type Options struct {
+	In  *os.File
+	Out io.Writer
+	Env config.Environ
+	Now func() time.Time
+	// Home is the user's folder, and History the file that keeps what they entered, or "".
+	Home, History string
+	// Origin is who types.
+	Origin event.Origin
+
+	// Session is the first session. Run leaves it, and each later one.
+	Session *Session
+	// Prompt, if set, is sent as if it had been typed, though never as a command.
+	Prompt string
+	// Open returns the stored session with that ID, or for "" a new one.
+	Open func(id string) (*Session, error)
+	// Sessions lists those that /resume offers.
+	Sessions func() ([]store.Summary, error)
+}
+
+// An Ending is how the terminal came to close.
+type Ending struct {
+	// Session is the last one that was shown.
+	Session *Session
+	// Reason is Quit or Detach, or "" if the session was ended from elsewhere.
+	Reason string
+}
+
+// Run takes over the terminal until the user leaves, the session ends or ctx does, and then restores it.
+func Run(ctx context.Context, options Options) (Ending, error) {
+	a := newApp(ctx, options)
+	program := tea.NewProgram(a,
+		tea.WithInput(options.In), tea.WithOutput(options.Out), tea.WithEnvironment(options.Env),
+		tea.WithColorProfile(a.scrollback.profile), tea.WithFPS(120), tea.WithoutSignalHandler(),
+		tea.WithFilter(func(_ tea.Model, msg tea.Msg) tea.Msg { return a.filter(msg) }),
+	)
+	stop := context.AfterFunc(ctx, func() { program.Send(hangUp{}) })
+	_, err := program.Run()
+	stop()
+	return a.ending(err)
+}
+
+// profileOf never asks the terminal: its own sixteen colours are all that chi uses.
+func profileOf(env config.Environ) colorprofile.Profile {
+	if env.Get("NO_COLOR") != "" {
+		return colorprofile.ASCII
+	}
+	return colorprofile.ANSI
+}

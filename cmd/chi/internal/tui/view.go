@@ -1,0 +1,139 @@
+package tui
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/plain"
+	"chi/engine/task"
+)
+
+const (
+	// A smaller screen gets the layout of this one, cut short.
+	minWidth, minHeight = 10, 4
+	// gutter is the width of the prompt's mark.
+	gutter       = 2
+	maxMenuRows  = 8
+	maxWaiting   = 3
+	spinnerFrame = 100 * time.Millisecond
+)
+
+// View implements tea.Model. The frame is always shorter than the screen, so that there is room to print above it.
+func (a *app) View() tea.View {
+	if a.width == 0 || a.closing {
+		a.frameHeight = 1
+		return tea.NewView(" " + a.scrollback.stamp())
+	}
+	room := a.height - 1
+	below := a.footer(room / 2)
+	focus, cursor := a.focus(max(room-len(below)-1, 1))
+	room -= len(below) + len(focus) + 1
+	above := a.progress()
+	if a.panel == nil {
+		above = append(above, a.rail.View(a.width, (room-len(above))*2/3, a.Now())...)
+	}
+	if len(above) > 0 {
+		above = slices.Insert(above, 0, "")
+	}
+	above = append(style.Tail(append(a.transcript.Live(), above...), room), "")
+
+	lines := slices.Concat(above, focus, below)
+	lines = lines[:min(len(lines), a.height-1)]
+	for i, line := range lines {
+		lines[i] = style.Fit(line, a.width)
+	}
+	a.frameHeight = len(lines)
+	view := tea.NewView(strings.Join(lines, "\n") + a.scrollback.stamp())
+	if cursor != nil {
+		view.Cursor = tea.NewCursor(cursor.X, min(len(above)+cursor.Y, len(lines)-1))
+	}
+	return view
+}
+
+// focus is what takes the keys, in at most height lines.
+func (a *app) focus(height int) ([]string, *tea.Position) {
+	switch q := a.question; {
+	case q != nil:
+		head := []string{q.Title()}
+		if !q.spilled {
+			head = q.Details(a.width)
+		}
+		lines, cursor := q.Choices(a.width, height-len(head)-1, q.armed)
+		if cursor != nil {
+			cursor.Y += len(head) + 1
+		}
+		return slices.Concat(head, []string{""}, lines), cursor
+	case a.panel != nil:
+		return a.panel.View(a.width, height, a.Now()), nil
+	case a.choice != nil:
+		return a.choice.View(a.width, height), nil
+	}
+	lines, cursor := a.draft.View(a.width-gutter, min(height, a.height/2))
+	mark := style.Chosen
+	if a.draft.Text() == "" {
+		lines[0] = style.Dim.Paint(a.invitation())
+	} else if a.draft.Text()[0] == '!' {
+		mark = style.Yellow
+	}
+	cursor.X += gutter
+	return style.Prefix(mark.Paint("❯")+" ", "  ", lines), &cursor
+}
+
+func (a *app) invitation() string {
+	switch {
+	case a.leaving != "":
+		return "Leaving the session…"
+	case !a.turn.IsZero():
+		return "Type to steer the turn"
+	}
+	return "Ask anything, or /help"
+}
+
+// footer is the rule, and below it the menu or else the status line. The rule is below the
+// cursor, where a terminal that rewraps it on a resize leaves nothing behind.
+func (a *app) footer(height int) []string {
+	lines := []string{style.Dim.Paint(strings.Repeat("─", a.width))}
+	switch editing := a.question == nil && a.panel == nil && a.choice == nil; {
+	case a.tip != "":
+		lines = append(lines, style.Hang("  ", style.Yellow.Paint(plain.Line(a.tip, 500)), a.width)...)
+	case editing && len(a.menu.Items) > 0:
+		lines = append(lines, a.menu.View(a.width, min(maxMenuRows, height-1))...)
+	case editing && strings.HasPrefix(a.draft.Text(), "!"):
+		lines = append(lines, style.Yellow.Paint("  Runs in your shell, unguarded."))
+	default:
+		lines = append(lines, a.status.View(a.width)...)
+		if editing && a.offered && len(a.cards) > 0 {
+			lines = append(lines, style.Accent.Paint("  ctrl-o")+style.Dim.Paint(" picks a card's action"))
+		}
+	}
+	return lines[:min(len(lines), max(height, 1))]
+}
+
+// progress shows what runs, and the inputs that wait for it.
+func (a *app) progress() []string {
+	doing, since, waiting := a.doing, a.turn, a.waiting
+	switch {
+	case !a.busy():
+		return nil
+	case !a.ready && since.IsZero():
+		doing, since = "Loading bundles", waiting[0].since
+	case since.IsZero():
+		doing, since, waiting = plain.Line(plain.Head(waiting[0].text, 1000), 200), waiting[0].since, waiting[1:]
+	}
+	var lines []string
+	if a.question == nil {
+		now, frames := a.Now(), []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
+		spinner := style.Accent.Paint(string(frames[max(now.Sub(since)/spinnerFrame, 0)%time.Duration(len(frames))]))
+		notes := style.Dim.Paint(" · " + task.Elapsed(since, time.Time{}, now) + " · esc cancels")
+		lines = append(lines, style.Fit(spinner+" "+doing, a.width-style.Width(notes))+notes)
+	}
+	var queued []string
+	for _, input := range waiting {
+		queued = append(queued, style.Dim.Paint("  ↳ next: "+plain.Line(plain.Head(input.text, 1000), 500)))
+	}
+	return append(lines, style.Head(queued, maxWaiting)...)
+}

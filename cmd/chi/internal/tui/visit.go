@@ -1,0 +1,205 @@
+package tui
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+
+	"chi/cmd/chi/internal/tui/rail"
+	"chi/cmd/chi/internal/tui/status"
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/event"
+	"chi/engine/link"
+	"chi/engine/plain"
+	"chi/engine/release"
+)
+
+// A visit is what the terminal knows of the session that it shows.
+type visit struct {
+	session  *Session
+	cwd      string
+	commands []link.Command
+	status   status.Line
+	rail     rail.Rail
+	cards    []event.Card // those with actions, latest first
+	offered  bool         // the latest card's actions are news
+	question *asking
+	// approvedDiff was printed in full with its question.
+	approvedDiff string
+	outbox
+
+	// turn is when the running turn began, or zero.
+	turn time.Time
+	// doing is what that turn is busy with.
+	doing string
+	// leaving is the reason that the session was given, once it has been.
+	leaving string
+	ended   bool // the session said so
+}
+
+// enter turns to a session, and shows its recent past.
+func (a *app) enter(session *Session) tea.Cmd {
+	a.visit = &visit{session: session, status: status.Line{Mode: session.Mode}}
+	a.choice, a.panel = nil, nil
+	for _, e := range session.Snapshot {
+		if start, ok := e.(event.SessionStart); ok {
+			a.transcript.Block(a.banner(start))
+		}
+	}
+	for _, warning := range session.Warnings {
+		a.say(event.Warn, warning)
+	}
+	cmds := []tea.Cmd{a.listen()}
+	for _, e := range session.Snapshot {
+		if task, ok := e.(event.Task); ok { // its news would be out of place
+			task.Summary = ""
+			e = task
+		}
+		cmds = append(cmds, a.apply(e))
+	}
+	session.Snapshot = nil
+	if session.Begin != nil {
+		session.Begin()
+	}
+	return tea.Batch(cmds...)
+}
+
+func (a *app) banner(start event.SessionStart) []string {
+	cwd := start.Cwd
+	if rest, within := strings.CutPrefix(cwd+"/", a.Home+"/"); within {
+		cwd = strings.TrimSuffix("~/"+rest, "/")
+	}
+	title := style.Chosen.Paint("chi") + " " + style.Dim.Paint(release.Version)
+	lines := style.Wrap(style.Dotted(title, plain.Line(cwd, 500), style.Dim.Paint("session "+plain.Line(start.SessionID, 100))), a.width)
+	if start.Scripted {
+		lines = append(lines, style.Wrap(style.Dim.Paint("The answers come from a script, not from a model."), a.width)...)
+	}
+	return lines
+}
+
+// listen waits for the session's next events.
+func (a *app) listen() tea.Cmd {
+	client := a.session.Client
+	return func() tea.Msg {
+		events, err := client.Next(a.ctx)
+		return step(func() tea.Cmd {
+			if err != nil {
+				return a.gone()
+			}
+			cmds := []tea.Cmd{a.listen()}
+			for _, e := range events {
+				cmds = append(cmds, a.apply(e))
+			}
+			return tea.Batch(cmds...)
+		})
+	}
+}
+
+func (a *app) apply(e event.Event) tea.Cmd {
+	a.status.Apply(e)
+	a.rail.Apply(e)
+	a.followTurn(e)
+	a.followInputs(e)
+	a.transcript.Apply(a.withoutApprovedDiff(e))
+	switch e := e.(type) {
+	case event.SessionStart:
+		a.cwd = e.Cwd
+	case event.SessionEnd:
+		a.ended = true
+	case event.State:
+		return a.release()
+	case event.Question:
+		a.ask(e)
+	case event.QuestionEnd:
+		a.endQuestion(e)
+	case event.Card:
+		a.keepCard(e)
+	case event.Task, event.TaskCleared:
+		return a.readTasks()
+	}
+	return nil
+}
+
+func (a *app) keepCard(card event.Card) {
+	const maxCards = 20
+	a.cards = slices.DeleteFunc(a.cards, func(old event.Card) bool { return card.ID != "" && old.ID == card.ID && old.Bundle == card.Bundle })
+	if len(card.Actions) > 0 {
+		a.cards = slices.Insert(a.cards[:min(len(a.cards), maxCards-1)], 0, card)
+		a.offered = true
+	}
+}
+
+// leave lets the session go. Its last events still show, until it is gone.
+func (a *app) leave(reason string) tea.Cmd {
+	if a.leaving != "" {
+		return nil
+	}
+	a.leaving = reason
+	session := a.session
+	return func() tea.Msg {
+		_ = session.Leave(reason) // whoever waits for it gets the error
+		return nil
+	}
+}
+
+// switchTo opens the next session before it leaves this one, so that a failure loses nothing.
+func (a *app) switchTo(id, reason string) tea.Cmd {
+	if a.opening || a.leaving != "" || id == a.session.ID {
+		return nil
+	}
+	a.opening = true
+	return func() tea.Msg {
+		next, err := a.Open(id)
+		return step(func() tea.Cmd {
+			if a.opening = false; a.fail(err) {
+				return a.release()
+			}
+			a.next = next
+			return a.leave(reason)
+		})
+	}
+}
+
+func (a *app) gone() tea.Cmd {
+	if a.next == nil || a.leaving == Quit || a.leaving == Detach || a.ctx.Err() != nil {
+		a.close()
+		return nil
+	}
+	a.transcript.Finish()
+	left := a.session
+	return func() tea.Msg {
+		err := left.Leave(Detach)
+		return step(func() tea.Cmd {
+			next, typed := a.next, a.held
+			a.next = nil
+			a.fail(err)
+			cmds := []tea.Cmd{a.enter(next)}
+			for _, input := range typed {
+				cmds = append(cmds, a.send(input.Text, input.Literal))
+			}
+			return tea.Batch(cmds...)
+		})
+	}
+}
+
+// ending leaves whatever is still open, once the terminal has been restored.
+func (a *app) ending(err error) (Ending, error) {
+	ending := Ending{Session: a.session, Reason: a.leaving}
+	lost := a.leaving == "" && !a.ended && a.ctx.Err() == nil && err == nil
+	if !a.ended && ending.Reason != Quit {
+		ending.Reason = Detach
+	}
+	err = errors.Join(err, a.session.Leave(cmp.Or(a.leaving, Detach)))
+	if a.next != nil {
+		err = errors.Join(err, a.next.Leave(Detach))
+	}
+	a.saving.Wait()
+	if lost {
+		return ending, errors.Join(err, errors.New("the connection to session "+a.session.ID+" was lost"))
+	}
+	return ending, err
+}
