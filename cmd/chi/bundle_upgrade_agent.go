@@ -50,8 +50,12 @@ func (w workspace) mergeConflicts(ctx context.Context, report bundle.Report, f u
 	return cmp.Or(ended, hint.With(errors.Join(left...), "run %s again, or see chi bundle diff %s", again, conflicts[0].Bundle))
 }
 
+// runMerge is interactive where it can be, and otherwise one turn.
 func (w workspace) runMerge(ctx context.Context, session *sessionFlags, prompt string) error {
 	f := &promptFlags{launchFlags: &launchFlags{sessionFlags: session}}
+	if w.checkTerminal() == nil {
+		return w.interact(ctx, f, prompt)
+	}
 	f.prompt = prompt
 	return w.launch(f.launchFlags, func(options engine.Options) error { return w.runPrompt(ctx, f, options) })
 }
