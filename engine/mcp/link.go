@@ -30,6 +30,8 @@ const (
 	handshakeVersion = "2025-11-25"
 )
 
+var errTooLarge = errors.New("the server sent a message larger than 16 MiB")
+
 // A transport reaches one run of a server.
 type transport interface {
 	sdk.Transport
@@ -105,7 +107,7 @@ func (l *link) run() {
 		select {
 		case <-l.changed:
 			_ = l.server.explain(l.life, l.freshen(l.life))
-			_ = within(l.life.Done(), listPause)
+			waitAtMost(listPause, l.life.Done())
 		case <-l.life.Done():
 		}
 	}
@@ -242,11 +244,9 @@ func isRefusal(err error) bool {
 	return ok && (answer.Code >= jsonrpc.CodeInternalError && answer.Code <= jsonrpc.CodeInvalidRequest || answer.Code == sdk.CodeUnsupportedProtocolVersion)
 }
 
-func within(done <-chan struct{}, limit time.Duration) bool {
+func waitAtMost(limit time.Duration, done <-chan struct{}) {
 	select {
 	case <-done:
-		return true
 	case <-time.After(limit):
-		return false
 	}
 }

@@ -13,7 +13,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"chi/engine/disk"
 	"chi/engine/proc"
 )
 
@@ -120,7 +119,7 @@ func (*stdio) SessionID() string { return "" }
 func (s *stdio) stop() {
 	_ = s.Close()
 	if process := s.process.Load(); process != nil {
-		within(process.Done(), farewell)
+		waitAtMost(farewell, process.Done())
 	}
 	s.group.Close()
 }
@@ -130,7 +129,7 @@ func (s *stdio) annotate(err error) error {
 	case isRefusal(err):
 		return err
 	case s.overflowed.Load():
-		err = fmt.Errorf("the server sent a message larger than %s", disk.Size(maxMessageBytes))
+		err = errTooLarge
 	case s.halted.Load():
 		exit := s.process.Load().Wait()
 		if err = errors.New("the server died by " + exit.Signal); exit.Signal == "" {

@@ -16,7 +16,6 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"chi/engine/config"
-	"chi/engine/disk"
 	"chi/engine/hint"
 )
 
@@ -84,7 +83,7 @@ func (s *streamable) send(request *http.Request) (*http.Response, error) {
 	if response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		response.Body = http.MaxBytesReader(nil, response.Body, maxMessageBytes)
 	}
-	response.Body = releasingBody{response.Body, release}
+	response.Body = responseBody{response.Body, release}
 	return response, nil
 }
 
@@ -101,9 +100,6 @@ func (s *streamable) judge(response *http.Response) error {
 }
 
 func (s *streamable) annotate(err error) error {
-	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
-		return fmt.Errorf("the server sent a message larger than %s", disk.Size(maxMessageBytes))
-	}
 	if trouble := s.trouble.Load(); trouble != nil && *trouble != nil && !isRefusal(err) {
 		return *trouble
 	}
@@ -125,12 +121,20 @@ func (s *streamable) stop() {
 
 func origin(address *url.URL) string { return address.Scheme + "://" + address.Host }
 
-type releasingBody struct {
+type responseBody struct {
 	io.ReadCloser
 	release func()
 }
 
-func (b releasingBody) Close() error {
+func (b responseBody) Read(p []byte) (int, error) {
+	n, err := b.ReadCloser.Read(p)
+	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
+		err = errTooLarge
+	}
+	return n, err
+}
+
+func (b responseBody) Close() error {
 	defer b.release()
 	return b.ReadCloser.Close()
 }

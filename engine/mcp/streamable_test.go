@@ -81,7 +81,7 @@ func TestHTTPFailures(t *testing.T) {
 		"give a valid token":                func(out http.ResponseWriter, _ *http.Request) { out.WriteHeader(http.StatusUnauthorized) },
 		"no connection to http://127.0.0.1": func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) },
 		"text/html":                         func(out http.ResponseWriter, _ *http.Request) { fmt.Fprint(out, "<html>") },
-		"too large": func(out http.ResponseWriter, _ *http.Request) {
+		"larger than 16 MiB": func(out http.ResponseWriter, _ *http.Request) {
 			out.Header().Set("Content-Type", "application/json")
 			fmt.Fprint(out, strings.Repeat(" ", 17<<20))
 		},
