@@ -87,11 +87,11 @@ func TestNoGrantOpensChisOwnFiles(t *testing.T) {
 	everything := fmt.Sprintf("[%q]", filepath.Dir(t.TempDir())+"/**")
 	home := NewHome(t, Setup{
 		Bundles: []Files{Suite(t, "permissions: {read: "+everything+", write: "+everything+"}", "testdata/fences.js")},
-		Dev:     []Files{{"manifest.yml": "{name: dev, version: 1.0.0}", "plugin.js": ""}},
+		Dev:     []Files{{"manifest.yml": "{name: draft, version: 1.0.0}", "plugin.js": ""}},
 		Project: Files{".git/config": "[core]", "nested/.git/config": "", "nested/kept.txt": "kept", "../home/seen.txt": ""},
 		Config:  patient,
 	})
-	link(t, home.Registry.Project.Cwd, map[string]string{"config-link": home.Registry.Dirs.Config, "git-link": ".git", "dev-link": home.Sources["dev"]})
+	link(t, home.Registry.Project.Cwd, map[string]string{"config-link": home.Registry.Dirs.Config, "git-link": ".git", "dev-link": home.Sources["draft"]})
 	home.Open().RunSuite(t)
 }
 

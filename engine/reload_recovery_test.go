@@ -27,11 +27,11 @@ func wantOutcome(t *testing.T, s *Session, name string, status tool.Status, text
 
 func TestARequiredDevInstallIsMendedWhileItBlocks(t *testing.T) {
 	t.Parallel()
-	const manifest = "name: dev\nversion: 1\nguardrails: {rules.yml: ''}\nplugin: {file: plugin.js"
+	const manifest = "name: draft\nversion: 1\nguardrails: {rules.yml: ''}\nplugin: {file: plugin.js"
 	s := Start(t, Setup{Project: Files{"a.txt": "text"}, Dev: []Files{{
 		"manifest.yml": manifest + ", required: true}", "plugin.js": "broken (", "guardrails/rules.yml": "[]",
 	}}})
-	wantOutcome(t, s, "read", tool.Denied, "the required bundle dev")
+	wantOutcome(t, s, "read", tool.Denied, "the required bundle draft")
 	save(t, s, "manifest.yml", manifest+"}")
 	wantOutcome(t, s, "read", tool.OK, "text")
 
@@ -48,7 +48,7 @@ func TestARequiredDevInstallIsMendedWhileItBlocks(t *testing.T) {
 func TestAnEditRevivesABundleThatIsOff(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Dev: []Files{{
-		"manifest.yml": "name: dev\nversion: 1\nplugin: plugin.js",
+		"manifest.yml": "name: draft\nversion: 1\nplugin: plugin.js",
 		"plugin.js":    `export default (chi) => chi.tool({name: "word", description: "", timeoutMs: 1, run() { for (;;); }})`,
 	}}})
 	for range 3 {
@@ -68,7 +68,7 @@ func TestAnEditRevivesABundleThatIsOff(t *testing.T) {
 func TestALostFolderOrNameLeavesTheLastGoodVersion(t *testing.T) {
 	t.Parallel()
 	s := startEditing(t)
-	dir := s.Sources["dev"]
+	dir := s.Sources["draft"]
 	if err := os.Rename(dir, dir+"-moved"); err != nil {
 		t.Fatal(err)
 	}
@@ -78,7 +78,7 @@ func TestALostFolderOrNameLeavesTheLastGoodVersion(t *testing.T) {
 		t.Fatal(err)
 	}
 	save(t, s, "scripts/word.js", `export const word = "new"`)
-	save(t, s, "manifest.yml", strings.Replace(editedManifest, "dev", "other", 1))
+	save(t, s, "manifest.yml", strings.Replace(editedManifest, "draft", "other", 1))
 	wantOutcome(t, s, "word", tool.OK, "old")
 	s.AwaitNotice("now has the name other")
 
@@ -94,10 +94,10 @@ func TestALostFolderOrNameLeavesTheLastGoodVersion(t *testing.T) {
 func TestNoCallOvertakesAReload(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Adjust: func(o *engine.Options) { o.Attended = true }, Dev: []Files{{
-		"manifest.yml": "name: dev\nversion: 1\nplugin: plugin.js", "plugin.js": saying(`"old"`, ""),
+		"manifest.yml": "name: draft\nversion: 1\nplugin: plugin.js", "plugin.js": saying(`"old"`, ""),
 	}}})
 	save(t, s, "plugin.js", saying(`"new"`, ""))
-	save(t, s, "manifest.yml", "name: dev\nversion: 1\nplugin: plugin.js\npermissions: {model: true}")
+	save(t, s, "manifest.yml", "name: draft\nversion: 1\nplugin: plugin.js\npermissions: {model: true}")
 	reloaded := make(chan struct{})
 	go func() {
 		defer close(reloaded)
@@ -127,14 +127,14 @@ func TestReloadAsksAgainForWhatWasRefused(t *testing.T) {
 	choices := make(chan int, 2)
 	choices <- 1
 	choices <- 0
-	peek := Plugin("dev", "", `chi.tool({name: "peek", description: "", run: ({path}, ctx) => ctx.fs.read(path)})`)
+	peek := Plugin("draft", "", `chi.tool({name: "peek", description: "", run: ({path}, ctx) => ctx.fs.read(path)})`)
 	s := Start(t, Setup{
 		Project: Files{"a.txt": "text"}, Dev: []Files{peek},
 		Answer: func(event.Question) event.Answer { return event.Answer{Selected: []int{<-choices}} },
 	})
 	save(t, s, "manifest.yml", peek["manifest.yml"]+"permissions: {read: ['{project}/**']}")
 	wantOutcome(t, s, "peek", tool.Failed, "PermissionError")
-	s.AwaitNotice("chi bundle install --dev " + s.Sources["dev"] + " --scope system")
+	s.AwaitNotice("chi bundle install --dev " + s.Sources["draft"] + " --scope system")
 	s.Command("/reload")
 	wantOutcome(t, s, "peek", tool.OK, "text")
 }

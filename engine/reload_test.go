@@ -14,7 +14,7 @@ import (
 	"chi/engine/tool"
 )
 
-const editedManifest = "name: dev\nversion: 1.0.0\nplugin: {file: plugin.js}\nscripts: {word.js: ''}\nguardrails: {rules.yml: ''}\n"
+const editedManifest = "name: draft\nversion: 1.0.0\nplugin: {file: plugin.js}\nscripts: {word.js: ''}\nguardrails: {rules.yml: ''}\n"
 
 // startEditing starts a session with a dev install, whose questions the test answers itself.
 func startEditing(t *testing.T) *Session {
@@ -40,8 +40,8 @@ func startEditing(t *testing.T) *Session {
 // save replaces one of the dev install's files by a rename, as many editors do.
 func save(t *testing.T, s *Session, name, text string) {
 	t.Helper()
-	Files{"saving": text}.Write(t, s.Sources["dev"])
-	if err := os.Rename(filepath.Join(s.Sources["dev"], "saving"), filepath.Join(s.Sources["dev"], name)); err != nil {
+	Files{"saving": text}.Write(t, s.Sources["draft"])
+	if err := os.Rename(filepath.Join(s.Sources["draft"], "saving"), filepath.Join(s.Sources["draft"], name)); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -79,7 +79,7 @@ func TestEditIsTakenUpInTheMiddleOfATurn(t *testing.T) {
 	if got := results(s); got != "old1 still-old new2" {
 		t.Errorf("results = %q: the call in flight finishes on the old VM, and the store carries on", got)
 	}
-	if want := "dev: old session_start new\ndev: old session_end reload\ndev: new session_start reload\ndev: reloaded"; s.Notices() != want {
+	if want := "draft: old session_start new\ndraft: old session_end reload\ndraft: new session_start reload\ndraft: reloaded"; s.Notices() != want {
 		t.Errorf("notices:\n%s", s.Notices())
 	}
 }
