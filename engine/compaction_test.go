@@ -50,6 +50,7 @@ func (m *crampedModel) answer(request modeltest.Request) modeltest.Reply {
 }
 
 func (m *crampedModel) start(t *testing.T, api string, fileBytes int) (*Session, *modeltest.Server) {
+	t.Helper()
 	server := modeltest.StartFunc(t, m.answer)
 	return Start(t, Setup{Project: Files{"a": strings.Repeat("nine bits\n", fileBytes/10)}, Adjust: speaking(t, api, m.stated, server)}), server
 }
@@ -72,44 +73,50 @@ func lastBody(server *modeltest.Server) string {
 
 func TestALongTurnStaysInItsWindow(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		m := &crampedModel{stated: 4096, real: 4096, summary: modeltest.Say("the gist")}
-		s, server := m.start(t, api, 300)
-		wantOK(t, s.Turn(reads(15)))
-		wantParts(t, lastBody(server), "the gist", "current-request", reads(15))
-		s = reopen(s)
-		wantOK(t, s.Turn(reads(15)))
-		if compacted := Last[event.Compacted](s); compacted.TokensAfter >= compacted.TokensBefore {
-			t.Errorf("no room was made: %+v", compacted)
-		}
-		m.want(t, 2, 10, 0)
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			m := &crampedModel{stated: 4096, real: 4096, summary: modeltest.Say("the gist")}
+			s, server := m.start(t, api, 300)
+			wantOK(t, s.Turn(reads(15)))
+			wantParts(t, lastBody(server), "the gist", "current-request", reads(15))
+			s = reopen(s)
+			wantOK(t, s.Turn(reads(15)))
+			if compacted := Last[event.Compacted](s); compacted.TokensAfter >= compacted.TokensBefore {
+				t.Errorf("no room was made: %+v", compacted)
+			}
+			m.want(t, 2, 10, 0)
 
-		history, err := store.Read(s.Dirs().Sessions(), s.ID())
-		if err != nil {
-			t.Fatal(err)
-		}
-		if results := slices.DeleteFunc(history.Entries, func(entry store.Entry) bool { return entry.Status == "" }); len(results) != 60 {
-			t.Errorf("the log holds %d of 60 results", len(results))
-		}
-	})
+			history, err := store.Read(s.Dirs().Sessions(), s.ID())
+			if err != nil {
+				t.Fatal(err)
+			}
+			if results := slices.DeleteFunc(history.Entries, func(entry store.Entry) bool { return entry.Status == "" }); len(results) != 60 {
+				t.Errorf("the log holds %d of 60 results", len(results))
+			}
+		})
+	}
 }
 
 func TestAnOverflowCompactsAndRetriesOnce(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		m := &crampedModel{real: 6000, summary: modeltest.Say("the gist")}
-		s, _ := m.start(t, api, 3000)
-		wantOK(t, s.Turn(reads(3)))
-		m.want(t, 1, 2, 1)
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			m := &crampedModel{real: 6000, summary: modeltest.Say("the gist")}
+			s, _ := m.start(t, api, 3000)
+			wantOK(t, s.Turn(reads(3)))
+			m.want(t, 1, 2, 1)
 
-		refusal := modeltest.Error(http.StatusBadRequest, tooLong)
-		s = Start(t, Setup{Adjust: speaking(t, api, 0, nil)})
-		s.Turn("one")
-		wantParts(t, s.Turn("two", refusal, modeltest.Say("the gist"), refusal).Error, "does not fit", "hint: ")
-		if count := len(s.Server.Requests()); count != 4 {
-			t.Errorf("there were %d requests", count)
-		}
-	})
+			refusal := modeltest.Error(http.StatusBadRequest, tooLong)
+			s = Start(t, Setup{Adjust: speaking(t, api, 0, nil)})
+			s.Turn("one")
+			wantParts(t, s.Turn("two", refusal, modeltest.Say("the gist"), refusal).Error, "does not fit", "hint: ")
+			if count := len(s.Server.Requests()); count != 4 {
+				t.Errorf("there were %d requests", count)
+			}
+		})
+	}
 }
 
 func TestCompactionDoesNotThrash(t *testing.T) {

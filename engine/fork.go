@@ -76,12 +76,13 @@ func (s *Session) forkEntries(bundle, name string, messages []model.Message) []s
 func completed(messages []model.Message) []model.Message {
 	results := 0
 	for i, message := range slices.Backward(messages) {
-		if message.Role == model.Tool {
+		switch {
+		case message.Role == model.Tool:
 			results++
-		} else if results < len(message.Calls) {
+		case results < len(message.Calls):
 			return messages[:i]
-		} else {
-			break
+		default:
+			return messages
 		}
 	}
 	return messages

@@ -23,25 +23,18 @@ import (
 // strictModel is one whose thoughts the server takes back only after all that led to them.
 const strictModel = "claude-opus-5-5"
 
-func overBothAPIs(t *testing.T, test func(t *testing.T, api string)) {
-	t.Helper()
-	for _, api := range []string{config.OpenAI, config.Anthropic} {
-		t.Run(api, func(t *testing.T) {
-			t.Parallel()
-			test(t, api)
-		})
-	}
-}
+func bothAPIs() []string { return []string{config.OpenAI, config.Anthropic} }
 
 // speaking is an Adjust that adds the hosts via-openai and via-anthropic, and starts on that of api.
 // They are server, or else the home's own.
 func speaking(t *testing.T, api string, window int, server *modeltest.Server) func(*engine.Options) {
+	t.Helper()
 	return func(o *engine.Options) {
 		host := o.Config.Hosts["test"]
 		if server != nil {
 			host.URL = server.URL
 		}
-		for _, host.API = range []string{config.OpenAI, config.Anthropic} {
+		for _, host.API = range bothAPIs() {
 			o.Config.Hosts["via-"+host.API] = host
 		}
 		var err error
@@ -84,33 +77,36 @@ func wantEachExtendsTheLast(t *testing.T, requests []modeltest.Request) {
 
 func TestEachRequestBeginsWithThePreviousOne(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		s := Start(t, Setup{
-			Project: Files{"a.txt": "<b> & \u2028 caf\xe9", "a.png": picture(t, 1)},
-			Adjust:  speaking(t, api, 0, nil),
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			s := Start(t, Setup{
+				Project: Files{"a.txt": "<b> & \u2028 caf\xe9", "a.png": picture(t, 1)},
+				Adjust:  speaking(t, api, 0, nil),
+			})
+			read := modeltest.Say("Looking.").Think("Which <file>?").Call("read", "{ \"path\" :\n\"a.txt\" }").Call("read", `{"path":"a.png"}`)
+			odd := modeltest.Call("read", `{"path":"<é>&\u00e9`+"\u2028"+`"}`).Call("write", `{"path":"cut of`)
+			wantOK(t, s.Turn("one \xff <&> @a.png", read, odd))
+
+			_ = s.Steer("some-bundle", "a bundle's steer")
+			_ = s.Send(store.Input{ID: "1", Text: "the user's steer", Origin: event.FromUser, Steer: true})
+			wantOK(t, s.Turn("two", read))
+			s.Turn("fails", modeltest.Error(http.StatusUnauthorized, "no"))
+			s.Turn("gets no words", modeltest.Say(""))
+			for range 2 {
+				s = reopen(s)
+				wantOK(t, s.Turn("resumed", read))
+			}
+
+			wantEachExtendsTheLast(t, s.Server.Requests())
+			wantParts(t, string(latestRequest(s).Body), "a bundle's steer", "the user's steer", "Which")
+			s.Command("/compact")
+			before := len(s.Server.Requests())
+			wantOK(t, s.Turn("compacted", read))
+			wantOK(t, reopen(s).Turn("resumed", read))
+			wantEachExtendsTheLast(t, s.Server.Requests()[before:])
 		})
-		read := modeltest.Say("Looking.").Think("Which <file>?").Call("read", "{ \"path\" :\n\"a.txt\" }").Call("read", `{"path":"a.png"}`)
-		odd := modeltest.Call("read", `{"path":"<é>&\u00e9`+"\u2028"+`"}`).Call("write", `{"path":"cut of`)
-		wantOK(t, s.Turn("one \xff <&> @a.png", read, odd))
-
-		_ = s.Steer("some-bundle", "a bundle's steer")
-		_ = s.Send(store.Input{ID: "1", Text: "the user's steer", Origin: event.FromUser, Steer: true})
-		wantOK(t, s.Turn("two", read))
-		s.Turn("fails", modeltest.Error(http.StatusUnauthorized, "no"))
-		s.Turn("gets no words", modeltest.Say(""))
-		for range 2 {
-			s = reopen(s)
-			wantOK(t, s.Turn("resumed", read))
-		}
-
-		wantEachExtendsTheLast(t, s.Server.Requests())
-		wantParts(t, string(latestRequest(s).Body), "a bundle's steer", "the user's steer", "Which")
-		s.Command("/compact")
-		before := len(s.Server.Requests())
-		wantOK(t, s.Turn("compacted", read))
-		wantOK(t, reopen(s).Turn("resumed", read))
-		wantEachExtendsTheLast(t, s.Server.Requests()[before:])
-	})
+	}
 }
 
 func TestASessionChangesItsAPIMidway(t *testing.T) {
@@ -132,69 +128,78 @@ func TestASessionChangesItsAPIMidway(t *testing.T) {
 
 func TestImagesOutliveTheirFiles(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		files := Files{"a b.png": picture(t, 1), "read.png": picture(t, 2), "fake.png": "words"}
-		s := Start(t, Setup{Project: files, Adjust: speaking(t, api, 0, nil)})
-		wantOK(t, s.Turn(`see @"a b.png", @fake.png and @gone.png, and ask me@read.png`, modeltest.Call("read", `{"path":"read.png"}`)))
-		wantParts(t, s.Notices(), "@fake.png is not shown", "@gone.png is not shown to the model: there is no such file")
-		Files{"a b.png": "", "read.png": ""}.Write(t, s.Project().Cwd)
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			files := Files{"a b.png": picture(t, 1), "read.png": picture(t, 2), "fake.png": "words"}
+			s := Start(t, Setup{Project: files, Adjust: speaking(t, api, 0, nil)})
+			wantOK(t, s.Turn(`see @"a b.png", @fake.png and @gone.png, and ask me@read.png`, modeltest.Call("read", `{"path":"read.png"}`)))
+			wantParts(t, s.Notices(), "@fake.png is not shown", "@gone.png is not shown to the model: there is no such file")
+			Files{"a b.png": "", "read.png": ""}.Write(t, s.Project().Cwd)
 
-		wantOK(t, reopen(s).Turn("again"))
-		if got := latestRequest(s).Images(); len(got) != 2 || string(got[0].Data) != files["a b.png"] || string(got[1].Data) != files["read.png"] {
-			t.Errorf("images = %v", got)
-		}
-	})
+			wantOK(t, reopen(s).Turn("again"))
+			if got := latestRequest(s).Images(); len(got) != 2 || string(got[0].Data) != files["a b.png"] || string(got[1].Data) != files["read.png"] {
+				t.Errorf("images = %v", got)
+			}
+		})
+	}
 }
 
 func TestARefusedImageBlocksNoLaterTurn(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		files := Files{"good.png": picture(t, 1), "bad.png": picture(t, 2)}
-		isBad := func(image modeltest.Image) bool { return string(image.Data) == files["bad.png"] }
-		server := modeltest.StartFunc(t, func(request modeltest.Request) modeltest.Reply {
-			if slices.ContainsFunc(request.Images(), isBad) {
-				return modeltest.Error(http.StatusBadRequest, "could not process image")
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			files := Files{"good.png": picture(t, 1), "bad.png": picture(t, 2)}
+			isBad := func(image modeltest.Image) bool { return string(image.Data) == files["bad.png"] }
+			server := modeltest.StartFunc(t, func(request modeltest.Request) modeltest.Reply {
+				if slices.ContainsFunc(request.Images(), isBad) {
+					return modeltest.Error(http.StatusBadRequest, "could not process image")
+				}
+				return modeltest.Say("Seen.")
+			})
+			s := Start(t, Setup{Project: files, Adjust: speaking(t, api, 0, server)})
+			wantOK(t, s.Turn("@good.png @bad.png"))
+			before := len(server.Requests())
+			wantOK(t, reopen(s).Turn("again"))
+			if later := server.Requests()[before:]; len(later) != 1 || len(later[0].Images()) != 1 {
+				t.Errorf("%d requests, the first with %d images", len(later), len(later[0].Images()))
 			}
-			return modeltest.Say("Seen.")
 		})
-		s := Start(t, Setup{Project: files, Adjust: speaking(t, api, 0, server)})
-		wantOK(t, s.Turn("@good.png @bad.png"))
-		before := len(server.Requests())
-		wantOK(t, reopen(s).Turn("again"))
-		if later := server.Requests()[before:]; len(later) != 1 || len(later[0].Images()) != 1 {
-			t.Errorf("%d requests, the first with %d images", len(later), len(later[0].Images()))
-		}
-	})
+	}
 }
 
 func TestAnyDamagedLineLeavesAValidRequest(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(t *testing.T, api string) {
-		s := Start(t, Setup{Project: Files{"a": "text"}, Adjust: speaking(t, api, 0, nil)})
-		read := modeltest.Call("read", `{"path":"a"}`).Call("read", `{"path":"a"}`).Think("Hm.")
-		s.Turn(strings.Repeat("a long prompt ", 100), read)
-		s.Command("/compact")
-		s.Turn("two", read)
-		s.Close()
-		log, err := os.ReadFile(filepath.Join(s.Dir(), "log.jsonl"))
-		if err != nil {
-			t.Fatal(err)
-		}
-		lines := slices.Collect(strings.Lines(string(log)))
-		compaction := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, `"compaction"`) })
-		for i := range lines {
-			damaged := slices.Clone(lines)
-			if i < compaction { // or the summary would hide the damage
-				damaged = damaged[:compaction]
+	for _, api := range bothAPIs() {
+		t.Run(api, func(t *testing.T) {
+			t.Parallel()
+			s := Start(t, Setup{Project: Files{"a": "text"}, Adjust: speaking(t, api, 0, nil)})
+			read := modeltest.Call("read", `{"path":"a"}`).Call("read", `{"path":"a"}`).Think("Hm.")
+			s.Turn(strings.Repeat("a long prompt ", 100), read)
+			s.Command("/compact")
+			s.Turn("two", read)
+			s.Close()
+			log, err := os.ReadFile(filepath.Join(s.Dir(), "log.jsonl"))
+			if err != nil {
+				t.Fatal(err)
 			}
-			damaged[i] = damaged[i][:20] + "\n"
-			Files{"log.jsonl": strings.Join(damaged, "")}.Write(t, s.Dir())
-			resumed := s.Resume(s.ID())
-			wantParts(t, resumed.Notices(), "the line is damaged")
-			wantOK(t, resumed.Turn("go on"))
-			resumed.Close()
-		}
-	})
+			lines := slices.Collect(strings.Lines(string(log)))
+			compaction := slices.IndexFunc(lines, func(line string) bool { return strings.Contains(line, `"compaction"`) })
+			for i := range lines {
+				damaged := slices.Clone(lines)
+				if i < compaction { // or the summary would hide the damage
+					damaged = damaged[:compaction]
+				}
+				damaged[i] = damaged[i][:20] + "\n"
+				Files{"log.jsonl": strings.Join(damaged, "")}.Write(t, s.Dir())
+				resumed := s.Resume(s.ID())
+				wantParts(t, resumed.Notices(), "the line is damaged")
+				wantOK(t, resumed.Turn("go on"))
+				resumed.Close()
+			}
+		})
+	}
 }
 
 func TestAnInputRunsOnceAndItsEndCanBeAskedFor(t *testing.T) {

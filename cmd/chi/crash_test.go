@@ -49,7 +49,7 @@ func TestCrash(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, uint64(kill)))
 			u := newUser(t)
 			var step atomic.Int32
-			server := u.serveBothAPIs("", func(request modeltest.Request) modeltest.Reply {
+			server := u.serveBothAPIs(func(request modeltest.Request) modeltest.Reply {
 				if len(request.Tools) == 0 || strings.HasPrefix(request.Last().Content, "resumed") {
 					return modeltest.Say("Noted.")
 				}

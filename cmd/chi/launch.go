@@ -43,7 +43,7 @@ func (w workspace) launch(f *launchFlags, use func(engine.Options) error) error 
 	flags := *f.sessionFlags
 	modelName := w.modelName(&flags)
 	if stored != nil {
-		defer stored.Log.Close() //nolint:errcheck // the session closes it first, if it gets that far
+		defer stored.Log.Close() // the session closes it first, if it gets that far
 		if modelName, err = w.adopt(stored.History, &flags); err != nil {
 			return err
 		}

@@ -92,7 +92,7 @@ func (u user) wantEachOnce(server *modeltest.Server) {
 func TestTwentySendsToAStoredSession(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	server := u.serveBothAPIs("", echo)
+	server := u.serveBothAPIs(echo)
 	u.run("chi", "-p", "first")
 	u.sendTwenty(u.onlySession(), senders, "--wait")
 	u.wantEachOnce(server)
@@ -102,7 +102,7 @@ func TestTwentySendsToAStoredSession(t *testing.T) {
 func TestTwentySendsAcrossTheExitsOfWorkers(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	server := u.serveBothAPIs("", echo)
+	server := u.serveBothAPIs(echo)
 	u.wantIn(u.run("chi", "send", "--new", "-m", "first", "--wait"), "heard first")
 	u.awaitWorkersGone()
 	u.sendTwenty(u.onlySession(), 2)
@@ -114,7 +114,7 @@ func TestTwentySendsToALiveSession(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	asked, sent := make(chan struct{}), make(chan struct{})
-	server := u.serveBothAPIs("", func(request modeltest.Request) modeltest.Reply {
+	server := u.serveBothAPIs(func(request modeltest.Request) modeltest.Reply {
 		if request.Last().Content == "first" {
 			close(asked)
 			<-sent
@@ -177,8 +177,10 @@ func TestAWaitSurvivesAWorkerThatDiesBeforeItReplies(t *testing.T) {
 			defer u.stop(log.ID)
 			dying, err := link.Listen(log.Dir, link.Inbox{Left: func() {}, Send: func(input store.Input) error {
 				for _, entry := range []store.Entry{
-					{Queued: &input}, {Took: input.ID, Message: &model.Message{Role: model.User, Text: input.Text}},
-					{Message: &model.Message{Role: model.Assistant, Text: "Went."}}, {TurnEnd: event.OK},
+					{Queued: &input},
+					{Took: input.ID, Message: &model.Message{Role: model.User, Text: input.Text}},
+					{Message: &model.Message{Role: model.Assistant, Text: "Went."}},
+					{TurnEnd: event.OK},
 				}[:c.entries] {
 					_ = log.Append(entry)
 				}
@@ -206,7 +208,7 @@ func (u user) stop(id string) {
 func TestABundleHasAWorkerRunItsFork(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	server := u.serveBothAPIs("", echo)
+	server := u.serveBothAPIs(echo)
 	u.write("b/manifest.yml", "name: b\nversion: 1.0.0\nplugin: {file: plugin.js}\npermissions: {sessions: true}\n")
 	u.write("b/plugin.js", `export default (chi) => { chi.command({name: "split", run: (prompt, ctx) => ctx.sessions.fork({prompt})}) }`)
 	u.run("chi", "bundle", "install", "../b", "--yes")

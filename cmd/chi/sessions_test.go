@@ -18,14 +18,14 @@ const sessionsDir = "home/.local/state/chi/sessions"
 // bothAPIs names a model of each API. The first is the default.
 func bothAPIs() []string { return []string{"chat:m", "messages:m"} }
 
-// serveBothAPIs makes one server the host of both. The user's config.yml ends with more.
-func (u user) serveBothAPIs(more string, answer func(modeltest.Request) modeltest.Reply) *modeltest.Server {
+// serveBothAPIs makes one server the host of both.
+func (u user) serveBothAPIs(answer func(modeltest.Request) modeltest.Reply) *modeltest.Server {
 	server := modeltest.StartFunc(u, answer)
 	u.write("home/.config/chi/config.yml", fmt.Sprintf(`model: chat:m
 hosts:
   chat: {url: %[1]s, models: {m: {context: 100000}}}
   messages: {url: %[1]s, api: anthropic, models: {m: {context: 100000}}}
-%s`, server.URL, more))
+`, server.URL))
 	return server
 }
 
@@ -58,7 +58,7 @@ func (u user) onlySession() string {
 func TestASessionOfTheFirstReleaseGoesOn(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	server := u.serveBothAPIs("", echo)
+	server := u.serveBothAPIs(echo)
 	u.check(os.CopyFS(u.path(sessionsDir), os.DirFS("testdata/sessions_release_0_1")))
 	id := u.onlySession()
 
@@ -80,7 +80,7 @@ func TestASessionOfTheFirstReleaseGoesOn(t *testing.T) {
 func TestAResumedSessionKeepsItsModelUntilAnotherIsNamed(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	server := u.serveBothAPIs("", echo)
+	server := u.serveBothAPIs(echo)
 	u.run("chi", "-p", "one")
 	u.run("chi", "--continue", "-p", "two", "--model", "messages:m")
 	u.run("chi", "--continue", "-p", "three")

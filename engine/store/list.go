@@ -67,7 +67,7 @@ func summarise(sessions, id string, buffer []byte) Summary {
 	if err != nil {
 		return Summary{}
 	}
-	defer unix.Close(fd) //nolint:errcheck // nothing was written
+	defer unix.Close(fd)
 	var info unix.Stat_t
 	_ = unix.Fstat(fd, &info)
 	read, _ := unix.Read(fd, buffer)
