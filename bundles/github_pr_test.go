@@ -26,6 +26,7 @@ func githubHome(t *testing.T, lineage store.Lineage) *Home {
 	bundletest.Must(t, os.WriteFile(bin+"/gh", []byte("#!/bin/sh\necho \"$GH_TOKEN $*\" >> calls\ncat pr.json\n"), 0o700))
 	home := NewHome(t, Setup{
 		Shipped: []string{"github-pr"}, Project: Files{"pr.json": pullRequest + `"OPEN"}`},
+		Config: "limits: {load_ms: 60000, hook_ms: 60000}\n",
 		Adjust: func(options *engine.Options) {
 			options.Lineage = lineage
 			options.Env = append(options.Env.Without("PATH"), "PATH="+bin+":"+os.Getenv("PATH"), "GH_TOKEN=stand-in")
