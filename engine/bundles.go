@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"maps"
@@ -50,7 +51,7 @@ func (s *Session) setBundles(entries []bundle.Entry) {
 func (s *Session) newPlugins() *plugin.Set {
 	options := plugin.Options{
 		Launcher: script.Launcher{Executable: s.options.Executable, Zone: s.options.Env.Get("TZ"), Limits: s.Limits()},
-		Cache:    script.NewCache(s.Dirs().Compiled(), s.options.Executable),
+		Cache:    cmp.Or(s.options.Compiled, script.NewCache(s.Dirs().Compiled(), s.options.Executable)),
 		Grant:    func(b *bundle.Bundle) *grant.Grant { return b.Granted.Resolve(s.placeOf(b)) },
 		Bind:     func(b *bundle.Bundle, g *grant.Grant) script.API { return s.options.Bind(s, b, g) },
 		Commands: TerminalCommands(),

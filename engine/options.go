@@ -47,6 +47,8 @@ type Options struct {
 	NoPolling bool
 	// Settings lie over the bundles' settings in Config.
 	Settings map[string]config.Settings
+	// Compiled, if set, keeps compiled scripts in place of the state folder.
+	Compiled script.Cache
 	// Executable is chi's own binary, which hosts the scripts.
 	Executable string
 	// Bind builds ctx for one VM of a bundle.

@@ -15,6 +15,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/memory"
 	"chi/engine/model"
 	"chi/engine/plugin"
 	"chi/engine/tool"
@@ -82,7 +83,7 @@ func (in *instance) start(ctx context.Context, given setup) error {
 		Dirs: in.dirs, Project: in.project, Config: config.Default(), Bundles: entries, Registry: registry,
 		Env:        config.Environ{"HOME=" + in.dirs.Home, "TMPDIR=" + in.dirs.Temp},
 		Model:      model.Model{Provider: in, Name: modelName, Key: modelKey, Scripted: true},
-		Executable: in.Executable, Bind: in.bind, Attended: given.Attended, NoPolling: true,
+		Executable: in.Executable, Compiled: in.compiled, Bind: in.bind, Attended: given.Attended, NoPolling: true,
 		Observe: func(e event.Event) { in.observe(e, session, given.Attended) },
 		Log:     slog.New(slog.DiscardHandler), Now: in.Now,
 	}
@@ -90,6 +91,10 @@ func (in *instance) start(ctx context.Context, given setup) error {
 		options.Env = append(options.Env, name+"="+given.Env[name])
 	}
 	options.Config.Bundles = map[string]config.Settings{in.bundle.Name: given.Settings}
+	// For their tools, which rules and handlers may be about.
+	if options.Memories, err = memory.Open(memory.Options{Dirs: in.dirs, Project: in.project, Now: in.Now}); err != nil {
+		return err
+	}
 	if session, err = engine.Open(options); err != nil {
 		return err
 	}

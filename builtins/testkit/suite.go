@@ -57,13 +57,14 @@ type pass struct {
 	Suite
 	bundle *bundle.Bundle
 	// modules are all that a test may import.
-	modules map[string][]byte
-	report  report
+	modules  map[string][]byte
+	compiled script.Cache
+	report   report
 }
 
 // Run runs the tests once. Finding none is an error.
 func (s Suite) Run(ctx context.Context) error {
-	p := &pass{Suite: s, report: report{out: s.Out}}
+	p := &pass{Suite: s, compiled: script.NewMemoryCache(), report: report{out: s.Out}}
 	files, err := p.read()
 	if err != nil {
 		return err

@@ -79,7 +79,7 @@ func (d Dirs) Sessions() string { return filepath.Join(d.State, "sessions") }
 // Stores holds what bundles keep across sessions through ctx.store.
 func (d Dirs) Stores() string { return filepath.Join(d.State, "stores") }
 
-// Compiled holds what installed bundles' scripts compile to.
+// Compiled holds what bundles' scripts compile to.
 func (d Dirs) Compiled() string { return filepath.Join(d.State, "compiled") }
 
 // LogFile is the debug log.

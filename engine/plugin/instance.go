@@ -64,13 +64,8 @@ func (s *Set) launch(ctx context.Context, m *member, c *code) (*instance, error)
 	return in, nil
 }
 
-// compile keeps no program of a dev install, whose next edit would outdate it.
 func (s *Set) compile(ctx context.Context, vm *script.VM, b *bundle.Bundle, entries []string) (script.Program, error) {
-	compile := func() (script.Program, error) { return vm.Compile(ctx, b.Code, entries) }
-	if b.Dev {
-		return compile()
-	}
-	return s.options.Cache.Get(b.Name, b.Code, entries, compile)
+	return s.options.Cache.Get(b.Name, b.Code, entries, func() (script.Program, error) { return vm.Compile(ctx, b.Code, entries) })
 }
 
 func planFor(manifest *bundle.Manifest) (plan script.Plan, entries []string) {

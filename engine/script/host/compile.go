@@ -142,8 +142,7 @@ func (m modules) resolve(specifier, importer string) (string, error) {
 		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
 	}
 	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s among its scripts", specifier, file),
-		"put the file in scripts/ and list it in manifest.yml under scripts:, or read a listed file's text with ctx.asset; the nearest module is %s",
-		hint.Nearest(file, own))
+		"put the file in scripts/ and list it in manifest.yml under scripts:, or read a listed file's text with ctx.asset")
 }
 
 // instead says what a bundle uses in place of a package.
