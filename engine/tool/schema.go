@@ -15,22 +15,38 @@ import (
 // A Schema describes a tool's arguments. It is safe for concurrent use.
 type Schema struct {
 	source  json.RawMessage
-	resolve func() (*jsonschema.Resolved, error)
+	resolve func() (compiled, error)
+}
+
+type compiled struct {
+	*jsonschema.Resolved
+	tree any // the source, decoded
 }
 
 // NewSchema wraps the JSON Schema of an object. It is compiled on first use,
 // so that a tool which is never called costs nothing.
 func NewSchema(source string) *Schema {
-	return &Schema{source: json.RawMessage(source), resolve: sync.OnceValues(func() (*jsonschema.Resolved, error) {
-		var schema jsonschema.Schema
-		if err := json.Unmarshal([]byte(source), &schema); err != nil {
-			return nil, err
-		}
-		if schema.Type != "object" {
-			return nil, errors.New(`its type must be "object"`)
-		}
-		return schema.Resolve(nil)
-	})}
+	return &Schema{source: json.RawMessage(source), resolve: sync.OnceValues(func() (compiled, error) { return compile([]byte(source)) })}
+}
+
+func compile(source []byte) (c compiled, err error) {
+	if err := json.Unmarshal(source, &c.tree); err != nil {
+		return c, err
+	}
+	if err := checkShape(c.tree, 0); err != nil {
+		return c, err
+	}
+	var schema jsonschema.Schema
+	if err := json.Unmarshal(source, &schema); err != nil {
+		return c, err
+	}
+	if schema.Type != "object" {
+		return c, errors.New(`its type must be "object"`)
+	}
+	if c.Resolved, err = schema.Resolve(nil); err != nil {
+		return c, err
+	}
+	return c, checkEffort(c.tree, nil)
 }
 
 // JSON returns the schema as it was given.
@@ -53,6 +69,9 @@ func (s *Schema) Check(args json.RawMessage) (json.RawMessage, error) {
 	var value any
 	if err := json.Unmarshal(args, &value); err != nil {
 		return nil, err
+	}
+	if err := checkEffort(resolved.tree, value); err != nil {
+		return nil, fmt.Errorf("the tool's schema cannot be applied to them: %w", err)
 	}
 	if resolved.Validate(value) == nil {
 		return args, nil

@@ -42,3 +42,23 @@ func TestInvalidSchema(t *testing.T) {
 		}
 	}
 }
+
+func TestSchemaCannotExhaustChi(t *testing.T) {
+	t.Parallel()
+	nested := strings.Repeat(`{"a":`, 40) + "{}" + strings.Repeat("}", 40)
+	for name, c := range map[string]struct{ schema, args, want string }{
+		"refers to itself":      {`"allOf":[{"$ref":"#"}]`, `{}`, "loop"},
+		"in another case":       {`"ALLOF":[{"$REF":"#"}]`, `{}`, "loop"},
+		"loops in a property":   {`"properties":{"a":{"$ref":"#/properties/a"}}`, `{"a":1}`, "loop"},
+		"doubles at each level": {`"properties":{"a":{"allOf":[{"$ref":"#"},{"$ref":"#"}]}}`, nested, "branch"},
+		"loops by an anchor":    {`"$anchor":"top","allOf":[{"$ref":"#top"}]`, `{}`, "not supported"},
+		"is nested deep":        {`"not":` + strings.Repeat(`{"not":`, 5000) + "{}" + strings.Repeat("}", 5000), `{}`, "nested"},
+	} {
+		if _, err := NewSchema(`{"type":"object",` + c.schema + `}`).Check([]byte(c.args)); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v, want %q", name, err, c.want)
+		}
+	}
+	if _, err := NewSchema(`{"type":"object","properties":{"a":{"$ref":"#"}}}`).Check([]byte(nested)); err != nil {
+		t.Errorf("an ordinary recursive schema: %v", err)
+	}
+}
