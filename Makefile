@@ -71,7 +71,7 @@ soak:
 # Each fuzz target in turn.
 fuzz:
 	grep -r --include='*_test.go' -o '^func Fuzz[A-Za-z]*' builtins cmd engine | while IFS=': ' read -r file _ name; do \
-		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) || exit 1; \
+		go test "./$$(dirname "$$file")" -run '^$$' -fuzz "^$$name\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 0 || exit 1; \
 	done
 
 $(EVERYTHING):

@@ -106,9 +106,9 @@ func (b *binding) card(request *script.Request) error {
 
 func (b *binding) ask(ctx context.Context, request *script.Request) (any, error) {
 	var given struct {
-		Question, Header shown
-		Options          []string
-		AllowFreeform    bool
+		Question, Header        shown
+		Options                 []string
+		AllowFreeform, UserOnly bool
 	}
 	if err := request.Decode("question", &given); err != nil {
 		return nil, err
@@ -121,7 +121,7 @@ func (b *binding) ask(ctx context.Context, request *script.Request) (any, error)
 	}
 	question := event.Question{
 		Bundle: b.bundle.Name, Header: given.Header.line(), Text: given.Question.block(),
-		Options: []string{}, AllowFreeform: given.AllowFreeform || len(given.Options) == 0,
+		Options: []string{}, AllowFreeform: given.AllowFreeform || len(given.Options) == 0, UserOnly: given.UserOnly,
 	}
 	for _, option := range given.Options {
 		question.Options = append(question.Options, shown(option).line())

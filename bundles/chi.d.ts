@@ -311,6 +311,8 @@ declare module "chi" {
     /** Without options, the answer is free text. */
     options?: string[];
     allowFreeform?: boolean;
+    /** A parent agent may then pick only the last option, so make that the refusal. */
+    userOnly?: boolean;
   }
 
   export interface Answer {

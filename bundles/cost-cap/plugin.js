@@ -63,6 +63,7 @@ export default async function (chi) {
       header: "Cost cap",
       question: `${status}. Go on?`,
       options: [`Raise the cap to ${dollars(raised)}`, "Turn the cap off for this session", "Stop"],
+      userOnly: true,
     });
     const choice = answer?.selectedIndices[0];
     if (choice === 0) await choose(raised);

@@ -9,9 +9,31 @@ import (
 // kinds lists a value of every event type.
 func kinds() []Event {
 	return []Event{
-		Text{}, Thinking{}, Message{}, Retry{}, ToolStart{}, ToolEnd{}, TurnStart{}, TurnEnd{}, CommandEnd{},
-		SessionStart{}, SessionEnd{}, State{}, Compacted{}, Queued{}, Steered{}, InputEnd{},
-		Notice{}, Card{}, Activity{}, Question{}, QuestionEnd{}, Task{}, TaskTotals{}, TaskCleared{}, Context{},
+		Text{},
+		Thinking{},
+		Message{},
+		Retry{},
+		ToolStart{},
+		ToolEnd{},
+		TurnStart{},
+		TurnEnd{},
+		CommandEnd{},
+		SessionStart{},
+		SessionEnd{},
+		State{},
+		Compacted{},
+		Queued{},
+		Steered{},
+		InputEnd{},
+		Notice{},
+		Card{},
+		Activity{},
+		Question{},
+		QuestionEnd{},
+		Task{},
+		TaskTotals{},
+		TaskCleared{},
+		Context{},
 	}
 }
 
