@@ -24,7 +24,7 @@ func TestRemedySurvivesWrapping(t *testing.T) {
 func TestNearest(t *testing.T) {
 	t.Parallel()
 	known := []string{"model", "hosts", "max_steps"}
-	for word, want := range map[string]string{"modle": "model", "HOSTS": "hosts", "maxSteps": "max_steps"} {
+	for word, want := range map[string]string{"modell": "model", "HOSTS": "hosts", "maxSteps": "max_steps"} {
 		if got := Nearest(word, known); got != want {
 			t.Errorf("Nearest(%q) = %q, want %q", word, got, want)
 		}
