@@ -38,7 +38,10 @@ func (w workspace) interact(ctx context.Context, f *promptFlags, prompt string) 
 		In: w.stdin, Out: w.stdout, Env: w.env, Now: w.now, Home: w.dirs.Home, Origin: w.origin(),
 		Session: first, Prompt: prompt, Sessions: w.resumable,
 		Open: func(id string) (*tui.Session, error) {
-			next := *f.launchFlags
+			next, flags := *f.launchFlags, *f.sessionFlags
+			if next.sessionFlags = &flags; id != "" { // a stored session remembers its own
+				flags.model, flags.thinking, flags.toolkit = "", "", ""
+			}
 			next.resume, next.latest, next.scratch = id, false, f.scratch && id == ""
 			return w.openSession(ctx, &next, f.shared)
 		},

@@ -33,6 +33,7 @@ func benchmarks() []benchmark {
 		{"request", firstRequest},
 		{"verdict", verdict},
 		{"authoring", authoring},
+		{"interactive", interactive},
 		{"resume", resume},
 		{"list", listSessions},
 		{"tasks", tasks},

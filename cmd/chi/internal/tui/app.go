@@ -2,6 +2,7 @@ package tui
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"sync"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"chi/cmd/chi/internal/tui/transcript"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/link"
 )
 
 // An app is the terminal's state. Only Bubble Tea's loop touches it.
@@ -169,7 +171,7 @@ func (a *app) attempt(work func() error) tea.Cmd {
 
 // fail shows err, and reports whether there was one.
 func (a *app) fail(err error) bool {
-	if err != nil && !a.closing {
+	if err != nil && !a.closing && (a.leaving == "" || !errors.Is(err, link.ErrGone)) {
 		a.say(event.Error, hint.Text(err))
 	}
 	return err != nil

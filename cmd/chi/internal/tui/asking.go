@@ -82,7 +82,7 @@ func (a *app) pressInQuestion(key tea.KeyPressMsg) tea.Cmd {
 			return tea.Batch(a.cancel(), a.answer(event.Answer{}))
 		}
 		return a.cancel()
-	case name == "ctrl+d":
+	case name == "ctrl+d" && a.draft.Text() == "":
 		return a.depart()
 	case !q.armed:
 		if q.disturbed = a.Now(); a.choice == nil && a.panel == nil && a.draft.Press(key) {

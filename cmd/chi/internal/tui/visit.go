@@ -148,7 +148,10 @@ func (a *app) leave(reason string) tea.Cmd {
 
 // switchTo opens the next session before it leaves this one, so that a failure loses nothing.
 func (a *app) switchTo(id, reason string) tea.Cmd {
-	if a.opening || a.leaving != "" || id == a.session.ID {
+	if id != "" && strings.HasPrefix(a.session.ID, strings.ToLower(id)) {
+		a.say(event.Info, "that is this session")
+		return nil
+	} else if a.opening || a.leaving != "" {
 		return nil
 	}
 	a.opening = true

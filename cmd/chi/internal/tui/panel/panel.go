@@ -52,11 +52,16 @@ type Panel struct {
 	back   int
 	// doomed is the task whose kill waits for a yes.
 	doomed string
+	// expecting is true from a rerun until its task is listed, and chosen.
+	expecting bool
 }
 
 // Show takes in a new reading.
 func (p *Panel) Show(reading Reading, now time.Time) {
 	first := p.reading == nil
+	if p.expecting && len(reading.Tasks) > len(p.reading.Tasks) {
+		p.chosen, p.expecting = "", false
+	}
 	p.reading = &reading
 	if p.list(now); first && len(p.listed) == 0 {
 		p.history = true
@@ -111,7 +116,7 @@ func (p *Panel) Press(key tea.KeyPressMsg, now time.Time) (command string, open 
 	case name == "k" && !p.listed[index].Finished():
 		p.doomed = p.chosen
 	case name == "r" && p.listed[index].Finished():
-		command = "/async-rerun " + p.chosen
+		command, p.expecting = "/async-rerun "+p.chosen, true
 	default:
 		p.move(name, index)
 	}

@@ -44,5 +44,5 @@ func (p *Picker) View(width, height int) []string {
 	if len(p.Items) == 0 {
 		lines = append(lines, style.Dim.Paint("  nothing matches"))
 	}
-	return append(lines, style.Fit(style.Dim.Paint("  ↑↓ move · type to filter · enter pick · esc back"), width))
+	return append(lines, style.Fit(style.Dim.Paint("  enter picks · esc goes back · type to filter"), width))
 }

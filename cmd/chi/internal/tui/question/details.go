@@ -53,9 +53,9 @@ func (f *Form) Details(width int) []string {
 	if f.Approval != nil {
 		lines = append(lines, approval(f.Approval, width)...)
 	}
-	for i, option := range f.options.Items {
+	for _, option := range f.options.Items {
 		if style.Width(option.Label)+2 > width { // the list will cut it
-			lines = append(lines, style.Hang("  ", f.options.Items[i].Label, width)...)
+			lines = append(lines, style.Hang("  ", option.Label, width)...)
 		}
 	}
 	f.details, f.detailsWidth = lines, width

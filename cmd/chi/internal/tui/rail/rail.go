@@ -36,16 +36,6 @@ func (r *Rail) Apply(e event.Event) {
 
 func finished(t event.Task) bool { return task.Outcome{Status: task.Status(t.Status)}.Finished() }
 
-// Live counts the tasks that are pending or running.
-func (r *Rail) Live() (count int) {
-	for _, t := range r.tasks {
-		if !finished(t) {
-			count++
-		}
-	}
-	return count
-}
-
 // Advance drops the tasks that have lingered enough, and returns how long it is
 // until the rail changes by itself, or 0 if it never will.
 func (r *Rail) Advance(now time.Time) (next time.Duration) {

@@ -21,7 +21,34 @@ func Pad(line string, width int) string { return line + strings.Repeat(" ", max(
 
 // Wrap breaks text between words into lines of at most width, each with its own styles.
 func Wrap(text string, width int) []string {
-	return Break(ansi.Wrap(untab(text), max(width, minWidth), ""), width)
+	var lines []string
+	for line := range strings.SplitSeq(untab(text), "\n") {
+		lines = append(lines, wrapLine(line, max(width, minWidth))...)
+	}
+	return Break(strings.Join(lines, "\n"), width)
+}
+
+// wrapLine breaks only at spaces, unlike ansi.Wrap, which would part --flag at its hyphens.
+// A word that no line could hold stays where it is, for Break.
+func wrapLine(line string, width int) (lines []string) {
+	start, at, used := 0, 0, 0
+	for word := range strings.SplitSeq(line, " ") {
+		cells := Width(word)
+		switch {
+		case at == start:
+			used = cells
+		case used+1+cells <= width, cells > width && used+1 < width:
+			used += 1 + cells
+		default:
+			lines = append(lines, line[start:at-1])
+			start, used = at, cells
+		}
+		if used > width {
+			used = (used-1)%width + 1
+		}
+		at += len(word) + 1
+	}
+	return append(lines, line[start:])
 }
 
 // Break is Wrap that breaks anywhere, and keeps every space.

@@ -67,8 +67,13 @@ func toolEnd(call event.ToolEnd, width int) []string {
 
 // failure is the end of a result, where the error is.
 func failure(result string, width int) []string {
-	text := strings.TrimSpace(plain.Clean(plain.Tail(result, 2000)))
-	return style.Tail(style.Wrap(style.Dim.Paint(text), width), maxFailureLines)
+	var lines []string
+	for line := range strings.Lines(plain.Tail(plain.Clean(result), 2000)) {
+		if strings.TrimSpace(line) != "" {
+			lines = append(lines, style.Wrap(style.Dim.Paint(strings.TrimRight(line, "\n")), width)...)
+		}
+	}
+	return style.Tail(lines, maxFailureLines)
 }
 
 func duration(span time.Duration) string {

@@ -1,0 +1,60 @@
+package transcript
+
+import (
+	"encoding/json"
+	"strings"
+	"testing"
+
+	"chi/cmd/chi/internal/tui/golden"
+	"chi/engine/event"
+	"chi/engine/tool"
+)
+
+func TestConversation(t *testing.T) {
+	t.Parallel()
+	const evil = "\x1b]0;title\a\x1b[2J"
+	call := func(name, args string, status tool.Status, result, diff string) event.ToolEnd {
+		start := event.ToolStart{Index: 1, Name: name, Args: json.RawMessage(args)}
+		return event.ToolEnd{ToolStart: start, Status: status, DurationMs: 1250, Result: result, Diff: diff}
+	}
+	tr := Transcript{Width: 40, Height: 24}
+	for _, e := range []event.Event{
+		event.TurnStart{Prompt: "Mend the cart" + evil, Origin: event.FromUser},
+		event.Thinking{Text: "Look **first**."},
+		event.Text{Text: "Void."},
+		event.Retry{Attempt: 1, WaitMs: 500, Reason: "overloaded" + evil},
+		event.Text{Text: "I will \x1b]0;ti"},
+		event.Text{Text: "tle\alook."},
+		event.Message{Text: "I will look."},
+		call("read", `{"path":"a/very/long/path/that/cannot/fit/cart.go"}`, tool.OK, "", ""),
+		call("edit", `{"path":"cart.go\u001b[2J"}`, tool.OK, "", "--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new"+evil+"\n"),
+		call("execute", `{"command":"make\ntest"}`, tool.Failed, "no rule"+evil+"\n\nError: exit status 2", ""),
+		call("count"+evil, `{"n":1}`, tool.Denied, "Denied: not now\nDo not try again", ""),
+		event.Notice{Bundle: "guard", Level: event.Warn, Text: "one\n❯ two" + evil + "\nhint: three"},
+		event.Card{Bundle: "cap", ID: "a", Title: "Replaced"},
+		event.Card{Bundle: "cap", ID: "a", Title: "Cap" + evil, Body: "**$5** 使用" + evil, Actions: []event.Action{{Label: "Raise" + evil, Command: "/cap 9"}}},
+		event.TurnEnd{Result: event.Result{Status: event.Interrupted}},
+		event.Task{Summary: "✓ build" + evil},
+		event.TurnStart{Prompt: "<bundle-message from=\"b\">\nGo on\n</bundle-message>", Origin: event.FromPlugin, Bundle: "b"},
+		event.Message{Text: "Replayed."},
+		event.TurnEnd{Result: event.Result{Status: event.Failed, Error: "no model" + evil}},
+		event.CommandEnd{Text: "out" + evil, Error: "exit status 1"},
+		event.Compacted{Messages: 9, TokensBefore: 900, TokensAfter: 90},
+	} {
+		tr.Apply(e)
+	}
+	lines := tr.Take()
+	golden.Want(t, "conversation", lines)
+	golden.WantWithin(t, lines, 40, 100)
+	if left := append(tr.Take(), tr.Live()...); len(left) > 0 {
+		t.Errorf("still held: %q", left)
+	}
+}
+
+func TestALongInputIsCut(t *testing.T) {
+	t.Parallel()
+	lines := Input(strings.Repeat("line\n", 1000), 40)
+	if len(lines) != maxInputLines+1 || !strings.Contains(lines[maxInputLines], "980 more lines") {
+		t.Errorf("got %q", lines)
+	}
+}
