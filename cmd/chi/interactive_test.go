@@ -60,7 +60,7 @@ func TestAnApprovalKeepsTheDraftAndASteerIsRead(t *testing.T) {
 	s.await("Allow this call of execute?", "touch made", "it makes a file", "1. Allow once", armed)
 	s.press(keyEnter+pasted("1\r")+keyEnter, "⊘ execute touch made", "the user said: 1", "❯ be brief", "Done.", "❯ 1\n")
 	u.wantIn(lastSaid(server), "be brief")
-	s.leave(keyCtrlC+keyCtrlC+keyCtrlC+keyCtrlC+keyCtrlD, 0)
+	s.leave(keyBack+keyBack+keyCtrlD, 0)
 }
 
 func TestATaskWakesTheSessionAndThePanelManagesIt(t *testing.T) {

@@ -17,6 +17,7 @@ import (
 const (
 	keyEnter = "\r"
 	keyEsc   = "\x1b[27u"
+	keyBack  = "\x7f"
 	keyUp    = "\x1b[A"
 	keyCtrlC = "\x03"
 	keyCtrlD = "\x04"
@@ -118,8 +119,8 @@ func (s *screen) text() string {
 	return text.String() + s.emulator.String()
 }
 
-// await waits until the terminal holds all the parts, in order, and returns all that it holds.
-func (s *screen) await(parts ...string) string {
+// await waits until the terminal holds all the parts, in order.
+func (s *screen) await(parts ...string) {
 	s.Helper()
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -130,7 +131,7 @@ func (s *screen) await(parts ...string) string {
 			_, rest, found = strings.Cut(rest, parts[i])
 		}
 		if found {
-			return text
+			return
 		} else if s.closed {
 			s.Fatalf("chi ended before it showed %q:\n%s", parts, text)
 		}
@@ -138,11 +139,11 @@ func (s *screen) await(parts ...string) string {
 }
 
 // press types keys, and then awaits parts.
-func (s *screen) press(keys string, parts ...string) string {
+func (s *screen) press(keys string, parts ...string) {
 	s.Helper()
 	_, err := s.pty.WriteString(keys)
 	s.check(err)
-	return s.await(parts...)
+	s.await(parts...)
 }
 
 func (s *screen) awaitExit(status int) {

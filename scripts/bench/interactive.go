@@ -24,7 +24,7 @@ func interactive(b *bench) error {
 		})
 	}
 	return cmp.Or(
-		b.report(figure{"launch to a key on the prompt, ten bundles", "ms", 50}, func() (float64, error) {
+		b.report(figure{"launch to a typed key on screen, ten bundles", "ms", 50}, func() (float64, error) {
 			return median(11, func() (float64, error) {
 				return b.atPrompt(func(_ int, took time.Duration) (float64, error) { return millis(took), nil })
 			})

@@ -92,6 +92,11 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	if a.closing && len(a.scrollback.lines) == 0 {
 		return a, tea.Quit
 	}
+	// Bundles load only once the editor is on the screen, so as not to hold it up.
+	if begin := a.session.Begin; begin != nil && a.width > 0 && len(a.scrollback.lines) == 0 {
+		a.session.Begin = nil
+		begin()
+	}
 	return a, tea.Batch(cmd, a.scrollback.ask(), a.setAlarm())
 }
 

@@ -38,7 +38,7 @@ type Session struct {
 	Mode string
 	// Warnings came up while it was opened.
 	Warnings []string
-	// Begin, if set, is called once the session before this one has been left. It does not wait.
+	// Begin, if set, is called once the session is shown, and the one before it has been left. It does not wait.
 	Begin func()
 	// Leave ends the session, or only the client. Calls after the first wait for it, and do nothing more.
 	Leave func(reason string) error

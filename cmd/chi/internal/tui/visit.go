@@ -62,9 +62,6 @@ func (a *app) enter(session *Session) tea.Cmd {
 		cmds = append(cmds, a.apply(e))
 	}
 	session.Snapshot = nil
-	if session.Begin != nil {
-		session.Begin()
-	}
 	return tea.Batch(cmds...)
 }
 

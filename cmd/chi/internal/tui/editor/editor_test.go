@@ -65,7 +65,7 @@ func TestLayout(t *testing.T) {
 	if want := []string{"one two ", "three", "日本語日", "本語"}; !slices.Equal(lines, want) || cursor != (tea.Position{X: 4, Y: 3}) {
 		t.Errorf("got %q, cursor %v", lines, cursor)
 	}
-	if !e.MoveRow(-1, 10) || !e.MoveRow(-1, 10) || withCursor(&e) != "one two thre|e\n日本語日本語" || e.MoveRow(3, 10) {
+	if !e.MoveRow(-2, 10) || withCursor(&e) != "one two thre|e\n日本語日本語" || e.MoveRow(3, 10) {
 		t.Errorf("two rows up: %q", withCursor(&e))
 	}
 	e.Insert(strings.Repeat("long 語\t", 100000))
