@@ -43,8 +43,9 @@ dist:
 test-release:
 	$(STATIC) CHI_TEST_RELEASE=1 go test -trimpath -count=1 ./scripts/dist
 
+# The linter vets. Without GORACE, every test binary would wait a second at its end.
 test:
-	go test -race ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
 
 # CRASH_SEED=N chooses other moments.
 crash-test:

@@ -113,6 +113,11 @@ func (d *diagnosis) checkConfig(w *workspace) {
 	for _, warning := range settings.Warnings {
 		d.warning("config", warning)
 	}
+	for _, server := range settings.MCP {
+		if server.Fault != nil {
+			d.problem("config", server.Fault)
+		}
+	}
 	w.config = settings
 }
 

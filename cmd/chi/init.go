@@ -63,7 +63,7 @@ func (w workspace) initialize(ctx context.Context, f initFlags) error {
 	if err != nil {
 		return err
 	}
-	if err := config.Edit(w.dirs.ConfigFile(), choice.Patch(w.config)); err != nil {
+	if err := w.editConfig(choice.Patch(w.config)); err != nil {
 		return err
 	}
 	fmt.Fprintf(w.stdout, "Wrote model: %s to %s.\n", shown(choice.Name()), plain.Visible(w.dirs.ConfigFile()))
@@ -142,4 +142,13 @@ func (p process) confirm(ctx context.Context, question string) bool {
 	}
 	defer tty.Close()
 	return tty.Confirm(ctx, question)
+}
+
+func (w workspace) editConfig(patch any) error {
+	unlock, err := w.dirs.LockConfig()
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	return config.Edit(w.dirs.ConfigFile(), patch)
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"go.yaml.in/yaml/v3"
 
@@ -15,6 +16,11 @@ import (
 	"chi/engine/yamlfile"
 	"chi/engine/yamlfile/yamledit"
 )
+
+// LockConfig keeps other chi processes from editing config.yml until unlock is called.
+func (d Dirs) LockConfig() (unlock func(), err error) {
+	return disk.Lock(filepath.Join(d.State, "config.lock"))
+}
 
 // Edit sets keys in the config file at path, which need not exist. patch is a
 // map, a struct with yaml tags or a *yaml.Node; its mappings merge with the file's.

@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"chi/engine/script/wire"
 )
@@ -20,6 +21,9 @@ const TestKit = wire.TestKit
 // maxImportedText bounds a file that is no module. A larger one is a program or data, and cannot be imported.
 const maxImportedText = 1 << 20
 
+// minCompileTime covers the start of the host too, however low limits.load_ms is set.
+const minCompileTime = 5 * time.Second
+
 // Compile has the host join the ES modules named by entries, and what they
 // import. files holds all that may be imported, by path inside the bundle. It
 // must come before Load, so that no script has a say in the result.
@@ -29,7 +33,7 @@ func (vm *VM) Compile(ctx context.Context, files map[string][]byte, entries []st
 		return len(data) > maxImportedText && !slices.Contains([]string{".js", ".mjs", ".cjs", ".ts", ".mts", ".json"}, path.Ext(name))
 	})
 	body, err := json.Marshal(wire.Source{Files: files, Entries: entries})
-	pending := vm.begin(wire.Compile, Call{What: "compiling", Timeout: vm.limits.Load.Duration()}, body, err)
+	pending := vm.begin(wire.Compile, Call{What: "compiling", Timeout: max(vm.limits.Load.Duration(), minCompileTime)}, body, err)
 	err = pending.Wait(ctx, nil)
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Fatal {
 		return nil, &Error{Fatal: true, Message: "its source cannot be compiled within the bundle's limits\nhint: look for a huge or very deeply nested expression, or raise limits.memory_mb and limits.load_ms"}

@@ -50,7 +50,7 @@ func Import(source string, dirs config.Dirs) ([]Outcome, error) {
 	if err != nil {
 		return nil, err
 	}
-	unlock, err := disk.Lock(filepath.Join(dirs.State, "config.lock"))
+	unlock, err := dirs.LockConfig()
 	if err != nil {
 		return nil, err
 	}
