@@ -70,6 +70,8 @@ func (s *Session) record(entry store.Entry) error {
 		c.Apply(entry)
 		c.note(entry)
 	}
+	// What ctx.cost reads changes with a price, or with the first request that has none.
+	costMoves := entry.Usage != nil && (entry.Usage.Cost != nil || c.usage == model.Usage{})
 	if entry.Usage != nil { // spent, whether logged or not
 		c.usage = c.usage.Plus(*entry.Usage)
 	}
@@ -82,7 +84,9 @@ func (s *Session) record(entry store.Entry) error {
 		if parent := s.options.parent; parent != nil {
 			_ = parent.record(store.Entry{Usage: entry.Usage}) // its own next entry will fail too
 		}
-		s.plugins.SyncState()
+		if costMoves {
+			s.plugins.SyncState()
+		}
 		s.emitState()
 	}
 	return err

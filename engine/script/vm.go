@@ -48,7 +48,7 @@ type VM struct {
 	process  *proc.Process
 	socket   *os.File
 	stderr   *proc.Capture
-	outbox   *wire.Queue
+	outbox   *outbox
 	waiting  stopwatch // runs while the bundle waits for the user
 
 	// life ends, with the reason as its cause, as soon as the VM is doomed.
@@ -78,7 +78,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 
 	vm := &VM{
 		limits: l.Limits, api: api, observer: observer, socket: ours,
-		stderr: proc.NewCapture(4<<10, proc.KeepHead), outbox: wire.NewQueue(), done: make(chan struct{}),
+		stderr: proc.NewCapture(4<<10, proc.KeepHead), outbox: newOutbox(ours), done: make(chan struct{}),
 		calls: map[uint32]*Pending{}, requests: map[uint32]request{},
 	}
 	launch := wire.Launch{
@@ -95,7 +95,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 	}
 	vm.life, vm.doom = context.WithCancelCause(context.Background())
 	vm.SyncState()
-	vm.work.Go(vm.write)
+	vm.work.Go(func() { vm.outbox.drain(vm.life) })
 	vm.work.Go(vm.read)
 	go vm.bury()
 	return vm, nil
@@ -149,21 +149,6 @@ func (vm *VM) bury() {
 	vm.work.Wait()
 	vm.api.Close()
 	close(vm.done)
-}
-
-func (vm *VM) write() {
-	for {
-		select {
-		case <-vm.life.Done():
-			return
-		case <-vm.outbox.Ready():
-		}
-		for _, message := range vm.outbox.Take() {
-			if wire.Write(vm.socket, message) != nil {
-				return // read learns why
-			}
-		}
-	}
 }
 
 func (vm *VM) read() {

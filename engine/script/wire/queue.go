@@ -23,13 +23,6 @@ func (q *Queue) Put(m Message) {
 	}
 }
 
-// Len returns how many messages wait.
-func (q *Queue) Len() int {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	return len(q.messages)
-}
-
 // Ready receives after a Put.
 func (q *Queue) Ready() <-chan struct{} { return q.ready }
 

@@ -69,7 +69,7 @@
   }
 
   /** Runs a handler, and returns what it asked for through the event's functions. */
-  async function handle(/** @type {Registration} */ handler, /** @type {any} */ event, /** @type {unknown} */ ctx) {
+  function handle(/** @type {Registration} */ handler, /** @type {any} */ event, /** @type {unknown} */ ctx) {
     /** @type {{action: string, text: string, scopes?: unknown}[]} */
     const effects = [];
     let over = false;
@@ -82,9 +82,10 @@
     if (name === "before_tool_call") event.guardrail = { deny: effect("deny"), ask: effect("ask") };
     if (name === "after_tool_call") Object.assign(event, { append: effect("append"), replace: effect("replace") });
     if (name === "after_turn") event.continue = effect("continue");
-    await handler.run(event, ctx);
-    over = true;
-    return effects;
+    const finish = () => ((over = true), effects);
+    // Most handlers return nothing, and need no turn of the microtask queue.
+    const returned = handler.run(event, ctx);
+    return returned === undefined ? finish() : Promise.resolve(returned).then(finish);
   }
 
   /** @type {Record<string, (target: Registration, input: any, ctx: unknown) => unknown>} */
@@ -106,6 +107,7 @@
     calls.set(id, current);
     try {
       const { target, input } = parse(body);
+      /** @type {any} */
       let result;
       if (method === "load") {
         site = input.plugin;
@@ -114,7 +116,8 @@
         const registration = registry.get(target);
         site = registration?.listed.site;
         // One that was removed meanwhile answers null.
-        result = await (registration && invoke[method](registration, input, contextFor(current)));
+        result = registration && invoke[method](registration, input, contextFor(current));
+        if (typeof result?.then === "function") result = await result;
       }
       registry.publish();
       host.finish(id, true, stringify(result) ?? "null");
