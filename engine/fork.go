@@ -58,18 +58,30 @@ func (s *Session) forkEntries(bundle, name string, messages []model.Message) []s
 	if name != "" {
 		entries[0].Title = title(name)
 	}
-	origin := event.FromUser
-	if bundle != "" {
-		origin = event.FromPlugin
-	}
+	authors := s.authors()
 	for _, message := range messages {
 		entry := store.Entry{Message: &message}
-		if message.Role == model.User {
-			entry.Origin, entry.Bundle = origin, bundle
+		if original, copied := authors[message.Text]; message.Role == model.User && copied {
+			entry.Origin, entry.Bundle = original.Origin, original.Bundle
+		} else if message.Role == model.User && bundle != "" {
+			entry.Origin, entry.Bundle = event.FromPlugin, bundle
 		}
 		entries = append(entries, entry)
 	}
 	return append(entries, store.Entry{TurnEnd: event.OK})
+}
+
+// authors returns the log's user messages by their text, so that a copy can say who wrote it.
+func (s *Session) authors() map[string]store.Entry {
+	byText := map[string]store.Entry{}
+	if history, err := store.Read(s.Dirs().Sessions(), s.ID()); err == nil {
+		for _, entry := range history.Entries {
+			if entry.Message != nil && entry.Message.Role == model.User {
+				byText[entry.Message.Text] = entry
+			}
+		}
+	}
+	return byText
 }
 
 // completed drops a last step whose calls are still running.

@@ -37,6 +37,8 @@ func (s *Session) describeBundle(entry bundle.Entry) []string {
 		state = "scripts off (--no-bundles)"
 	case fault != nil:
 		state, lastError = "not running", hint.Text(fault)
+	case len(entry.Bundle.Code) == 0:
+		state = "active, with no scripts"
 	}
 	name, permissions := entry.Name, []string(nil)
 	if entry.Bundle != nil {

@@ -1,0 +1,35 @@
+package engine_test
+
+import (
+	"slices"
+	"testing"
+
+	. "chi/builtins/sessiontest"
+	"chi/engine/store"
+)
+
+func TestForkKeepsWhoWroteEachMessage(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Setup{})
+	if err := s.Steer("helpful", "mind the tests"); err != nil {
+		t.Fatal(err)
+	}
+	s.Turn("fix it")
+	id, err := s.Fork("", "", s.Messages())
+	if err != nil {
+		t.Fatal(err)
+	}
+	history, err := store.Read(s.Dirs().Sessions(), id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var authors []string
+	for _, entry := range history.Entries {
+		if entry.Origin != "" {
+			authors = append(authors, string(entry.Origin)+" "+entry.Bundle)
+		}
+	}
+	if want := []string{"user ", "plugin helpful"}; !slices.Equal(authors, want) {
+		t.Errorf("authors = %q, want %q", authors, want)
+	}
+}
