@@ -1,6 +1,7 @@
 package guard_test
 
 import (
+	"cmp"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -11,6 +12,7 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/guard"
 	"chi/engine/tool"
+	"chi/engine/yamlfile"
 )
 
 const shippedBundle = "../../bundles/guardrails"
@@ -125,4 +127,10 @@ func samples(tb testing.TB) []sample {
 		}
 	}
 	return all
+}
+
+// checkRules returns what a policy finds wrong with one file.
+func checkRules(file guard.RuleFile) ([]*yamlfile.Problem, error) {
+	errs, warnings := guard.NewPolicy(guard.Options{Files: []guard.RuleFile{file}}).Problems()
+	return warnings, cmp.Or(errs...)
 }

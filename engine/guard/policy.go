@@ -122,16 +122,6 @@ func (p *Policy) Votes(call Call) []Vote {
 	return votes
 }
 
-// CheckRules reports what a Policy would find wrong with one file.
-func CheckRules(file RuleFile) (warnings []*yamlfile.Problem, err error) {
-	set := ruleSet{places: &places{root: "/", home: "/"}}
-	set.readFile(file)
-	if len(set.errs) > 0 {
-		err = set.errs[0]
-	}
-	return set.warnings, err
-}
-
 func load(options Options) *ruleSet {
 	set := &ruleSet{places: findPlaces(options), rules: protectedRules(options)}
 	set.readRules(options.Config.Rules, SourceConfig)

@@ -136,7 +136,7 @@ func TestABadRuleIsNamedAndFailsClosed(t *testing.T) {
 		"- {id: x":                                                    "invalid YAML",
 	} {
 		file := guard.RuleFile{Bundle: "b", Name: "r.yml", Data: []byte(good + rule)}
-		if _, err := guard.CheckRules(file); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := checkRules(file); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s\n\twant %s, got %v", rule, want, err)
 		}
 		decision := guard.Decide(guard.NewPolicy(guard.Options{Files: []guard.RuleFile{file}}).Votes(fileCall("read", "a")))
@@ -161,7 +161,7 @@ func TestProblemsInConfigNameTheirLine(t *testing.T) {
 
 func TestAMisspeltToolIsWarnedOf(t *testing.T) {
 	t.Parallel()
-	warnings, err := guard.CheckRules(guard.RuleFile{Name: "r.yml", Data: []byte("- {id: x, tool: [Bash, Write, read, Mine], verdict: deny}")})
+	warnings, err := checkRules(guard.RuleFile{Name: "r.yml", Data: []byte("- {id: x, tool: [Bash, Write, read, Mine], verdict: deny}")})
 	if err != nil || len(warnings) != 2 || !strings.HasSuffix(warnings[0].Message, `"shell"?`) || !strings.HasSuffix(warnings[1].Message, `"write"?`) {
 		t.Errorf("got %v, %v", warnings, err)
 	}

@@ -28,7 +28,7 @@ func TestShippedBundleIsSound(t *testing.T) {
 	manifest, err := os.ReadFile(filepath.Join(shippedBundle, "manifest.yml"))
 	must(t, err)
 	for _, file := range newMachine(t).options.Files {
-		if warnings, err := guard.CheckRules(file); err != nil || len(warnings) > 0 {
+		if warnings, err := checkRules(file); err != nil || len(warnings) > 0 {
 			t.Errorf("%s: %v %v", file.Name, err, warnings)
 		}
 		if entry := fmt.Sprintf(`%s: "sha256:%x"`, file.Name, sha256.Sum256(file.Data)); !strings.Contains(string(manifest), entry) {
