@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/store"
@@ -41,8 +42,8 @@ type Client struct {
 func Dial(ctx context.Context, sessions, id string) (*Client, error) {
 	c := &Client{done: make(chan struct{}), wake: make(chan struct{}, 1), replies: map[int]chan frame{}}
 	notLive := fmt.Errorf("session %s is %w", id, ErrNotLive)
-	err := atSocket(filepath.Join(sessions, id), func(address string) (err error) {
-		c.conn, err = new(net.Dialer).DialContext(ctx, "unix", address)
+	err := disk.AtSocket(filepath.Join(sessions, id, socketName), func(address *net.UnixAddr) (err error) {
+		c.conn, err = new(net.Dialer).DialContext(ctx, "unix", address.Name)
 		return err
 	})
 	if err != nil {

@@ -12,6 +12,8 @@ import (
 // protocol is raised when a client and a server of different releases can no longer talk.
 const protocol = 1
 
+const socketName = "socket"
+
 // The requests that a client can make.
 const (
 	opSend     = "send"

@@ -50,8 +50,8 @@ type Server struct {
 func Listen(dir string, inbox Inbox) (*Server, error) {
 	s := &Server{dir: dir, inbox: inbox, clients: map[*peer]bool{}}
 	s.Unlink() // a crash leaves one behind
-	err := atSocket(dir, func(address string) (err error) {
-		s.listener, err = net.ListenUnix("unix", &net.UnixAddr{Name: address})
+	err := disk.AtSocket(filepath.Join(dir, socketName), func(address *net.UnixAddr) (err error) {
+		s.listener, err = net.ListenUnix("unix", address)
 		return err
 	})
 	if err != nil {

@@ -12,6 +12,7 @@ import (
 	"sync"
 	"testing"
 
+	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/store"
@@ -55,8 +56,8 @@ func (s served) dial() *Client {
 // dialRaw connects a client that reads nothing but the snapshot's first byte.
 func (s served) dialRaw() (conn net.Conn) {
 	s.t.Helper()
-	err := atSocket(s.dir, func(address string) (err error) {
-		conn, err = new(net.Dialer).DialContext(s.t.Context(), "unix", address)
+	err := disk.AtSocket(filepath.Join(s.dir, socketName), func(address *net.UnixAddr) (err error) {
+		conn, err = new(net.Dialer).DialContext(s.t.Context(), "unix", address.Name)
 		return err
 	})
 	if err == nil {

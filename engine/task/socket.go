@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"cmp"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,6 +13,8 @@ import (
 	"os"
 	"syscall"
 	"time"
+
+	"chi/engine/disk"
 )
 
 // A request is what an observer may send to a supervisor.
@@ -23,7 +24,7 @@ type request struct {
 
 // listen makes the task's socket, and returns it for the supervisor to inherit.
 func (f folder) listen() (socket *os.File, err error) {
-	err = f.withAddress(func(address *net.UnixAddr) error {
+	err = disk.AtSocket(f.file(socketName), func(address *net.UnixAddr) error {
 		listener, err := net.ListenUnix("unix", address)
 		if err != nil {
 			return err
@@ -39,7 +40,7 @@ func (f folder) listen() (socket *os.File, err error) {
 // connect returns a link to the supervisor, or nil if that is certainly gone.
 func (f folder) connect() (*link, error) {
 	var conn *net.UnixConn
-	err := f.withAddress(func(address *net.UnixAddr) (err error) {
+	err := disk.AtSocket(f.file(socketName), func(address *net.UnixAddr) (err error) {
 		conn, err = net.DialUnix("unix", nil, address)
 		return err
 	})
@@ -50,29 +51,6 @@ func (f folder) connect() (*link, error) {
 		return nil, nil
 	}
 	return nil, fmt.Errorf("reach task %s: %w", f.id(), err)
-}
-
-// withAddress calls use with a name for the socket that is short enough, however
-// long the folder's path is.
-func (f folder) withAddress(use func(*net.UnixAddr) error) error {
-	const longest = 103 // on macOS; Linux allows four more
-	alias := string(f)
-	if len(f.file(socketName)) > longest {
-		dir, err := os.Open(alias)
-		if err != nil {
-			return err
-		}
-		defer dir.Close()
-		alias = fmt.Sprint("/proc/self/fd/", dir.Fd())
-		if _, err := os.Stat(alias); err != nil {
-			alias = "/tmp/chi-" + rand.Text()
-			if err := os.Symlink(string(f), alias); err != nil {
-				return fmt.Errorf("make a short name for %s: %v", f, err) //nolint:errorlint // its ENOENT is not the socket's
-			}
-			defer os.Remove(alias)
-		}
-	}
-	return use(&net.UnixAddr{Net: "unix", Name: folder(alias).file(socketName)})
 }
 
 // A link is an observer's connection to a supervisor. One goroutine may read
