@@ -94,7 +94,7 @@ func joinCommand(words []string) string {
 	for i, word := range words {
 		quoted[i] = word
 		if word == "" || strings.ContainsAny(word, " \t\n'\"\\#") {
-			quoted[i] = "'" + strings.ReplaceAll(word, "'", `'\''`) + "'"
+			quoted[i] = plain.ShellQuote(word)
 		}
 	}
 	return strings.Join(quoted, " ")

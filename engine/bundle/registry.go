@@ -174,5 +174,5 @@ func shellWord(text string) string {
 	if text = plain.Visible(text); strings.Trim(text, letters+"/._-:@+") == "" {
 		return text
 	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
+	return plain.ShellQuote(text)
 }

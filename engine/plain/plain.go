@@ -48,6 +48,9 @@ func Visible(s string) string {
 	return out.String()
 }
 
+// ShellQuote returns s in single quotes, as one word that a shell takes literally.
+func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
+
 // Clip returns s, or its first limit bytes and an ellipsis.
 func Clip(s string, limit int) string {
 	if len(s) <= limit {

@@ -11,6 +11,7 @@ import (
 
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/plain"
 	"chi/engine/proc"
 	"chi/engine/task/watch"
 	"chi/engine/tool"
@@ -99,7 +100,7 @@ func (m *Manager) targets(_ context.Context, args json.RawMessage) (tool.Targets
 	c, spec, err := m.decode(args)
 	var line strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		fmt.Fprintf(&line, "export %s='%s'\n", name, strings.ReplaceAll(c.Env[name], "'", `'\''`))
+		fmt.Fprintf(&line, "export %s=%s\n", name, plain.ShellQuote(c.Env[name]))
 	}
 	return tool.Targets{Command: line.String() + spec.Command, Cwd: spec.Cwd}, err
 }
