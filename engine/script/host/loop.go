@@ -18,7 +18,7 @@ const maxCallDepth = 2000
 type loop struct {
 	vm       *goja.Runtime
 	link     *link
-	inbox    *wire.Queue
+	inbox    *inbox
 	watchdog *watchdog
 	timers   timers
 
@@ -37,7 +37,7 @@ func newLoop(link *link, launch wire.Launch) *loop {
 	l := &loop{
 		vm:       vm,
 		link:     link,
-		inbox:    wire.NewQueue(),
+		inbox:    newInbox(),
 		watchdog: newWatchdog(launch, func() { vm.Interrupt(nil) }),
 		modules:  map[string]*goja.Object{},
 	}
