@@ -55,8 +55,10 @@ crash-test:
 test-all: $(EVERYTHING)
 	MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" $(MAKE) test
 
+# The linter caches findings with absolute paths. From a cache that another
+# checkout filled, they would match none of the exclusions in .golangci.yml.
 lint: $(GOLANGCI_LINT) $(TSC)
-	$(GOLANGCI_LINT) run
+	GOLANGCI_LINT_CACHE="$(CURDIR)/.tools/lint-cache" $(GOLANGCI_LINT) run --allow-parallel-runners
 	$(TSC) --checkJs --project tsconfig.json
 
 bench: build
