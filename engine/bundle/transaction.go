@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
 
 	"chi/engine/disk"
 )
@@ -47,30 +46,20 @@ func (r Registry) transact(change func(*transaction) error) error {
 	return err
 }
 
-// lock takes the lock on the folder itself, so that there is no file to leave
-// behind. A failed first install removes the folder, hence the second look.
+// lock makes dir and locks it. Another's failed first install removes the
+// folder, hence the loop.
 func (tx *transaction) lock(dir string) error {
 	for {
 		err := tx.mkdir(dir)
-		var folder *os.File
+		var unlock func()
 		if err == nil {
-			folder, err = os.Open(dir)
+			unlock, err = disk.LockDir(dir)
 		}
-		if errors.Is(err, fs.ErrNotExist) && !isDangling(dir) {
-			continue
-		} else if err != nil {
+		if err == nil {
+			tx.unlock = append(tx.unlock, unlock)
+		}
+		if !errors.Is(err, fs.ErrNotExist) || isDangling(dir) {
 			return err
-		}
-		if err = syscall.Flock(int(folder.Fd()), syscall.LOCK_EX); err == nil {
-			held, _ := folder.Stat()
-			if now, _ := os.Stat(dir); os.SameFile(held, now) {
-				tx.unlock = append(tx.unlock, func() { _ = folder.Close() })
-				return nil
-			}
-		}
-		_ = folder.Close()
-		if err != nil && !errors.Is(err, syscall.EINTR) {
-			return fmt.Errorf("lock %s: %w", dir, err)
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"context"
 	"errors"
 	"os"
 	"path/filepath"
@@ -8,6 +9,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 )
 
 type counter struct {
@@ -73,5 +75,29 @@ func TestLockSerialisesUpdates(t *testing.T) {
 	var record counter
 	if err := ReadRecord(path, 1, &record); err != nil || record.Count != 8 {
 		t.Errorf("got %+v, %v; want a count of 8", record, err)
+	}
+}
+
+func TestHeldLock(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "lock")
+	unlock, err := TryLock(path)
+	if err != nil || !IsLocked(path) {
+		t.Fatalf("got %v, and locked is %v", err, IsLocked(path))
+	}
+	if _, err := TryLock(path); !errors.Is(err, ErrLocked) {
+		t.Errorf("TryLock: got %v, want %v", err, ErrLocked)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
+	defer cancel()
+	if _, err := LockContext(ctx, path); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("LockContext: got %v, want it to give up", err)
+	}
+	time.AfterFunc(10*time.Millisecond, unlock)
+	if unlock, err = LockContext(t.Context(), path); err != nil {
+		t.Fatal(err)
+	}
+	if unlock(); IsLocked(path) {
+		t.Error("the lock outlived its holder")
 	}
 }

@@ -43,7 +43,7 @@ func (l *Library) write(ctx context.Context, args json.RawMessage, modelKey stri
 	}
 	c.hide(l.muted)
 
-	unlock, err := lock(ctx, filepath.Dir(e.path))
+	unlock, err := disk.LockContext(ctx, filepath.Join(filepath.Dir(e.path), ".lock")) // installs take it too
 	if err != nil {
 		return "", err
 	}
@@ -145,32 +145,4 @@ func endLine(text string) string {
 		return text
 	}
 	return text + "\n"
-}
-
-// lock takes the lock that installs take too, unless ctx ends first.
-func lock(ctx context.Context, dir string) (unlock func(), err error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
-	}
-	type outcome struct {
-		unlock func()
-		err    error
-	}
-	taken := make(chan outcome)
-	go func() {
-		unlock, err := disk.Lock(filepath.Join(dir, ".lock"))
-		select {
-		case taken <- outcome{unlock, err}:
-		case <-ctx.Done():
-			if err == nil {
-				unlock()
-			}
-		}
-	}()
-	select {
-	case got := <-taken:
-		return got.unlock, got.err
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	}
 }

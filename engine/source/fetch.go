@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"time"
 
 	"chi/engine/bundle"
@@ -58,7 +59,7 @@ func (f Fetcher) Refresh(ctx context.Context, listed Source) (Source, error) {
 		return listed, hint.With(fmt.Errorf("context %s has nothing to run", listed.Name),
 			"give it new text with chi context push %s", listed.Name)
 	}
-	unlock, err := listed.lock(ctx)
+	unlock, err := disk.LockContext(ctx, filepath.Join(listed.folder(), ".lock"))
 	if err != nil {
 		return listed, err
 	}

@@ -31,10 +31,10 @@ type Log struct {
 	// ID names the session, and Dir is its folder.
 	ID, Dir string
 
-	lock *os.File
-	mu   sync.Mutex
-	file *os.File
-	size int64 // of the whole lines
+	unlock func()
+	mu     sync.Mutex
+	file   *os.File
+	size   int64 // of the whole lines
 	// torn is true if a failed write may have left half a line after size.
 	torn bool
 	// dirty is true if something was written since the last sync, and anchored
@@ -85,11 +85,12 @@ func Open(sessions, id string) (*Log, *History, error) {
 }
 
 func (l *Log) open(flags int) (err error) {
-	if l.lock, err = claim(l.Dir); err != nil {
+	if l.unlock, err = claim(l.Dir); err != nil {
 		return err
 	}
 	if l.file, err = os.OpenFile(filepath.Join(l.Dir, logName), flags|os.O_WRONLY|os.O_APPEND, disk.FileMode); err != nil {
-		return errors.Join(err, l.lock.Close())
+		l.unlock()
+		return err
 	}
 	return nil
 }
@@ -182,13 +183,17 @@ func (l *Log) Sync() error {
 }
 
 // Close syncs the log, and lets another process become its writer.
-func (l *Log) Close() error { return errors.Join(l.Sync(), l.file.Close(), l.lock.Close()) }
+func (l *Log) Close() error {
+	defer l.unlock()
+	return errors.Join(l.Sync(), l.file.Close())
+}
 
 // Delete closes the log and removes the session's folder.
 func (l *Log) Delete() error {
 	// The log goes first, so that a crash leaves nothing that looks like a session.
 	err := os.Remove(l.file.Name())
-	return errors.Join(err, l.file.Close(), os.RemoveAll(l.Dir), l.lock.Close())
+	defer l.unlock()
+	return errors.Join(err, l.file.Close(), os.RemoveAll(l.Dir))
 }
 
 // Delete removes a stored session, whatever state its log is in. The error wraps ErrLive if it has a writer.
