@@ -33,7 +33,7 @@ const (
 // A child is a spawned process. Its output waits in the pipe until the script
 // reads it, so a talkative process is held up rather than buffered.
 type child struct {
-	process running
+	process proc.Running
 	stdin   io.WriteCloser
 	stdout  *os.File
 	stderr  *proc.Capture

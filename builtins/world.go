@@ -36,14 +36,7 @@ type Command struct {
 // A StandIn plays a process. What is written to it is a spawned one's input.
 type StandIn interface {
 	io.WriteCloser
-	running
-}
-
-// running is what ctx needs of a *proc.Process.
-type running interface {
-	Done() <-chan struct{}
-	Wait() proc.Exit
-	Stop()
+	proc.Running
 }
 
 // A fencedGrant is a grant whose paths are also held to a World's reach.

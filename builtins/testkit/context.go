@@ -116,7 +116,7 @@ func (in *instance) storePrevious(text *string) (string, error) {
 }
 
 // startCommand plays a provider's command line from the canned processes.
-func (in *instance) startCommand(ctx context.Context, spec proc.Spec) (source.Process, error) {
+func (in *instance) startCommand(ctx context.Context, spec proc.Spec) (proc.Running, error) {
 	argv := wordsOf(spec.Argv[len(spec.Argv)-1], spec.Env)
 	return in.startProcess(ctx, builtins.Command{Argv: argv, Dir: spec.Dir, Env: spec.Env, Stdout: spec.Stdout, Stderr: spec.Stderr})
 }

@@ -4,6 +4,7 @@
 package proc
 
 import (
+	"context"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -48,6 +49,16 @@ type Process struct {
 	signalled          chan struct{} // cuts a pause short
 	gone               chan struct{} // closed once nothing of the command runs
 }
+
+// Running is what following a command takes: a *Process, or what a bundle's tests play in its place.
+type Running interface {
+	Done() <-chan struct{}
+	Wait() Exit
+	Stop()
+}
+
+// A StandIn plays a command in place of starting it. ctx bounds only the call.
+type StandIn func(ctx context.Context, spec Spec) (Running, error)
 
 // Start starts a command that no Group owns. It outlives chi unless it is stopped.
 func Start(spec Spec) (*Process, error) {

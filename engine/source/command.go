@@ -14,13 +14,6 @@ import (
 	"chi/engine/proc"
 )
 
-// A Process is what a refresh needs of a *proc.Process.
-type Process interface {
-	Done() <-chan struct{}
-	Wait() proc.Exit
-	Stop()
-}
-
 // runForBundle runs a command that a verified bundle wrote.
 func (f Fetcher) runForBundle(ctx context.Context, source job, entry bundle.Entry, template string) (Output, error) {
 	if !entry.Bundle.Granted.Shell {
@@ -76,7 +69,7 @@ func (f Fetcher) run(ctx context.Context, source job, command string, env []stri
 	return parseOutput(stdout.data.Bytes())
 }
 
-func (f Fetcher) start(ctx context.Context, spec proc.Spec) (Process, error) {
+func (f Fetcher) start(ctx context.Context, spec proc.Spec) (proc.Running, error) {
 	if f.StandIn != nil {
 		return f.StandIn(ctx, spec)
 	}

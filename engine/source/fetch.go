@@ -27,7 +27,7 @@ type Fetcher struct {
 	RunScript func(ctx context.Context, entry bundle.Entry, script string, input ProviderInput) (json.RawMessage, error)
 	Group     *proc.Group
 	// StandIn, if set, plays each command in Group's place. The command line is the last of Argv.
-	StandIn func(context.Context, proc.Spec) (Process, error)
+	StandIn proc.StandIn
 	// Dir is where a command runs if its source has no folder of its own.
 	Dir string
 	// Env is as from proc.Environment.
