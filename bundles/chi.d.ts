@@ -511,7 +511,7 @@ declare module "chi" {
 
 // For test/**/*.test.{js,ts}, which chi bundle test runs.
 declare module "chi/test" {
-  import type { Card, Events, Level, McpResult, McpTool, Message, Scope } from "chi";
+  import type { Card, Events, Level, McpResult, McpTool, Message, Scope, Task } from "chi";
 
   /** Declares a test. A file's tests run one at a time, in order. */
   export const test: DeclareTest & { skip: DeclareTest };
@@ -574,7 +574,7 @@ declare module "chi/test" {
     replies?: Canned<ModelRequest, ModelReply>[] | ((request: ModelRequest) => ModelReply | Error | Promise<ModelReply | Error>);
     /** By "URL" or "METHOD URL", where * stands for any text. The longest key that fits wins. */
     fetch?: Record<string, Canned<FetchRequest, FetchReply>>;
-    /** For run and spawn, by the first words of argv, or "*". The longest key that fits wins. */
+    /** For run, spawn and tasks, by the first words of argv, or "*". The longest key that fits wins. */
     processes?: Record<string, Canned<ProcessRequest, ProcessReply>>;
     /** Results by tool name, made from the arguments: for execute, which never really runs, and for tools of others. */
     tools?: Record<string, Canned<any, string>>;
@@ -623,8 +623,8 @@ declare module "chi/test" {
         stdout?: string;
         stderr?: string;
         code?: number;
-        /** It goes on until it is stopped or times out. */
-        keepsRunning?: boolean;
+        /** It goes on until it is stopped or times out, or until this promise is fulfilled. */
+        keepsRunning?: boolean | Promise<unknown>;
         /** Gives a spawned process's output for each write. It then runs until its input is closed. */
         onInput?(text: string): string | void | Promise<string | void>;
       };
@@ -641,7 +641,9 @@ declare module "chi/test" {
     /** Runs a line such as "/cap 2", and gives the text that it shows. Rejects if the command throws. "/reload" starts the bundle afresh. */
     command(line: string): Promise<string>;
     /** Runs an event's handlers, and gives what they asked for. Fields that are left out get plain values. */
-    fire<Name extends keyof Events>(event: Name, payload?: Partial<Events[Name]>): Promise<Effect[]>;
+    fire<Name extends keyof Events>(event: Name, payload?: Name extends "task_finished" ? { task?: Partial<Task> } : Partial<Events[Name]>): Promise<Effect[]>;
+    /** Waits, by id or name, until a task has ended and its `task_finished` handlers have run, or its watch has succeeded. */
+    task(id: string): Promise<Task>;
     /** Runs a turn and those that continue it, and gives the last. `replies` come before the setup's. */
     turn(prompt: string, replies?: Canned<ModelRequest, ModelReply>[]): Promise<Turn>;
     /** Runs the bundle's provider for a URL once, and attaches nothing. Rejects where a refresh would fail. */

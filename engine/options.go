@@ -11,6 +11,7 @@ import (
 	"chi/engine/link"
 	"chi/engine/memory"
 	"chi/engine/model"
+	"chi/engine/proc"
 	"chi/engine/script"
 	"chi/engine/store"
 )
@@ -45,6 +46,8 @@ type Options struct {
 	NoScripts bool
 	// NoPolling leaves the refreshing of attached context to others.
 	NoPolling bool
+	// TaskStandIn, if set, plays the commands of background tasks.
+	TaskStandIn proc.StandIn
 	// Settings lie over the bundles' settings in Config.
 	Settings map[string]config.Settings
 	// Compiled, if set, keeps compiled scripts in place of the state folder.

@@ -29,7 +29,7 @@ func (s *Session) Tasks() *task.Manager { return s.tasks }
 func (s *Session) openTasks() {
 	s.tasks = task.Open(task.Options{
 		Dir: s.Dir(), Cwd: s.Project().Cwd, Home: s.Dirs().Home, Executable: s.options.Executable, Env: s.childEnv,
-		Config: s.options.Config.Tasks, Now: s.options.Now, Log: s.Log("tasks"),
+		Config: s.options.Config.Tasks, Now: s.options.Now, Log: s.Log("tasks"), StandIn: s.options.TaskStandIn,
 		Emit: s.emit, Finished: s.taskFinished, News: s.inbox.nudge, Warn: s.warn,
 	})
 	s.feeds = append(s.feeds, feed{s.tasks, event.FromTask})

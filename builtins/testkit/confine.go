@@ -27,6 +27,7 @@ func isConfined(method string) bool {
 		"store.get", "store.set", "store.delete",
 		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
 		"fetch", "process.run", "process.spawn", "mcp.servers", "mcp.tools", "mcp.call",
+		"tasks.start", "tasks.wait", "tasks.logs", "tasks.list", "tasks.kill", // the session's tasks are canned processes
 		"context.attach", "context.list", "context.declined", // the session polls nothing
 		"sessions.fork", "sessions.send", "sessions.read", "sessions.children", // the session has no courier
 	}, method)
@@ -37,6 +38,7 @@ func (in *instance) bind(session *engine.Session, b *bundle.Bundle, g *grant.Gra
 	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach, MCP: cannedServers{in}}.Bind(session, b, g)
 	refuseUnknown(api.Methods, in.fault)
 	api.Methods["context.attach"] = in.recordingSources(session, api.Methods["context.attach"])
+	api.Methods["tasks.start"] = in.holdingTasksBack(api.Methods["tasks.start"])
 	api.Methods["steer"] = in.recording("steers", api.Methods["steer"])
 	api.Methods["stopTurn"] = in.recording("stops", api.Methods["stopTurn"])
 	maps.Copy(api.Methods, logMethods(func(entry logEntry) {

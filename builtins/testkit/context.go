@@ -2,7 +2,6 @@ package testkit
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -10,15 +9,10 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
-	"mvdan.cc/sh/v3/syntax"
-
-	"chi/builtins"
 	"chi/engine"
 	"chi/engine/bundle"
 	"chi/engine/disk"
 	"chi/engine/hint"
-	"chi/engine/proc"
 	"chi/engine/script"
 	"chi/engine/source"
 )
@@ -113,30 +107,4 @@ func (in *instance) storePrevious(text *string) (string, error) {
 	}
 	path := filepath.Join(dir, "previous.txt")
 	return path, os.WriteFile(path, []byte(*text), disk.FileMode)
-}
-
-// startCommand plays a provider's command line from the canned processes.
-func (in *instance) startCommand(ctx context.Context, spec proc.Spec) (proc.Running, error) {
-	argv := wordsOf(spec.Argv[len(spec.Argv)-1], spec.Env)
-	return in.startProcess(ctx, builtins.Command{Argv: argv, Dir: spec.Dir, Env: spec.Env, Stdout: spec.Stdout, Stderr: spec.Stderr})
-}
-
-// wordsOf returns the arguments that a shell would make of a plain command, and sh -c LINE for any other.
-func wordsOf(line string, env []string) []string {
-	whole := []string{"sh", "-c", line}
-	file, err := syntax.NewParser().Parse(strings.NewReader(line), "cmd")
-	if err != nil || len(file.Stmts) != 1 {
-		return whole
-	}
-	call, isCall := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !isCall || len(call.Assigns) > 0 || len(file.Stmts[0].Redirs) > 0 {
-		return whole
-	}
-	// It runs nothing: a command substitution is an error too.
-	noProcesses := func(*syntax.ProcSubst) (string, error) { return "", errors.ErrUnsupported }
-	words, err := expand.Fields(&expand.Config{Env: expand.ListEnviron(env...), ProcSubst: noProcesses}, call.Args...)
-	if err != nil {
-		return whole
-	}
-	return words
 }

@@ -44,6 +44,8 @@ type instance struct {
 	released atomic.Bool
 	// answering counts the goroutines that answer for the user.
 	answering sync.WaitGroup
+	// startingTasks is shared by each ctx.tasks.start until it has been answered.
+	startingTasks sync.RWMutex
 
 	// Only observe uses these.
 	turn     *turnRecord        // the running one, or nil
@@ -83,7 +85,7 @@ func (in *instance) start(ctx context.Context, given setup) error {
 		Dirs: in.dirs, Project: in.project, Config: config.Default(), Bundles: entries, Registry: registry,
 		Env:        config.Environ{"HOME=" + in.dirs.Home, "TMPDIR=" + in.dirs.Temp},
 		Model:      model.Model{Provider: in, Name: modelName, Key: modelKey, Scripted: true},
-		Executable: in.Executable, Compiled: in.compiled, Bind: in.bind, Attended: given.Attended, NoPolling: true,
+		Executable: in.Executable, Compiled: in.compiled, Bind: in.bind, Attended: given.Attended, NoPolling: true, TaskStandIn: in.startTask,
 		Observe: func(e event.Event) { in.observe(e, session, given.Attended) },
 		Log:     slog.New(slog.DiscardHandler), Now: in.Now,
 	}

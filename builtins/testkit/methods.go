@@ -21,7 +21,7 @@ func (r *runner) methods() map[string]script.Method {
 	methods["kit.load"] = r.method((*attempt).create, (*instance).load)
 	for name, run := range map[string]step{
 		"tool": (*instance).tool, "toolCall": (*instance).toolCall, "command": (*instance).command,
-		"fire": (*instance).fire, "turn": (*instance).runTurn, "provider": (*instance).provider,
+		"fire": (*instance).fire, "turn": (*instance).runTurn, "provider": (*instance).provider, "task": (*instance).awaitTask,
 		"read": (*instance).read, "write": (*instance).write, "close": (*instance).close,
 	} {
 		methods["kit."+name] = r.method((*attempt).existing, run)

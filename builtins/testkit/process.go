@@ -15,11 +15,14 @@ const maxUnreadReplies = 1024
 
 // A cannedProcess plays a process from its canned reply.
 type cannedProcess struct {
-	in    *instance
-	reply struct {
+	in      *instance
+	command builtins.Command
+	reply   struct {
 		ID, Code              int
 		Stdout, Stderr        string
 		KeepsRunning, Listens bool
+		// Awaits is true if the process ends once a promise of the test's has settled.
+		Awaits bool
 	}
 	life       context.Context
 	stop       context.CancelFunc
@@ -31,6 +34,16 @@ type cannedProcess struct {
 }
 
 func (in *instance) startProcess(ctx context.Context, command builtins.Command) (builtins.StandIn, error) {
+	p, err := in.newProcess(ctx, command)
+	if err != nil {
+		return nil, err
+	}
+	go p.run()
+	return p, nil
+}
+
+// newProcess gets the reply to a command. The caller must then call run.
+func (in *instance) newProcess(ctx context.Context, command builtins.Command) (*cannedProcess, error) {
 	argv, env := []string{}, map[string]string{}
 	for _, word := range command.Argv {
 		if rest, found := strings.CutPrefix(word, in.bundle.Dir+"/"); found {
@@ -42,25 +55,27 @@ func (in *instance) startProcess(ctx context.Context, command builtins.Command) 
 		name, value, _ := strings.Cut(entry, "=")
 		env[name] = value
 	}
-	p := &cannedProcess{in: in, replies: make(chan string, maxUnreadReplies), inputEnded: make(chan struct{}), done: make(chan struct{})}
+	p := &cannedProcess{in: in, command: command, replies: make(chan string, maxUnreadReplies), inputEnded: make(chan struct{}), done: make(chan struct{})}
 	if err := in.ask(ctx, "process", map[string]any{"argv": argv, "cwd": command.Dir, "env": env, "stdin": command.Stdin}, &p.reply); err != nil {
 		return nil, err
 	}
 	p.life, p.stop = context.WithCancel(in.ctx)
 	p.endInput = sync.OnceFunc(func() { close(p.inputEnded) })
-	go func() {
-		defer close(p.done)
-		defer p.stop()
-		p.exit = proc.Exit{Code: p.reply.Code}
-		if stopped := !p.play(command); stopped {
-			p.exit = proc.Exit{Code: -1, Signal: "SIGTERM", Stopped: true}
-		}
-	}()
 	return p, nil
 }
 
+func (p *cannedProcess) run() {
+	defer close(p.done)
+	defer p.stop()
+	p.exit = proc.Exit{Code: p.reply.Code}
+	if stopped := !p.play(); stopped {
+		p.exit = proc.Exit{Code: -1, Signal: "SIGTERM", Stopped: true}
+	}
+}
+
 // play writes the output, and reports whether the process ended by itself.
-func (p *cannedProcess) play(command builtins.Command) bool {
+func (p *cannedProcess) play() bool {
+	command := p.command
 	if pipe, ok := command.Stdout.(io.Closer); ok { // frees a write that nobody reads
 		defer context.AfterFunc(p.life, func() { _ = pipe.Close() })()
 	}
@@ -77,7 +92,9 @@ func (p *cannedProcess) play(command builtins.Command) bool {
 			return false
 		}
 	}
-	if p.reply.KeepsRunning {
+	if p.reply.Awaits {
+		_ = p.in.ask(p.life, "processEnd", p.reply.ID, new(bool)) // a rejection has failed the test
+	} else if p.reply.KeepsRunning {
 		<-p.life.Done()
 	}
 	return p.life.Err() == nil

@@ -80,8 +80,12 @@ func TestShippedBundlesInstallFromTheBinary(t *testing.T) {
 
 func TestTheKitAgainstItsOwnTests(t *testing.T) {
 	t.Parallel()
-	mustPass(t, newSuite(t, "testdata/world"))
-	mustPass(t, newSuite(t, "testdata/context"))
+	for _, name := range []string{"world", "context", "tasks"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			mustPass(t, newSuite(t, "testdata/"+name))
+		})
+	}
 }
 
 func smallBundle(tb testing.TB) string {

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"net"
 	"os"
 	"path/filepath"
 	"time"
@@ -42,8 +43,8 @@ func supervisorEnv() []string {
 
 // launch makes the task's folder and starts its supervisor. After an error
 // nothing has run, and nothing is left.
-func (o Options) launch(r record, env []string) (folder, *link, error) {
-	f := folder(filepath.Join(o.Dir, tasksName, r.ID))
+func (m *Manager) launch(r record, env []string) (folder, *link, error) {
+	f := folder(filepath.Join(m.options.Dir, tasksName, r.ID))
 	root := filepath.Dir(string(f))
 	err := errors.Join(os.MkdirAll(root, disk.DirMode), refuseLink(root))
 	if err == nil {
@@ -52,21 +53,29 @@ func (o Options) launch(r record, env []string) (folder, *link, error) {
 	if err != nil {
 		return f, nil, hint.With(fmt.Errorf("make the task's folder: %w", err), "the session's folder must be writable, and its disk have room")
 	}
-	link, err := o.startSupervisor(f, r, env)
+	order := order{Definition: r.Definition, MaxOutput: int64(m.options.Config.OutputMB) << 20}
+	for _, variable := range env {
+		order.Env = append(order.Env, []byte(variable))
+	}
+	start := m.startSupervisor
+	if m.options.StandIn != nil {
+		start = m.superviseStandIn
+	}
+	link, err := start(f, r, order)
 	if err != nil {
 		return f, nil, errors.Join(fmt.Errorf("start the task's supervisor: %w", err), os.RemoveAll(string(f)))
 	}
 	return f, link, nil
 }
 
-func (o Options) startSupervisor(f folder, r record, env []string) (*link, error) {
+func (m *Manager) startSupervisor(f folder, r record, order order) (*link, error) {
 	// The socket comes before the record, so a task with a record and nobody listening is lost.
 	socket, err := f.listen()
 	if err != nil {
 		return nil, hint.With(err, "point XDG_STATE_HOME at a disk that can hold Unix sockets")
 	}
 	defer socket.Close()
-	output, err := os.OpenFile(f.file(outputName), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_APPEND, disk.FileMode)
+	output, err := f.createOutput()
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +86,7 @@ func (o Options) startSupervisor(f folder, r record, env []string) (*link, error
 	}
 	defer orders.Close() // a supervisor that gets no order exits
 	_, err = proc.Start(proc.Spec{
-		Argv: []string{proc.OwnBinary(o.Executable), supervisorCommand, string(f)}, Dir: "/", Env: supervisorEnv(),
+		Argv: []string{proc.OwnBinary(m.options.Executable), supervisorCommand, string(f)}, Dir: "/", Env: supervisorEnv(),
 		Stderr: output, ExtraFiles: []*os.File{socket, theirs},
 	})
 	theirs.Close()
@@ -92,12 +101,37 @@ func (o Options) startSupervisor(f folder, r record, env []string) (*link, error
 	if link == nil {
 		return nil, errors.Join(errors.New("its socket does not answer"), err)
 	}
-	order := order{Definition: r.Definition, MaxOutput: int64(o.Config.OutputMB) << 20}
-	for _, variable := range env {
-		order.Env = append(order.Env, []byte(variable))
-	}
 	if err := errors.Join(orders.SetWriteDeadline(time.Now().Add(patience)), json.NewEncoder(orders).Encode(order)); err != nil {
 		return nil, errors.Join(err, link.Close())
 	}
 	return link, nil
+}
+
+// superviseStandIn runs the supervisor on a goroutine, with a pipe for its socket.
+func (m *Manager) superviseStandIn(f folder, r record, order order) (*link, error) {
+	if err := f.save(r); err != nil {
+		return nil, err
+	}
+	output, err := f.createOutput()
+	if err != nil {
+		return nil, err
+	}
+	s := newSupervisor(f, order, output)
+	s.standIn = func(spec proc.Spec) (proc.Running, error) { return m.options.StandIn(m.life, spec) }
+	ours, theirs := net.Pipe()
+	m.work.Go(func() {
+		// A pipe has no buffer, so a stop that waits for a slow stand-in must not hold up the reading.
+		s.board.attend(theirs, func(kind KillKind) { m.work.Go(func() { s.stop(kind) }) })
+		s.stop(ByShutdown)
+	})
+	m.work.Go(func() {
+		defer theirs.Close()
+		defer output.Close()
+		_ = s.seeThrough() // the Manager saves an end that it finds unsaved, or warns
+	})
+	return &link{ours}, nil
+}
+
+func (f folder) createOutput() (*os.File, error) {
+	return os.OpenFile(f.file(outputName), os.O_CREATE|os.O_EXCL|os.O_WRONLY|os.O_APPEND, disk.FileMode)
 }

@@ -16,7 +16,7 @@ import (
 	"chi/engine/proc"
 )
 
-// Options are what a Manager needs of its session. None may be left out.
+// Options are what a Manager needs of its session. Only StandIn may be left out.
 type Options struct {
 	// Dir is the session's folder, as an absolute path. Task files go below it.
 	Dir       string
@@ -27,6 +27,8 @@ type Options struct {
 	Config     config.Tasks
 	Now        func() time.Time
 	Log        *slog.Logger
+	// StandIn, if set, plays each command. No process starts then, and a task ends with its Manager.
+	StandIn proc.StandIn
 
 	// The callbacks may be called from any goroutine, from Open until Close returns.
 
@@ -146,7 +148,7 @@ func (m *Manager) add(definition Definition, env []string) (*entry, error) {
 		return nil, hint.With(fmt.Errorf("%d tasks are live, which is the limit", live), "wait for one or kill one, or raise tasks.max_live in config.yml")
 	}
 	first := record{pending(), definition}
-	folder, link, err := m.options.launch(first, env)
+	folder, link, err := m.launch(first, env)
 	if err != nil {
 		return nil, err
 	}

@@ -55,7 +55,7 @@ func (f folder) connect() (*link, error) {
 
 // A link is an observer's connection to a supervisor. One goroutine may read
 // it while others kill or close.
-type link struct{ *net.UnixConn }
+type link struct{ net.Conn }
 
 // reports yields the supervisor's reports, the first at once, and then closes
 // the link. Unless ctx or Close cut it short, the supervisor is then done with

@@ -36,6 +36,8 @@ func SupervisorMain(args []string, stderr io.Writer) int {
 // A supervisor runs one command.
 type supervisor struct {
 	Definition
+	env      []string
+	standIn  func(proc.Spec) (proc.Running, error) // nil for a real command
 	board    *board
 	stopping chan struct{} // closed with the first reason to stop
 
@@ -44,6 +46,19 @@ type supervisor struct {
 	reason  KillKind
 	output  output
 	matcher *watch.Matcher // nil unless a watch is undecided
+}
+
+// newSupervisor takes over a task whose first record is saved.
+func newSupervisor(f folder, order order, outputFile io.Writer) *supervisor {
+	s := &supervisor{
+		Definition: order.Definition, stopping: make(chan struct{}), report: pending(),
+		output: output{file: outputFile, limit: order.MaxOutput, tail: proc.NewCapture(2<<10, proc.KeepTail)},
+	}
+	for _, variable := range order.Env {
+		s.env = append(s.env, string(variable))
+	}
+	s.board = newBoard(f, record{s.report, s.Definition})
+	return s
 }
 
 func supervise(f folder, outputFile io.Writer) error {
@@ -62,47 +77,43 @@ func supervise(f folder, outputFile io.Writer) error {
 	if err := errors.Join(json.NewDecoder(orders).Decode(&order), orders.Close(), socket.Close()); err != nil {
 		return fmt.Errorf("chi ended before it said what to run: %w", err)
 	}
-	s := &supervisor{
-		Definition: order.Definition, stopping: make(chan struct{}),
-		report: pending(),
-		output: output{file: outputFile, limit: order.MaxOutput, tail: proc.NewCapture(2<<10, proc.KeepTail)},
-	}
-	s.board = newBoard(f, record{s.report, s.Definition})
+	s := newSupervisor(f, order, outputFile)
 	go s.board.serve(listener, s.stop)
 	go func() {
 		<-signals
 		s.stop(ByShutdown)
 	}()
-
-	env := make([]string, len(order.Env))
-	for i, variable := range order.Env {
-		env[i] = string(variable)
-	}
-	process := s.run(env)
-	err = s.board.close()
-	if process != nil {
-		process.Stop() // what the command left in the background ends with it
-	}
+	err = s.seeThrough()
 	_ = os.Remove(f.file(socketName)) // one that stays only refuses connections
 	return err
 }
 
+// seeThrough returns once the final record is saved, and nothing of the command runs.
+func (s *supervisor) seeThrough() error {
+	process := s.run()
+	err := s.board.close()
+	if process != nil {
+		process.Stop() // what the command left in the background ends with it
+	}
+	return err
+}
+
 // run returns once the final report is posted. The process is nil if it never started.
-func (s *supervisor) run(env []string) *proc.Process {
+func (s *supervisor) run() proc.Running {
 	select {
 	case <-time.After(config.Millis(s.DelayMs).Duration()):
 	case <-s.stopping:
 	}
-	process := s.start(env)
+	process := s.start()
 	if process == nil {
 		s.finish(proc.Exit{Code: -1, Stopped: true})
 		return nil
 	}
 	if s.TimeoutMs > 0 {
-		time.AfterFunc(config.Millis(s.TimeoutMs).Duration(), func() { s.stop(ByTimeout) })
+		defer time.AfterFunc(config.Millis(s.TimeoutMs).Duration(), func() { s.stop(ByTimeout) }).Stop()
 	}
 	if s.Watch != nil && s.Watch.TimeoutMs > 0 {
-		time.AfterFunc(config.Millis(s.Watch.TimeoutMs).Duration(), s.expireWatch)
+		defer time.AfterFunc(config.Millis(s.Watch.TimeoutMs).Duration(), s.expireWatch).Stop()
 	}
 	select {
 	case <-process.Done():
@@ -113,7 +124,7 @@ func (s *supervisor) run(env []string) *proc.Process {
 	return process
 }
 
-func (s *supervisor) start(env []string) (process *proc.Process) {
+func (s *supervisor) start() (process proc.Running) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.reason != "" {
@@ -123,17 +134,31 @@ func (s *supervisor) start(env []string) (process *proc.Process) {
 	if s.Watch != nil {
 		s.matcher, err = watch.New(*s.Watch)
 	}
-	spec, started := s.process(env), time.Now()
-	if spec.Stdout, spec.Stderr = s, s; err == nil {
-		process, err = proc.Start(spec)
+	started := time.Now()
+	if err == nil {
+		process, s.report.Leader, err = s.spawn()
 	}
 	if err != nil {
 		s.report.FailureKind, s.report.Error, s.matcher = StartError, plain.Clip(hint.Text(err), 500), nil
 		return nil
 	}
-	s.report.Status, s.report.Started, s.report.Leader = Running, started, process.Leader()
+	s.report.Status, s.report.Started = Running, started
 	s.board.post(s.report)
 	return process
+}
+
+func (s *supervisor) spawn() (proc.Running, proc.Identity, error) {
+	spec := s.process(s.env)
+	spec.Stdout, spec.Stderr = s, s
+	if s.standIn != nil {
+		played, err := s.standIn(spec)
+		return played, proc.Identity{}, err
+	}
+	process, err := proc.Start(spec)
+	if err != nil {
+		return nil, proc.Identity{}, err
+	}
+	return process, process.Leader(), nil
 }
 
 func (s *supervisor) stop(reason KillKind) {

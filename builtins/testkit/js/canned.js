@@ -76,8 +76,8 @@ function toResponse(reply) {
 export function cannedWorld(setup, requests) {
   const answers = sequence(setup.answers);
   const replies = sequence(setup.replies);
-  /** By the index of their process's request. @type {((text: string) => unknown)[]} */
-  const listeners = [];
+  /** The replies to processes, by the index of their request. @type {{keepsRunning?: unknown, onInput?(text: string): unknown}[]} */
+  const processes = [];
 
   /** @param {unknown} canned @param {unknown} request @param {(reply: any) => unknown} convert @param {() => Error} lack */
   async function play(canned, request, convert, lack) {
@@ -90,8 +90,9 @@ export function cannedWorld(setup, requests) {
   function toProcess(reply, id) {
     if (typeof reply === "string") reply = { stdout: reply };
     checkKeys("a reply to a process", reply, ["stdout", "stderr", "code", "keepsRunning", "onInput"]);
-    listeners[id] = reply.onInput;
-    return { id, stdout: reply.stdout, stderr: reply.stderr, code: reply.code, keepsRunning: !!reply.keepsRunning, listens: !!reply.onInput };
+    processes[id] = reply;
+    const { stdout, stderr, code, keepsRunning, onInput } = reply;
+    return { id, stdout, stderr, code, keepsRunning: !!keepsRunning, awaits: keepsRunning instanceof Promise, listens: !!onInput };
   }
 
   /** @type {Record<string, (request: any) => Promise<unknown>>} */
@@ -121,7 +122,11 @@ export function cannedWorld(setup, requests) {
     },
     async input({ id, text }) {
       requests.processes[id].stdin += text;
-      return String((await listeners[id]?.(text)) ?? "");
+      return String((await processes[id].onInput?.(text)) ?? "");
+    },
+    async processEnd(id) {
+      await processes[id].keepsRunning;
+      return true;
     },
     tool({ name, args }) {
       const lack = () => missing(`${name} ${stringify(args)}`, `load({ tools: { ${stringify(name)}: (args) => "…" } })`);

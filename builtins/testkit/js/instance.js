@@ -4,6 +4,9 @@ import { cannedServers } from "./mcp.js";
 
 const SETUP_KEYS = ["settings", "files", "repo", "env", "answers", "replies", "fetch", "processes", "tools", "mcp", "providers", "declined"];
 
+/** @type {import("chi").Task} */
+const PLAIN_TASK = { id: "00000000", name: "", bundle: null, status: "completed", exitCode: 0, signal: null, killKind: null, failureKind: null, watchResult: null, error: null, elapsedMs: 0 };
+
 /** What a fired event carries unless the test says otherwise. @param {string} cwd @returns {Record<string, object>} */
 const plainEvents = (cwd) => ({
   session_start: { reason: "new" },
@@ -15,6 +18,7 @@ const plainEvents = (cwd) => ({
   generation_progress: { text: "", thinking: "" },
   before_tool_call: { tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd } },
   after_tool_call: { tool: "", args: {}, status: "ok", result: "", durationMs: 0 },
+  task_finished: { task: PLAIN_TASK },
 });
 
 /** @param {any} setup */
@@ -81,7 +85,11 @@ export class Link {
       tool: (name, args = {}) => this.call("tool", name, args),
       toolCall: (name, args = {}) => this.call("toolCall", name, args),
       command: (line) => this.call("command", line),
-      fire: (event, payload) => this.call("fire", event, { ...plainEvents(cwd)[event], ...payload }),
+      fire: (event, /** @type {any} */ payload) => {
+        const task = payload?.task && { task: { ...PLAIN_TASK, ...payload.task } };
+        return this.call("fire", event, { ...plainEvents(cwd)[event], ...payload, ...task });
+      },
+      task: (id) => this.call("task", id),
       turn: (prompt, replies) => this.turn(prompt, replies),
       provider: async (url, options = {}) => {
         checkKeys("provider's options", options, ["previous"]);
