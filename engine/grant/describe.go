@@ -21,7 +21,7 @@ func (g *Grant) describe(all bool) []string {
 	var lines []string
 	say := func(granted bool, words ...string) {
 		if granted {
-			lines = append(lines, oneLine(strings.Join(words, " ")))
+			lines = append(lines, plain.VisibleLine(strings.Join(words, " ")))
 		}
 	}
 	for _, entry := range g.asked.Read {
@@ -114,9 +114,4 @@ func orIdle(description, entry string, idle error) string {
 		return fmt.Sprintf("%s (nothing for now: %v)", entry, idle)
 	}
 	return description
-}
-
-// oneLine spells out whatever could hide text or start a line of its own.
-func oneLine(text string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", `\t`, "\u2028", `\u2028`, "\u2029", `\u2029`).Replace(plain.Visible(text))
 }

@@ -87,7 +87,7 @@ func checkEntries(at yamlfile.Value, entries []string, check func(string) error)
 			return hint.With(item.Errorf("an entry is empty"), "remove it")
 		case len(entry) > maxEntryBytes:
 			return item.Errorf("an entry is longer than %d bytes", maxEntryBytes)
-		case oneLine(entry) != entry:
+		case plain.VisibleLine(entry) != entry:
 			return item.Errorf("%q holds a control character", plain.Clip(entry, 80))
 		case entry == "true" || entry == "false":
 			return hint.With(item.Errorf("want a list, got %s", entry), "name each thing that the bundle needs, or remove the key")

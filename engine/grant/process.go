@@ -8,6 +8,7 @@ import (
 
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/plain"
 )
 
 // Run judges starting argv in resolvedCwd with the variables setNames set by the bundle.
@@ -23,7 +24,7 @@ func (g *Grant) Run(argv []string, resolvedCwd string, setNames []string) error 
 	}
 	for _, name := range setNames {
 		if err := g.Env(name); err != nil {
-			return hint.With(&Error{"no permission to set " + oneLine(name)}, "%s", hint.Of(err))
+			return hint.With(&Error{"no permission to set " + plain.VisibleLine(name)}, "%s", hint.Of(err))
 		}
 	}
 	return nil

@@ -108,6 +108,7 @@ func hasSubcommand(c *shell.Command, group string, verbs ...string) bool {
 	return len(c.Operands) > 1 && c.Operands[0] == group && (slices.Contains(verbs, c.Operands[1]) || shell.Vague(c.Operands[1]))
 }
 
+// detail makes part of a call fit to stand in a vote's reason.
 func detail(text string) string {
-	return strings.ReplaceAll(plain.Visible(shell.Display(plain.Clip(text, maxDetailBytes))), "\n", `\n`)
+	return plain.VisibleLine(shell.Display(plain.Clip(text, maxDetailBytes)))
 }

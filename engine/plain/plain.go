@@ -48,6 +48,15 @@ func Visible(s string) string {
 	return out.String()
 }
 
+// VisibleLine is Visible that also spells out tabs and line breaks, so that s
+// cannot pose as another line or column.
+func VisibleLine(s string) string {
+	if s = Visible(s); !strings.ContainsAny(s, "\n\t\u2028\u2029") {
+		return s
+	}
+	return strings.NewReplacer("\n", `\n`, "\t", `\t`, "\u2028", `\u2028`, "\u2029", `\u2029`).Replace(s)
+}
+
 // ShellQuote returns s in single quotes, as one word that a shell takes literally.
 func ShellQuote(s string) string { return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'" }
 

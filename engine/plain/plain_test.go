@@ -74,3 +74,10 @@ func TestFrameCannotBeClosedFromInside(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestVisibleLine(t *testing.T) {
+	t.Parallel()
+	if got, want := VisibleLine("é\n\t\u2028\x1b[2J\u202e"), `é\n\t\u2028\x1b[2J\u202e`; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}

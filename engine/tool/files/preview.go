@@ -57,12 +57,9 @@ func diff(from, to, before, after string) string {
 	if len(after) > maxDiffed {
 		return undiffed(from, to)
 	}
-	return strings.ToValidUTF8(udiff.Unified(label(from), label(to), before, after), "\uFFFD")
+	return strings.ToValidUTF8(udiff.Unified(plain.VisibleLine(from), plain.VisibleLine(to), before, after), "\uFFFD")
 }
 
 func undiffed(from, to string) string {
-	return fmt.Sprintf("--- %s\n+++ %s\n\\ No diff: the file is not text, or is over %s\n", label(from), label(to), disk.Size(maxDiffed))
+	return fmt.Sprintf("--- %s\n+++ %s\n\\ No diff: the file is not text, or is over %s\n", plain.VisibleLine(from), plain.VisibleLine(to), disk.Size(maxDiffed))
 }
-
-// label keeps a file's name from passing for lines of the diff.
-func label(path string) string { return strings.ReplaceAll(plain.Visible(path), "\n", `\n`) }

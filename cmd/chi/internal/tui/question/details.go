@@ -12,15 +12,11 @@ import (
 // maxDiffLines is how much of a diff an approval shows. It counts the rest.
 const maxDiffLines = 2000
 
-func oneLine(text string) string {
-	return strings.NewReplacer("\n", `\n`, "\t", " ").Replace(plain.Visible(text))
-}
-
 // Title says in a line who asks what.
 func (f *Form) Title() string {
 	title := plain.Line(cmp.Or(f.Header, f.Text), 300)
 	if f.Approval != nil {
-		title = "Allow this call of " + oneLine(f.Approval.Tool) + "?"
+		title = "Allow this call of " + plain.VisibleLine(f.Approval.Tool) + "?"
 	}
 	return f.heading(title)
 }
@@ -28,10 +24,10 @@ func (f *Form) Title() string {
 func (f *Form) heading(title string) string {
 	title = style.Bold.Paint(title)
 	if f.Bundle != "" {
-		title = style.Magenta.Paint("["+oneLine(f.Bundle)+"]") + " " + title
+		title = style.Magenta.Paint("["+plain.VisibleLine(f.Bundle)+"]") + " " + title
 	}
 	if f.Delegate != "" {
-		title += style.Dim.Paint(" (asked in the delegate " + oneLine(f.Delegate) + ")")
+		title += style.Dim.Paint(" (asked in the delegate " + plain.VisibleLine(f.Delegate) + ")")
 	}
 	return style.Yellow.Paint("?") + " " + title
 }
@@ -80,15 +76,15 @@ func approval(a *event.Approval, width int) []string {
 	field := func(name, value string) {
 		lines = append(lines, style.Hang(style.Dim.Paint(style.Pad("  "+name, 10)), value, width)...)
 	}
-	field("folder", oneLine(a.Folder))
-	field("reason", oneLine(a.Reason))
+	field("folder", plain.VisibleLine(a.Folder))
+	field("reason", plain.VisibleLine(a.Reason))
 	if a.Protected {
-		field("rule", oneLine(a.Rule)+style.Red.Paint(" (protected)"))
+		field("rule", plain.VisibleLine(a.Rule)+style.Red.Paint(" (protected)"))
 	} else {
-		field("rule", oneLine(a.Rule))
+		field("rule", plain.VisibleLine(a.Rule))
 	}
 	for _, also := range a.Also {
-		field("also", oneLine(also))
+		field("also", plain.VisibleLine(also))
 	}
 	return lines
 }
@@ -100,7 +96,7 @@ func (f *Form) Outcome(end event.QuestionEnd, width int) []string {
 	case end.Freeform != "":
 		outcome = plain.Line(end.Freeform, 300)
 	case len(end.Selected) > 0 && end.Selected[0] < len(f.Options):
-		outcome = oneLine(f.Options[end.Selected[0]])
+		outcome = plain.VisibleLine(f.Options[end.Selected[0]])
 	}
 	return style.Prefix("", "  ", style.Wrap(f.Title()+style.Dim.Paint(" → ")+outcome, width-2))
 }

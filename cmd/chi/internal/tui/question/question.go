@@ -12,6 +12,7 @@ import (
 	"chi/cmd/chi/internal/tui/picker"
 	"chi/cmd/chi/internal/tui/style"
 	"chi/engine/event"
+	"chi/engine/plain"
 )
 
 // A Form is an open question and the answer so far. Only Enter answers it.
@@ -28,7 +29,7 @@ type Form struct {
 func New(q event.Question, suggest bool) *Form {
 	f := &Form{Question: q}
 	for i, option := range q.Options {
-		f.options.Items = append(f.options.Items, picker.Item{Label: fmt.Sprintf("%d. %s", i+1, oneLine(option))})
+		f.options.Items = append(f.options.Items, picker.Item{Label: fmt.Sprintf("%d. %s", i+1, plain.VisibleLine(option))})
 	}
 	if !suggest || q.UserOnly || q.Approval != nil && q.Approval.Protected {
 		f.Unmark()
