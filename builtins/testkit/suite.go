@@ -115,9 +115,9 @@ func readTestFolder(dir string) (map[string][]byte, error) {
 			return nil
 		case err != nil:
 			return err
-		case entry.IsDir() && isLitter(entry.Name()):
+		case entry.IsDir() && tree.IsLitter(entry.Name()):
 			return fs.SkipDir
-		case entry.IsDir() || isLitter(entry.Name()):
+		case entry.IsDir() || tree.IsLitter(entry.Name()) || tree.IsBackup(entry.Name()):
 			return nil
 		case !entry.Type().IsRegular():
 			return hint.With(fmt.Errorf("%s is a link, or no regular file", file), "put a copy in its place")
@@ -131,9 +131,4 @@ func readTestFolder(dir string) (map[string][]byte, error) {
 		return err
 	})
 	return files, err
-}
-
-// isLitter reports whether a file or folder of that name is an editor's or a tool's, and not the author's.
-func isLitter(name string) bool {
-	return strings.HasPrefix(name, ".") || strings.HasPrefix(name, "#") || strings.HasSuffix(name, "~") || name == "node_modules"
 }

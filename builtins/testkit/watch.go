@@ -11,6 +11,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"chi/engine/bundle/tree"
 	"chi/engine/hint"
 	"chi/engine/plain"
 )
@@ -81,7 +82,7 @@ func watchFolders(watcher *fsnotify.Watcher, root string) error {
 // unwatched also covers what the tests themselves write, if TMPDIR or a log of the report is in the folder.
 func unwatched(path string) bool {
 	name := filepath.Base(path)
-	return isLitter(name) || strings.HasPrefix(name, homePrefix) || strings.HasSuffix(name, ".log")
+	return tree.IsLitter(name) || tree.IsBackup(name) || strings.HasPrefix(name, homePrefix) || strings.HasSuffix(name, ".log")
 }
 
 // awaitSave returns the path that changed last, once changes pause or ctx ends.

@@ -83,3 +83,12 @@ func TestBadManifests(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEditorsCopyIsNoScript(t *testing.T) {
+	t.Parallel()
+	for path, want := range map[string]bundle.Kind{"scripts/run": bundle.ScriptFile, "scripts/run~": "", "scripts/#run#": ""} {
+		if got := bundle.KindByPath(path); got != want {
+			t.Errorf("%s: got %q, want %q", path, got, want)
+		}
+	}
+}

@@ -157,7 +157,7 @@ func IsProgram(data []byte) bool {
 func KindByPath(path string) Kind {
 	folder, name := filepath.Split(path)
 	switch extension := filepath.Ext(name); {
-	case !isFileName(name) || strings.HasSuffix(name, "~") || strings.HasSuffix(name, ".d.ts"):
+	case !isFileName(name) || tree.IsBackup(name) || strings.HasSuffix(name, ".d.ts"):
 		return ""
 	case path == "plugin.js" || path == "plugin.ts":
 		return PluginFile

@@ -105,7 +105,7 @@ func readTar(stream io.Reader) (Tree, error) {
 			return nil, broken(err)
 		case header.Typeflag == tar.TypeXGlobalHeader:
 			continue
-		case header.Typeflag == tar.TypeLink && !isLitter(path.Clean(header.Name)):
+		case header.Typeflag == tar.TypeLink && !IsLitter(path.Clean(header.Name)):
 			return nil, hint.With(fmt.Errorf("%q is a hard link", header.Name), "put a copy of the file in its place")
 		}
 		name, err := c.admitEntry(header.Name, header.FileInfo())
@@ -126,7 +126,7 @@ func (c *collector) admitEntry(written string, info fs.FileInfo) (string, error)
 	if path.IsAbs(name) || slices.Contains(strings.Split(name, "/"), "..") || len(name) > 2 && name[1:3] == ":/" {
 		return "", hint.With(fmt.Errorf("the entry %q leaves the bundle's folder", written), "do not trust this archive")
 	}
-	if info.Mode().Type() == os.ModeDir || strings.HasSuffix(name, "/") && info.Mode().IsRegular() || isLitter(path.Clean(name)) {
+	if info.Mode().Type() == os.ModeDir || strings.HasSuffix(name, "/") && info.Mode().IsRegular() || IsLitter(path.Clean(name)) {
 		return "", nil
 	}
 	return path.Clean(name), c.admit(path.Clean(name), info)

@@ -33,16 +33,23 @@ type File struct {
 // chi bundle test and chi bundle try.
 func Ignored(name string) bool {
 	top, _, _ := strings.Cut(name, "/")
-	return top == "test" || top == "sample" || isLitter(name)
+	return top == "test" || top == "sample" || IsLitter(name)
 }
 
-func isLitter(name string) bool {
+// IsLitter reports whether the slash path is, or lies in, a hidden file or what macOS or npm leaves.
+func IsLitter(name string) bool {
 	for part := range strings.SplitSeq(name, "/") {
 		if strings.HasPrefix(part, ".") || part == "__MACOSX" || part == "node_modules" {
 			return true
 		}
 	}
 	return false
+}
+
+// IsBackup reports whether a file of that name is an editor's copy of another.
+// It is installed if the manifest lists it, but nothing takes it for the author's.
+func IsBackup(name string) bool {
+	return strings.HasSuffix(name, "~") || strings.HasPrefix(name, "#") && strings.HasSuffix(name, "#")
 }
 
 // A collector builds a Tree and holds it to the limits.
