@@ -30,9 +30,6 @@ import (
 	"chi/engine/tool/shell"
 )
 
-// SessionVariable holds the session's ID in every process that a session starts.
-const SessionVariable = "CHI_SESSION"
-
 // A Session is one conversation with its tools and bundles. It is safe for concurrent use.
 type Session struct {
 	options Options
@@ -120,7 +117,7 @@ func newSession(options Options, stored *Stored) *Session {
 		questions:   questions{floor: make(chan struct{}, 1)},
 	}
 	s.life, s.end = context.WithCancel(context.Background())
-	s.childEnv = slices.Clip(append(config.Environ(s.childEnv).Without(SessionVariable), SessionVariable+"="+id))
+	s.childEnv = slices.Clip(append(config.Environ(s.childEnv).Without(config.SessionVariable), config.SessionVariable+"="+id))
 	s.setBundles(options.Bundles)
 	s.openMCP()
 	if options.parent != nil {

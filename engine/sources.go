@@ -39,7 +39,7 @@ func Refresh(ctx context.Context, options Options, sessionID string, listed sour
 	options.contextOf = sessionID
 	err = Borrow(ctx, options, func(s *Session) (err error) {
 		if sessionID != "" {
-			s.childEnv = append(config.Environ(s.childEnv).Without(SessionVariable), SessionVariable+"="+sessionID)
+			s.childEnv = append(config.Environ(s.childEnv).Without(config.SessionVariable), config.SessionVariable+"="+sessionID)
 		}
 		refreshed, err = s.Fetcher().Refresh(ctx, listed)
 		return err

@@ -13,6 +13,7 @@ import (
 	"chi/builtins"
 	"chi/cmd/chi/internal/textview"
 	"chi/engine"
+	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/source"
@@ -95,7 +96,7 @@ func (t contextTarget) add(nameOrURL string, spec source.Spec) error {
 		return usageError{err}
 	}
 	if t.isCommandOfSession() {
-		spec.AddedBy = "session " + t.env.Get(engine.SessionVariable)
+		spec.AddedBy = "session " + t.env.Get(config.SessionVariable)
 	}
 	added, err := t.store().Add(spec, t.now())
 	if errors.Is(err, source.ErrExists) && spec.URL != "" {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"chi/engine"
 	"chi/engine/config"
 	"chi/engine/fspath"
 	"chi/engine/hint"
@@ -27,7 +26,7 @@ func inTarget(flags *pflag.FlagSet, do func(contextTarget, context.Context, []st
 	session := flags.String("session", "", "the session whose id starts with `ID`")
 	project := flags.Bool("project", false, "this project, for all its sessions and worktrees")
 	return inWorkspace(func(w workspace, ctx context.Context, operands []string) error {
-		prefix := cmp.Or(*session, w.env.Get(engine.SessionVariable))
+		prefix := cmp.Or(*session, w.env.Get(config.SessionVariable))
 		switch {
 		case *project && *session != "":
 			return usagef("give --session ID or --project, not both")

@@ -124,5 +124,5 @@ func (w *workspace) adopt(history *store.History, flags *sessionFlags) (modelNam
 
 // courier starts workers with chi's own environment, but unmarked: a worker is nobody's command.
 func (w workspace) courier() link.Courier {
-	return link.Courier{Sessions: w.dirs.Sessions(), Executable: w.executable, Env: w.env.Without(engine.SessionVariable).Without(modelVariable)}
+	return link.Courier{Sessions: w.dirs.Sessions(), Executable: w.executable, Env: w.env.Without(config.SessionVariable).Without(modelVariable)}
 }

@@ -10,6 +10,7 @@ import (
 	"chi/cmd/chi/internal/oneshot"
 	"chi/cmd/chi/internal/terminal"
 	"chi/engine"
+	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -165,4 +166,4 @@ func statusError(status event.Status) error {
 }
 
 // isCommandOfSession reports whether an agent started this chi, rather than the user.
-func (p process) isCommandOfSession() bool { return p.env.Get(engine.SessionVariable) != "" }
+func (p process) isCommandOfSession() bool { return p.env.Get(config.SessionVariable) != "" }

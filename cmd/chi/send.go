@@ -72,7 +72,7 @@ func (w workspace) send(ctx context.Context, operands []string, f *sendFlags) er
 	if err != nil {
 		return err
 	}
-	if f.wait && id == w.env.Get(engine.SessionVariable) {
+	if f.wait && id == w.env.Get(config.SessionVariable) {
 		return hint.With(errors.New("a session's own command cannot wait for its answer, since the session may be waiting for the command"), "leave out --wait")
 	}
 	// What an agent sends is never a command: it could turn off what holds it back.

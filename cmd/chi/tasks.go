@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"chi/engine"
+	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/store"
@@ -55,7 +56,7 @@ func (w workspace) listTasks(session string, all bool) (tasks []task.Task, err e
 	var problems []error
 	sessions := w.dirs.Sessions()
 	if session == "" && !all {
-		session = w.env.Get(engine.SessionVariable)
+		session = w.env.Get(config.SessionVariable)
 	}
 	if session == "" {
 		tasks, problems = task.ListAll(sessions, w.now())

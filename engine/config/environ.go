@@ -10,6 +10,10 @@ import (
 	"golang.org/x/net/http/httpproxy"
 )
 
+// SessionVariable holds the session's ID in every process that a session
+// starts. A chi that finds it empty takes its caller for the user, or the user's script.
+const SessionVariable = "CHI_SESSION"
+
 // Environ is a process environment, as NAME=VALUE entries.
 type Environ []string
 

@@ -45,6 +45,8 @@ func WithVariables(env []string, set map[string]string) ([]string, error) {
 			return nil, hint.With(fmt.Errorf("%q is not a variable's name", plain.Clip(name, 100)), "use letters, digits and _, and do not start with a digit")
 		case loadsCode(name):
 			return nil, hint.With(fmt.Errorf("a call may not set %s", name), "it decides which code a program runs: leave it out, or set it before starting chi")
+		case name == config.SessionVariable && set[name] == "":
+			return nil, hint.With(fmt.Errorf("a call may not clear %s", name), "it tells chi that an agent is speaking: leave it out")
 		case strings.Contains(set[name], "\x00"):
 			return nil, hint.With(fmt.Errorf("the value of %s holds a NUL byte", name), "pass binary data through a file or standard input")
 		}

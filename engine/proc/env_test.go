@@ -64,4 +64,7 @@ func TestWithVariables(t *testing.T) {
 	if _, err := WithVariables(env, map[string]string{"A": "\x00"}); err == nil {
 		t.Error("a NUL byte was accepted")
 	}
+	if _, err := WithVariables(env, map[string]string{"CHI_SESSION": ""}); err == nil {
+		t.Error("a call could pass for the user")
+	}
 }
