@@ -60,9 +60,16 @@ func TestRegistrationsComeAndGo(t *testing.T) {
 		`chi.command({name: "/x", run() {}})`:            `not "/x"`,
 		`chi.on("before_tool", () => {})`:                "hint: the events are session_start,",
 		`chi.on("after_turn", () => {}, {priority: ""})`: "priority must be a number",
+		`chi.on("after_turn")`:                           "after_turn needs a handler function",
+		`chi.tool(null)`:                                 "chi.tool: want an object",
+		`chi.command({run() {}})`:                        "not undefined",
+		`add("x", undefined, {timeoutMs: Infinity})`:     "timeoutMs must be a positive number",
+		`add("x", undefined, {targets: []})`:             "x's targets must be a function",
+		`add("x", undefined, {parameters: []})`:          "the JSON Schema of an object",
 	} {
 		wantParts(t, s.Command("/try "+code).Error, "TypeError", want)
 	}
+	wantParts(t, s.Command(`/try for (;;) chi.on("task_finished", () => {})`).Error, "a bundle may register 1000 things at most")
 }
 
 func TestWhatToolsAndCommandsReturn(t *testing.T) {

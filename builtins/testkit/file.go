@@ -10,6 +10,7 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // loopGrace is how long after a test's deadline chi ends its VM. A test that
@@ -29,7 +30,7 @@ type runner struct {
 	vm    *script.VM
 	tests []declared
 	// calls are the IDs of what js/test.js registers, by name. Load fills it.
-	calls map[string]int
+	calls map[string]uint32
 
 	mu sync.Mutex
 	// attempt is the running test, or nil.
@@ -67,15 +68,15 @@ func (p *pass) runFile(ctx context.Context, name string) {
 
 // startRunner runs a file's top level. With an error, the runner holds only what was heard.
 func (p *pass) startRunner(ctx context.Context, name string) (r *runner, err error) {
-	r = &runner{pass: p, calls: map[string]int{}}
+	r = &runner{pass: p, calls: map[string]uint32{}}
 	api := script.API{Methods: r.methods(), State: func() script.State { return script.State{Properties: map[string]any{}} }, Close: func() {}}
 	launcher := script.Launcher{Executable: p.Executable, Limits: config.Default().Limits}
 	if r.vm, err = launcher.Start(p.bundle.Name+"-tests", api, script.Observer{Registered: r.register, Uncaught: r.fail}); err != nil {
 		return r, err
 	}
-	program, err := r.vm.Compile(ctx, p.modules, []string{script.TestKit, name})
+	program, err := r.vm.Compile(ctx, p.modules, []string{wire.TestKit, name})
 	if err == nil {
-		err = r.vm.Load(ctx, program, script.Plan{Plugin: script.TestKit, Events: []string{}})
+		err = r.vm.Load(ctx, program, wire.Plan{Plugin: wire.TestKit})
 	}
 	if err == nil {
 		err = r.vm.Call(ctx, r.call("list", nil, launcher.Limits.Load.Duration()), &r.tests)
@@ -83,13 +84,13 @@ func (p *pass) startRunner(ctx context.Context, name string) (r *runner, err err
 	if err != nil {
 		r.vm.Close()
 	}
-	if failed, ok := errors.AsType[*script.Error](err); ok && (failed.Site == "" || failed.Site == script.TestKit) {
+	if failed, ok := errors.AsType[*script.Error](err); ok && (failed.Site == "" || failed.Site == wire.TestKit) {
 		failed.Site = name
 	}
 	return r, err
 }
 
-func (r *runner) register(listed []script.Registration) error {
+func (r *runner) register(listed []wire.Registration) error {
 	for _, registration := range listed {
 		r.calls[registration.Name] = registration.ID
 	}
@@ -97,7 +98,7 @@ func (r *runner) register(listed []script.Registration) error {
 }
 
 func (r *runner) call(name string, input any, timeout time.Duration) script.Call {
-	return script.Call{Method: "command", Target: r.calls[name], Input: input, What: "the test", Timeout: timeout}
+	return script.Call{Method: wire.CallCommand, Target: r.calls[name], Input: input, What: "the test", Timeout: timeout}
 }
 
 // run runs one test, and leaves nothing of it behind.
@@ -118,7 +119,7 @@ func (r *runner) run(ctx context.Context, index int) outcome {
 	began := time.Now()
 	err := r.vm.Call(ctx, r.call("run", map[string]any{"index": index, "timeoutMs": timeout.Milliseconds()}, patience), &result)
 	if err == nil && !result.Unfinished { // its unhandled rejections are told after its answer
-		err = r.vm.Call(ctx, script.Call{Method: "ping", What: "the test", Timeout: patience}, nil)
+		err = r.vm.Call(ctx, script.Call{Method: wire.CallPing, What: "the test", Timeout: patience}, nil)
 	}
 	if failed, ok := errors.AsType[*script.Error](err); ok && time.Since(began) >= patience {
 		failed.Message = fmt.Sprintf("the test did not finish within %d ms", timeout.Milliseconds())

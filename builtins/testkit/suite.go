@@ -25,6 +25,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 //go:embed js/*.js
@@ -100,7 +101,7 @@ func (p *pass) read() (files []string, err error) {
 	maps.Copy(p.modules, p.bundle.Code)
 	kit, err := fs.Glob(kitFiles, "js/*.js")
 	for i := 0; i < len(kit) && err == nil; i++ {
-		p.modules[path.Join(path.Dir(script.TestKit), path.Base(kit[i]))], err = kitFiles.ReadFile(kit[i])
+		p.modules[path.Join(path.Dir(wire.TestKit), path.Base(kit[i]))], err = kitFiles.ReadFile(kit[i])
 	}
 	return files, err
 }

@@ -8,6 +8,7 @@ import (
 
 	"chi/engine/guard"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // The events that handlers can be registered for.
@@ -78,7 +79,7 @@ func (h Handler) report(err error) {
 
 func (h Handler) call(payload any) script.Call {
 	return script.Call{
-		Method: "event", Target: h.ID, Input: payload, What: handlerLabel(h.Name), Site: h.Site,
+		Method: wire.CallEvent, Target: h.ID, Input: payload, What: handlerLabel(h.Name), Site: h.Site,
 		Timeout: cmp.Or(h.Timeout, h.set.options.Launcher.Limits.Hook).Duration(),
 	}
 }
@@ -147,7 +148,7 @@ func (s *Set) Broadcast(event string, payload any) {
 
 func (s *Set) listening(event string) []*member {
 	var members []*member
-	s.each(script.KindHandler, func(m *member, r registration) {
+	s.each(wire.KindHandler, func(m *member, r registration) {
 		if r.Name == event {
 			members = append(members, m)
 		}
@@ -158,7 +159,7 @@ func (s *Set) listening(event string) []*member {
 func (s *Set) handlersIn(m *member, in *instance, registered []registration, event string) []Handler {
 	var handlers []Handler
 	for _, r := range registered {
-		if r.claim() == (claim{script.KindHandler, event}) {
+		if r.claim() == (claim{wire.KindHandler, event}) {
 			handlers = append(handlers, Handler{set: s, member: m, instance: in, registration: r})
 		}
 	}

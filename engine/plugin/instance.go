@@ -6,8 +6,10 @@ import (
 	"time"
 
 	"chi/engine/bundle"
+	"chi/engine/config"
 	"chi/engine/grant"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // code is one version of a bundle. A restart uses the same verified bytes.
@@ -42,7 +44,7 @@ func (s *Set) launch(ctx context.Context, m *member, c *code) (*instance, error)
 		c.grant = s.options.Grant(c.bundle)
 	}
 	vm, err := s.options.Launcher.Start(m.name, s.options.Bind(c.bundle, c.grant), script.Observer{
-		Registered: func(listed []script.Registration) error { return s.offer(m, in, listed) },
+		Registered: func(listed []wire.Registration) error { return s.offer(m, in, listed) },
 		Uncaught:   func(err error) { s.options.Report(&Error{m.name, err}) },
 	})
 	if err != nil {
@@ -68,13 +70,13 @@ func (s *Set) compile(ctx context.Context, vm *script.VM, b *bundle.Bundle, entr
 	return s.options.Cache.Get(b.Name, b.Code, entries, func() (script.Program, error) { return vm.Compile(ctx, b.Code, entries) })
 }
 
-func planFor(manifest *bundle.Manifest) (plan script.Plan, entries []string) {
+func planFor(manifest *bundle.Manifest) (plan wire.Plan, entries []string) {
 	plan.Events = bundle.EventNames()
 	if manifest.Plugin != nil {
 		plan.Plugin, entries = manifest.Plugin.File, []string{manifest.Plugin.File}
 	}
 	for _, hook := range manifest.Hooks {
-		plan.Hooks = append(plan.Hooks, script.Hook{File: hook.File, Event: hook.Event, Priority: hook.Priority, Timeout: hook.TimeoutMs})
+		plan.Hooks = append(plan.Hooks, wire.Hook{File: hook.File, Event: hook.Event, Priority: hook.Priority, Timeout: config.Millis(hook.TimeoutMs)})
 		entries = append(entries, hook.File)
 	}
 	return plan, entries

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // Divert sends faults to report, in place of Options.Report. It must come before Load.
@@ -14,6 +15,6 @@ func (s *Set) Divert(report func(*Error)) { s.options.Report = report }
 func (s *Set) Settle(ctx context.Context) {
 	for _, vm := range s.liveVMs() {
 		// The end of a VM is reported by its watcher.
-		_ = vm.Call(ctx, script.Call{Method: "ping", What: "its background work", Timeout: s.options.Launcher.Limits.Hook.Duration()}, nil)
+		_ = vm.Call(ctx, script.Call{Method: wire.CallPing, What: "its background work", Timeout: s.options.Launcher.Limits.Hook.Duration()}, nil)
 	}
 }

@@ -7,16 +7,17 @@ import (
 
 	"chi/engine/bundle"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // Provide runs one of a bundle's context providers, and returns its result. It
 // gets a VM of its own, made from b as it is now, so that it neither waits for
 // the bundle's plugin nor counts against it.
 func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input any) (json.RawMessage, error) {
-	registered := make(chan []script.Registration, 1)
+	registered := make(chan []wire.Registration, 1)
 	vm, err := s.options.Launcher.Start(b.Name, s.options.Bind(b, s.options.Grant(b)), script.Observer{
 		Uncaught: func(err error) { s.options.Report(&Error{b.Name, err}) },
-		Registered: func(listed []script.Registration) error {
+		Registered: func(listed []wire.Registration) error {
 			select {
 			case registered <- listed:
 			default:
@@ -31,12 +32,12 @@ func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input 
 
 	program, err := s.compile(ctx, vm, b, []string{file})
 	if err == nil {
-		err = vm.Load(ctx, program, script.Plan{Provider: file})
+		err = vm.Load(ctx, program, wire.Plan{Provider: file})
 	}
 	if err != nil {
 		return nil, attribute(b.Name, err)
 	}
-	var listed []script.Registration
+	var listed []wire.Registration
 	select {
 	case listed = <-registered:
 	default:
@@ -46,7 +47,7 @@ func (s *Set) Provide(ctx context.Context, b *bundle.Bundle, file string, input 
 	}
 	var result json.RawMessage
 	err = vm.Call(ctx, script.Call{
-		Method: "provider", Target: listed[0].ID, Input: input,
+		Method: wire.CallProvider, Target: listed[0].ID, Input: input,
 		What: "the provider", Site: file, Timeout: s.options.Launcher.Limits.Provider.Duration(), Unattended: true,
 	}, &result)
 	return result, attribute(b.Name, err)
@@ -64,7 +65,7 @@ func (s *Set) CompileProviders(ctx context.Context, b *bundle.Bundle) error {
 		return nil
 	}
 	vm, err := s.options.Launcher.Start(b.Name, s.options.Bind(b, s.options.Grant(b)), script.Observer{
-		Uncaught: func(error) {}, Registered: func([]script.Registration) error { return nil }, // nothing runs
+		Uncaught: func(error) {}, Registered: func([]wire.Registration) error { return nil }, // nothing runs
 	})
 	if err == nil {
 		defer vm.Close()

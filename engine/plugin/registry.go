@@ -3,26 +3,25 @@ package plugin
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"chi/engine/plain"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 	"chi/engine/tool"
 )
 
 // Bounds on what a script may list, since all of it is held in chi and sent to the model.
 const (
-	maxRegistrations = 1000
-	maxDescription   = 16 << 10
-	maxSchema        = 256 << 10
+	maxDescription = 16 << 10
+	maxSchema      = 256 << 10
 )
 
 // A claim is a name that one owner alone can hold.
 type claim struct{ kind, name string }
 
 type registration struct {
-	script.Registration
+	wire.Registration
 	schema *tool.Schema // of a tool
 }
 
@@ -33,20 +32,22 @@ func (r registration) fault(format string, args ...any) error {
 }
 
 // offer takes a script's new list. After the load, what cannot stand is reported and left out.
-func (s *Set) offer(m *member, in *instance, listed []script.Registration) error {
-	if len(listed) > maxRegistrations {
+func (s *Set) offer(m *member, in *instance, listed []wire.Registration) error {
+	if len(listed) > wire.MaxRegistrations {
 		return errors.New("its process registered too much")
 	}
-	valid := regexp.MustCompile(`^[A-Za-z0-9_-]+$`)
 	offered := make([]registration, len(listed))
 	for i, entry := range listed {
-		if len(entry.Name) > 64 || !valid.MatchString(entry.Name) {
+		if !wire.ValidName(entry.Name) {
 			return errors.New("its process registered an invalid name")
 		}
 		entry.Site = plain.Line(entry.Site, 255)
 		offered[i] = registration{Registration: entry}
-		if entry.Kind == script.KindTool {
+		if entry.Kind == wire.KindTool {
 			offered[i].schema = tool.NewSchema(entry.Parameters)
+			if len(entry.Parameters) <= maxSchema {
+				_ = offered[i].schema.Err() // compiled beside the other bundles, not under the mutex in check
+			}
 		}
 	}
 
@@ -107,7 +108,7 @@ func (s *Set) check(m *member, r registration) error {
 
 func (s *Set) register(m *member, r registration) {
 	m.current.registered = append(m.current.registered, r)
-	if r.Kind != script.KindHandler {
+	if r.Kind != wire.KindHandler {
 		s.owners[r.claim()] = m
 	}
 }

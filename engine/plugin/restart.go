@@ -7,6 +7,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // maxStrikes is how many VMs of a bundle may end in a row before it is off.
@@ -106,7 +107,7 @@ func (s *Set) call(ctx context.Context, m *member, in *instance, call script.Cal
 	case fatal:
 		m.culprit = call.What
 	// A healthy handler between two runaway tool calls is no sign of recovery.
-	case err == nil && (call.What == m.culprit || call.Method == "tool" || call.Method == "command"):
+	case err == nil && (call.What == m.culprit || call.Method == wire.CallTool || call.Method == wire.CallCommand):
 		m.strikes, m.culprit = 0, ""
 	}
 	s.mu.Unlock()

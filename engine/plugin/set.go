@@ -14,6 +14,7 @@ import (
 	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // Options connect a Set to its session.
@@ -96,7 +97,7 @@ func (m *member) unlock() { <-m.launching }
 // NewSet returns a Set without bundles.
 func NewSet(options Options) *Set {
 	set := &Set{options: options, owners: map[claim]*member{}, live: map[*script.VM]bool{}}
-	for kind, names := range map[string][]string{script.KindTool: options.Tools, script.KindCommand: options.Commands} {
+	for kind, names := range map[string][]string{wire.KindTool: options.Tools, wire.KindCommand: options.Commands} {
 		for _, name := range names {
 			set.owners[claim{kind, name}] = nil
 		}

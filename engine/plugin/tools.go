@@ -9,16 +9,17 @@ import (
 	"slices"
 
 	"chi/engine/script"
+	"chi/engine/script/wire"
 	"chi/engine/tool"
 )
 
 // Tools returns the bundles' tools, in load order. Their errors are *Errors, or ctx's.
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
-	s.each(script.KindTool, func(m *member, r registration) {
+	s.each(wire.KindTool, func(m *member, r registration) {
 		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name}
 		entry.Run = func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
-			_, err = s.invoke(ctx, m, r.claim(), "tool", args, &result.Text)
+			_, err = s.invoke(ctx, m, r.claim(), wire.CallTool, args, &result.Text)
 			return result, err
 		}
 		if r.HasTargets {
@@ -33,7 +34,7 @@ func (s *Set) Tools() []tool.Tool {
 
 func (s *Set) targets(ctx context.Context, m *member, name claim, args json.RawMessage) (tool.Targets, error) {
 	var targets tool.Targets
-	in, err := s.invoke(ctx, m, name, "targets", args, &targets)
+	in, err := s.invoke(ctx, m, name, wire.CallTargets, args, &targets)
 	if err != nil {
 		return tool.Targets{}, err
 	}
@@ -81,11 +82,11 @@ func (r *CommandResult) UnmarshalJSON(data []byte) error {
 // Commands returns the bundles' commands, in load order.
 func (s *Set) Commands() []Command {
 	var commands []Command
-	s.each(script.KindCommand, func(m *member, r registration) {
+	s.each(wire.KindCommand, func(m *member, r registration) {
 		commands = append(commands, Command{
 			Name: r.Name, Description: r.Description, Bundle: m.name, Anytime: r.Anytime,
 			Run: func(ctx context.Context, text string) (result CommandResult, err error) {
-				_, err = s.invoke(ctx, m, r.claim(), "command", text, &result)
+				_, err = s.invoke(ctx, m, r.claim(), wire.CallCommand, text, &result)
 				return result, err
 			},
 		})
@@ -109,7 +110,7 @@ func (s *Set) invoke(ctx context.Context, m *member, name claim, method string, 
 		Method: method, Target: r.ID, Input: input,
 		What: name.kind + " " + name.name, Site: r.Site, Timeout: cmp.Or(r.Timeout, limits.Tool).Duration(),
 	}
-	if method == "targets" {
+	if method == wire.CallTargets {
 		call.What, call.Timeout = fmt.Sprintf("targets of %s", name.name), limits.Hook.Duration()
 	}
 	return in, s.call(ctx, m, in, call, result)

@@ -48,16 +48,6 @@ func (a Args) Summary() string {
 	return plain.Clip(string(values[0]), 200)
 }
 
-// encode is json.Marshal without the escapes for HTML, which would make markup
-// up to six times as long, and so too long for a message.
-func encode(value any) ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return body.Bytes(), err
-}
-
 // mismatch restates a decoding error in JavaScript's terms.
 func mismatch(name string, err error) error {
 	wrong, ok := errors.AsType[*json.UnmarshalTypeError](err)

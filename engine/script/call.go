@@ -20,10 +20,10 @@ const (
 
 // A Call is something for the script to run.
 type Call struct {
-	// Method is tool, targets, command, event or provider.
+	// Method is one of wire's, such as [wire.CallTool].
 	Method string
-	// Target is the ID of a Registration.
-	Target int
+	// Target is the ID of a registration.
+	Target uint32
 	Input  any
 
 	// What and Site describe the call in errors: "tool count", "plugin.js:3".
@@ -60,10 +60,7 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 
 // Begin sends call, behind those begun before it, and starts its deadline.
 func (vm *VM) Begin(call Call) *Pending {
-	body, err := json.Marshal(struct {
-		Target int `json:"target"`
-		Input  any `json:"input"`
-	}{call.Target, call.Input})
+	body, err := wire.Encode(call.Input)
 	return vm.begin(wire.Call, call, body, err)
 }
 
@@ -85,7 +82,7 @@ func (vm *VM) begin(kind wire.Kind, call Call, body []byte, err error) *Pending 
 	p.id, vm.calls[vm.lastCall] = vm.lastCall, p
 	began, waited := time.Now(), vm.waiting.read()
 	p.deadline = time.AfterFunc(call.Timeout, func() { p.check(time.Since(began) - (vm.waiting.read() - waited)) })
-	vm.outbox.Put(wire.Message{Kind: kind, ID: p.id, Method: call.Method, Body: body})
+	vm.outbox.Put(wire.Message{Kind: kind, ID: p.id, Target: call.Target, Method: call.Method, Body: body})
 	return p
 }
 
@@ -154,7 +151,7 @@ func (p *Pending) cancel() {
 		}
 	}
 	vm.mu.Unlock()
-	vm.Begin(Call{Method: "ping", What: "the cancelled " + p.call.What, Site: p.call.Site, Timeout: cancelGrace})
+	vm.Begin(Call{Method: wire.CallPing, What: "the cancelled " + p.call.What, Site: p.call.Site, Timeout: cancelGrace})
 }
 
 // A stopwatch adds up the time during which at least one holder has it started.

@@ -15,9 +15,6 @@ import (
 // A Program is a bundle's modules joined into one function, ready for a VM. It means nothing to chi itself.
 type Program []byte
 
-// TestKit is the file that "chi/test" stands for, where the files have it.
-const TestKit = wire.TestKit
-
 // maxImportedText bounds a file that is no module. A larger one is a program or data, and cannot be imported.
 const maxImportedText = 1 << 20
 

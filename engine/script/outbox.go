@@ -1,7 +1,6 @@
 package script
 
 import (
-	"bytes"
 	"context"
 	"os"
 	"sync"
@@ -24,19 +23,18 @@ func newOutbox(socket *os.File) *outbox { return &outbox{socket: socket, wake: m
 
 // Put writes m at once if the socket has room, which spares every call the waking of another thread.
 func (o *outbox) Put(m wire.Message) {
-	var frame bytes.Buffer
-	_ = wire.Write(&frame, m) // a Buffer takes all
+	frame := m.Frame()
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if raw, err := o.socket.SyscallConn(); err == nil && len(o.backlog) == 0 {
 		_ = raw.Write(func(fd uintptr) bool { // whatever is left, drain meets the same error with
-			written, _ := syscall.Write(int(fd), frame.Bytes())
-			frame.Next(max(written, 0))
+			written, _ := syscall.Write(int(fd), frame)
+			frame = frame[max(written, 0):]
 			return true
 		})
 	}
-	if frame.Len() > 0 {
-		o.backlog = append(o.backlog, frame.Bytes())
+	if len(frame) > 0 {
+		o.backlog = append(o.backlog, frame)
 		select {
 		case o.wake <- struct{}{}:
 		default:

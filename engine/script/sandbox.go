@@ -50,7 +50,7 @@ func Sandbox(ctx context.Context, executable string) ([]Layer, error) {
 	limits.MemoryMB, limits.Load = trialMemoryMB, 30_000
 	vm, err := Launcher{Executable: executable, Limits: limits}.Start("doctor",
 		API{State: func() State { return State{} }, Close: func() {}},
-		Observer{Registered: func([]Registration) error { return nil }, Uncaught: func(error) {}})
+		Observer{Registered: func([]wire.Registration) error { return nil }, Uncaught: func(error) {}})
 	if err != nil {
 		return nil, err
 	}
@@ -67,7 +67,7 @@ func Sandbox(ctx context.Context, executable string) ([]Layer, error) {
 	if err != nil {
 		return nil, err
 	}
-	failure, failed := errors.AsType[*Error](vm.Load(ctx, program, Plan{Plugin: "plugin.js", Events: []string{}}))
+	failure, failed := errors.AsType[*Error](vm.Load(ctx, program, wire.Plan{Plugin: "plugin.js"}))
 	stopped := failed && failure.Fatal && strings.Contains(failure.Message, "limits.memory_mb")
 
 	isLinux := runtime.GOOS == "linux" && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64")

@@ -83,7 +83,7 @@ func (vm *VM) receive(m wire.Message) error {
 			request.cancel()
 		}
 	case wire.Registry:
-		var registrations []Registration
+		var registrations []wire.Registration
 		if err := json.Unmarshal(m.Body, &registrations); err != nil {
 			return fmt.Errorf("its registrations cannot be read: %w", err)
 		}
@@ -136,15 +136,15 @@ func (vm *VM) serveConcurrently(m wire.Message, method Method, call *Request) er
 	}
 	ctx, cancel := context.WithCancel(vm.life)
 	if method.Mode == Detached {
-		m.Parent = 0
+		m.Target = 0
 	}
-	if parent := vm.calls[m.Parent]; parent != nil {
+	if parent := vm.calls[m.Target]; parent != nil {
 		call.Unattended = parent.call.Unattended
 		if parent.cancelled {
 			cancel()
 		}
 	}
-	vm.requests[m.ID] = request{m.Parent, len(m.Body), cancel}
+	vm.requests[m.ID] = request{m.Target, len(m.Body), cancel}
 	vm.work.Go(func() {
 		defer cancel()
 		answer := vm.answer(ctx, m.ID, method, call)
@@ -160,7 +160,7 @@ func (vm *VM) answer(ctx context.Context, id uint32, method Method, call *Reques
 	var body []byte
 	result, err := method.Run(ctx, call)
 	if err == nil && result != nil {
-		body, err = encode(result)
+		body, err = wire.Encode(result)
 	}
 	if err == nil {
 		err = wire.CheckSize(len(body), vm.maxMessage())

@@ -35,7 +35,7 @@ type Launcher struct {
 // one goroutine, in order, and must not wait for the VM.
 type Observer struct {
 	// Registered gets the whole list whenever it changes. An error ends the VM.
-	Registered func([]Registration) error
+	Registered func([]wire.Registration) error
 	// Uncaught gets an error that belongs to no call.
 	Uncaught func(error)
 }

@@ -82,7 +82,8 @@ func (l *link) send(m wire.Message) error {
 	}
 	l.writing.Lock()
 	defer l.writing.Unlock()
-	return wire.Write(l.socket, m)
+	_, err := l.socket.Write(m.Frame())
+	return err
 }
 
 // receive never waits for the loop, so that it hears an Interrupt, or chi's

@@ -35,9 +35,9 @@ func TestHostEndsWithItsSocketWhateverTheScriptDoes(t *testing.T) {
 	theirs.Close()
 	for _, message := range []wire.Message{
 		{Kind: wire.Program, Body: []byte("\x00" + `(function () { console.log("looping"); for (;;); })`)},
-		{Kind: wire.Call, ID: 1, Method: "load", Body: []byte(`{"input": {"methods": {}}}`)},
+		{Kind: wire.Call, ID: 1, Method: wire.CallLoad, Body: []byte(`{}`)},
 	} {
-		if err := wire.Write(ours, message); err != nil {
+		if _, err := ours.Write(message.Frame()); err != nil {
 			t.Fatal(err)
 		}
 	}

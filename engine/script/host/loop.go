@@ -1,7 +1,6 @@
 package host
 
 import (
-	"errors"
 	"fmt"
 	"time"
 
@@ -25,7 +24,11 @@ type loop struct {
 	native   *goja.Object            // what js/*.js know as host
 	runtime  *goja.Object            // what js/runtime.js returned
 	modules  map[string]*goja.Object // js/*.js, once evaluated
+	work     func()                  // of the running task
 	program  []byte                  // until it is evaluated
+	ctx      ctxSource
+	registry registry
+	calls    map[uint32]*call
 	rejected rejections
 }
 
@@ -40,6 +43,7 @@ func newLoop(link *link, launch wire.Launch) *loop {
 		inbox:    newInbox(),
 		watchdog: newWatchdog(launch, func() { vm.Interrupt(nil) }),
 		modules:  map[string]*goja.Object{},
+		calls:    map[uint32]*call{},
 	}
 	l.rejected.site = l.site
 	vm.SetPromiseRejectionTracker(l.rejected.track)
@@ -47,24 +51,21 @@ func newLoop(link *link, launch wire.Launch) *loop {
 }
 
 func (l *loop) run() {
-	l.task(func() error {
-		l.native = l.natives()
-		if err := l.defineGlobals(); err != nil {
-			return err
-		}
-		l.runtime = l.module("runtime")
-		return nil
-	})
+	l.watchdog.enter()
+	if thrown := l.vm.Try(l.prepare); thrown != nil {
+		l.giveUp(thrown)
+	}
+	l.watchdog.leave()
 	alarm := time.NewTimer(0)
 	for {
 		select {
 		case <-l.inbox.Ready():
 			for _, message := range l.inbox.Take() {
-				l.task(func() error { return l.deliver(message) })
+				l.task(func() { l.deliver(message) })
 			}
 		case <-alarm.C:
 			if due := l.timers.takeDue(time.Now()); due != nil {
-				l.task(func() error { return l.fire(due) })
+				l.task(func() { l.fire(due) })
 			}
 		}
 		if next, ok := l.timers.next(); ok {
@@ -73,53 +74,62 @@ func (l *loop) run() {
 	}
 }
 
-// task runs one turn of the event loop, microtasks included, under the watchdog.
-func (l *loop) task(work func() error) {
+func (l *loop) prepare() {
+	l.native = l.natives()
+	l.defineGlobals()
+	l.runtime = l.module("runtime")
+}
+
+// task runs one turn of the event loop under the watchdog.
+func (l *loop) task(work func()) {
 	l.watchdog.enter()
-	err := work()
-	for err == nil && l.rejected.any() {
+	l.inFrame(work)
+	for l.rejected.any() {
 		for _, lost := range l.rejected.take() {
-			err = errors.Join(err, l.invoke("uncaught", lost.promise.Result(), "unhandled rejection", lost.site))
+			l.inFrame(func() { l.uncaught(lost.promise.Result(), "unhandled rejection", lost.site) })
 		}
-	}
-	if err != nil {
-		// What script cannot catch also drops pending microtasks: the VM is spent.
-		l.watchdog.spent(describe(err))
-		select {}
 	}
 	l.watchdog.leave()
 }
 
-func (l *loop) deliver(m wire.Message) error {
-	switch m.Kind {
-	case wire.Compile:
-		return l.compile(m)
-	case wire.Inspect:
-		return l.link.send(wire.Message{Kind: wire.Resolve, ID: m.ID, Body: inspect()})
-	case wire.Program:
-		l.program = m.Body
-		return nil
-	case wire.State:
-		return l.invoke("setState", string(m.Body))
-	case wire.Call:
-		l.watchdog.calls.Add(1)
-		return l.invoke("call", m.ID, m.Method, string(m.Body))
-	case wire.Cancel:
-		return l.invoke("cancel", m.ID)
-	case wire.Resolve, wire.Reject:
-		return l.invoke("settle", m.ID, m.Kind == wire.Resolve, string(m.Body))
-	default:
-		return fmt.Errorf("unexpected message of kind %d", m.Kind)
+// inFrame runs work as a native, which may throw, and then the microtasks.
+func (l *loop) inFrame(work func()) {
+	l.work = work
+	frame, _ := goja.AssertFunction(l.runtime.Get("frame"))
+	if _, err := frame(goja.Undefined()); err != nil {
+		l.giveUp(err)
 	}
 }
 
-// invoke calls one of the functions that js/runtime.js returned.
-func (l *loop) invoke(name string, args ...any) error {
-	function, _ := goja.AssertFunction(l.runtime.Get(name))
-	values := make([]goja.Value, len(args))
-	for i, arg := range args {
-		values[i] = l.vm.ToValue(arg)
+// giveUp never returns. What script cannot catch also drops pending microtasks, so the VM is spent.
+func (l *loop) giveUp(err error) {
+	l.watchdog.spent(describe(err))
+	select {}
+}
+
+// uncaught reports an error that belongs to no call.
+func (l *loop) uncaught(thrown goja.Value, when, site string) {
+	failure := l.stringify(l.invoke(l.module("failure"), "uncaught", thrown, when, site), "{}")
+	l.throwIf(l.link.send(wire.Message{Kind: wire.Uncaught, Body: []byte(failure)}))
+}
+
+func (l *loop) deliver(m wire.Message) {
+	switch m.Kind {
+	case wire.Compile:
+		l.throwIf(l.compile(m))
+	case wire.Inspect:
+		l.throwIf(l.link.send(wire.Message{Kind: wire.Resolve, ID: m.ID, Body: inspect()}))
+	case wire.Program:
+		l.program = m.Body
+	case wire.State:
+		l.setState(m.Body)
+	case wire.Call:
+		l.begin(m)
+	case wire.Cancel:
+		l.cancel(m.ID)
+	case wire.Resolve, wire.Reject:
+		l.invoke(l.context(), "settle", m.ID, m.Kind == wire.Resolve, string(m.Body))
+	default:
+		l.throwIf(fmt.Errorf("unexpected message of kind %d", m.Kind))
 	}
-	_, err := function(goja.Undefined(), values...)
-	return err
 }

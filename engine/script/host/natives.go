@@ -3,7 +3,6 @@ package host
 import (
 	"crypto/rand"
 	"encoding/base64"
-	"errors"
 	"fmt"
 	"strings"
 	"unicode/utf8"
@@ -26,29 +25,18 @@ func (l *loop) natives() *goja.Object {
 
 	natives := l.vm.NewObject()
 	for name, function := range map[string]func(call) any{
-		"finish": func(c call) any {
-			kind := wire.Reject
-			if c.Argument(1).ToBoolean() {
-				kind = wire.Resolve
-			}
-			send(wire.Message{Kind: kind, ID: id(c.Argument(0))}, c.Argument(2))
-			return l.watchdog.calls.Add(-1)
-		},
 		"request": func(c call) any {
-			return send(wire.Message{Kind: wire.Request, ID: id(c.Argument(0)), Parent: id(c.Argument(1)), Method: c.Argument(2).String()}, c.Argument(3))
+			return send(wire.Message{Kind: wire.Request, ID: id(c.Argument(0)), Target: id(c.Argument(1)), Method: c.Argument(2).String()}, c.Argument(3))
 		},
 		"tell": func(c call) any {
 			return send(wire.Message{Kind: wire.Tell, Method: c.Argument(0).String(), Site: l.site()}, c.Argument(1))
 		},
-		"abort":    func(c call) any { return send(wire.Message{Kind: wire.Abort, ID: id(c.Argument(0))}, goja.Null()) },
-		"registry": func(c call) any { return send(wire.Message{Kind: wire.Registry}, c.Argument(0)) },
-		"uncaught": func(c call) any { return send(wire.Message{Kind: wire.Uncaught}, c.Argument(0)) },
+		"abort": func(c call) any { return send(wire.Message{Kind: wire.Abort, ID: id(c.Argument(0))}, goja.Null()) },
 
-		"inTimer":  func(c call) any { return l.watchdog.inTimer.Swap(c.Argument(0).ToBoolean()) },
-		"evaluate": func(call) any { return l.evaluate() },
-		"module":   func(c call) any { return l.module(c.Argument(0).String()) },
-		"site":     func(call) any { return l.site() },
-		"siteIn":   func(c call) any { return siteIn(c.Argument(0).String()) },
+		"work":    func(call) any { l.work(); return nil },
+		"context": func(call) any { return l.context() },
+		"module":  func(c call) any { return l.module(c.Argument(0).String()) },
+		"siteIn":  func(c call) any { return siteIn(c.Argument(0).String()) },
 
 		"randomUUID": func(call) any { return randomUUID() },
 		"encodeUTF8": func(c call) any { return l.vm.NewArrayBuffer([]byte(c.Argument(0).String())) },
@@ -60,36 +48,10 @@ func (l *loop) natives() *goja.Object {
 			return parseURL(c.Argument(0).String(), c.Argument(1).String(), c.Argument(2).String(), c.Argument(3).String())
 		},
 	} {
-		l.throwIf(natives.Set(name, func(c call) goja.Value { return l.vm.ToValue(function(c)) }))
+		l.put(natives, name, l.function(name, func(c call) goja.Value { return l.vm.ToValue(function(c)) }))
 	}
 	l.throwIf(natives.Set("maxPending", wire.MaxPending))
 	return natives
-}
-
-// defineGlobals adds what scripts have beyond the language.
-func (l *loop) defineGlobals() error {
-	global := l.vm.GlobalObject()
-	err := errors.Join(
-		global.Delete("GoError"),
-		global.Set("setTimeout", l.setTimer(false)),
-		global.Set("setInterval", l.setTimer(true)),
-		global.Set("clearTimeout", l.clearTimer),
-		global.Set("clearInterval", l.clearTimer),
-	)
-	for name, module := range map[string]string{
-		"console": "console", "structuredClone": "clone", "URL": "url", "URLSearchParams": "url",
-		"AbortController": "abort", "AbortSignal": "abort",
-		"TextEncoder": "encoding", "TextDecoder": "encoding", "atob": "encoding", "btoa": "encoding", "crypto": "encoding",
-	} {
-		replace := func(value goja.Value) goja.Value {
-			l.throwIf(global.DefineDataProperty(name, value, goja.FLAG_TRUE, goja.FLAG_TRUE, goja.FLAG_FALSE))
-			return value
-		}
-		get := l.vm.ToValue(func(goja.FunctionCall) goja.Value { return replace(l.module(module).Get(name)) })
-		set := l.vm.ToValue(func(c goja.FunctionCall) goja.Value { return replace(c.Argument(0)) })
-		err = errors.Join(err, global.DefineAccessorProperty(name, get, set, goja.FLAG_TRUE, goja.FLAG_FALSE))
-	}
-	return err
 }
 
 func (l *loop) bytesOf(array goja.Value) []byte {

@@ -2,8 +2,8 @@ package host
 
 import (
 	"container/heap"
-	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/dop251/goja"
@@ -13,8 +13,9 @@ type timer struct {
 	id       int64
 	due      time.Time
 	interval time.Duration // 0 if it fires once
-	call     []any         // the callback, then its arguments
-	index    int           // in timerHeap
+	callback goja.Value
+	args     []goja.Value
+	index    int // in timerHeap
 }
 
 // timers holds what setTimeout and setInterval have scheduled.
@@ -66,15 +67,10 @@ func (t *timers) takeDue(now time.Time) *timer {
 
 func (l *loop) setTimer(repeats bool) func(goja.FunctionCall) goja.Value {
 	return func(call goja.FunctionCall) goja.Value {
-		if _, ok := goja.AssertFunction(call.Argument(0)); !ok {
-			panic(l.vm.NewTypeError("a timer's first argument must be a function"))
-		}
+		l.need(isFunction(call.Argument(0)), "a timer's first argument must be a function")
 		millis := min(max(call.Argument(1).ToInteger(), 1), math.MaxInt32)
 		delay := time.Duration(millis) * time.Millisecond
-		entry := &timer{due: time.Now().Add(delay), call: []any{call.Argument(0)}}
-		for _, argument := range call.Arguments[min(2, len(call.Arguments)):] {
-			entry.call = append(entry.call, argument)
-		}
+		entry := &timer{due: time.Now().Add(delay), callback: call.Argument(0), args: slices.Clone(call.Arguments[min(2, len(call.Arguments)):])}
 		if repeats {
 			entry.interval = delay
 		}
@@ -87,12 +83,14 @@ func (l *loop) clearTimer(call goja.FunctionCall) goja.Value {
 	return goja.Undefined()
 }
 
-func (l *loop) fire(entry *timer) error {
-	err := l.invoke("fire", entry.call...)
-	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
-		return l.invoke("uncaught", thrown.Value(), "in a timer", siteOf(thrown.Stack()))
+// fire runs a timer. What its promises go on to do may be a call's work.
+func (l *loop) fire(entry *timer) {
+	l.watchdog.inTimer.Store(true)
+	thrown := l.vm.Try(func() { l.apply(entry.callback, goja.Undefined(), entry.args...) })
+	l.watchdog.inTimer.Store(false)
+	if thrown != nil {
+		l.uncaught(thrown.Value(), "in a timer", siteOf(thrown.Stack()))
 	}
-	return err
 }
 
 // timerHeap orders timers by due time, then by creation.

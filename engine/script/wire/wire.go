@@ -4,7 +4,9 @@ package wire
 
 import (
 	"bufio"
+	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -35,7 +37,7 @@ const (
 
 // From the host to chi.
 const (
-	Request  Kind = iota + 32 // ctx.Method(Body...) on behalf of call Parent
+	Request  Kind = iota + 32 // ctx.Method(Body...) on behalf of call Target
 	Tell                      // a Request from Site that wants no answer
 	Abort                     // request ID is no longer wanted
 	Registry                  // Body lists all that the bundle has registered
@@ -48,9 +50,10 @@ const MaxPending = 256
 
 // A Message is one frame. Body is JSON, except for a program.
 type Message struct {
-	Kind   Kind
-	ID     uint32
-	Parent uint32
+	Kind Kind
+	ID   uint32
+	// Target is the Registration that a Call runs, or the call that a Request is made for.
+	Target uint32
 	Method string
 	Site   string
 	Body   []byte
@@ -88,6 +91,16 @@ type Failure struct {
 	Code string `json:"code,omitempty"`
 }
 
+// Encode is json.Marshal without the escapes for HTML, which would make markup
+// up to six times as long, and so too long for a message.
+func Encode(value any) ([]byte, error) {
+	var body bytes.Buffer
+	encoder := json.NewEncoder(&body)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return body.Bytes(), err
+}
+
 // ErrTooLarge is wrapped by the error for a body past the limit.
 var ErrTooLarge = errors.New("too large")
 
@@ -100,21 +113,19 @@ func CheckSize(size, limit int) error {
 	return nil
 }
 
-// kind, id, parent, and the lengths of method, site and body.
+// kind, id, target, and the lengths of method, site and body.
 const headerSize = 1 + 4 + 4 + 1 + 1 + 4
 
-// Write sends m as one frame. Method and Site are cut at 255 bytes.
-func Write(w io.Writer, m Message) error {
+// Frame returns m as it is sent. Method and Site are cut at 255 bytes.
+func (m Message) Frame() []byte {
 	method, site := m.Method[:min(len(m.Method), math.MaxUint8)], m.Site[:min(len(m.Site), math.MaxUint8)]
 	frame := make([]byte, 0, headerSize+len(method)+len(site)+len(m.Body))
 	frame = append(frame, byte(m.Kind))
 	frame = binary.BigEndian.AppendUint32(frame, m.ID)
-	frame = binary.BigEndian.AppendUint32(frame, m.Parent)
+	frame = binary.BigEndian.AppendUint32(frame, m.Target)
 	frame = append(frame, byte(len(method)), byte(len(site)))
 	frame = binary.BigEndian.AppendUint32(frame, uint32(len(m.Body)))
-	frame = append(append(append(frame, method...), site...), m.Body...)
-	_, err := w.Write(frame)
-	return err
+	return append(append(append(frame, method...), site...), m.Body...)
 }
 
 // Read receives one frame, refusing a body past limit before allocating it.
@@ -136,7 +147,7 @@ func Read(r *bufio.Reader, limit int) (Message, error) {
 	return Message{
 		Kind:   Kind(header[0]),
 		ID:     binary.BigEndian.Uint32(header[1:]),
-		Parent: binary.BigEndian.Uint32(header[5:]),
+		Target: binary.BigEndian.Uint32(header[5:]),
 		Method: string(rest[:methodEnd]),
 		Site:   string(rest[methodEnd:siteEnd]),
 		Body:   rest[siteEnd:],

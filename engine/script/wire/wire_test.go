@@ -11,12 +11,8 @@ import (
 
 func TestRoundTrip(t *testing.T) {
 	t.Parallel()
-	want := Message{Kind: Tell, ID: 7, Parent: 1 << 31, Method: "notify", Site: "plugin.js:3", Body: []byte(`["hi"]`)}
-	var stream bytes.Buffer
-	if err := errors.Join(Write(&stream, want), Write(&stream, want)); err != nil {
-		t.Fatal(err)
-	}
-	reader := bufio.NewReader(&stream)
+	want := Message{Kind: Tell, ID: 7, Target: 1 << 31, Method: "notify", Site: "plugin.js:3", Body: []byte(`["hi"]`)}
+	reader := bufio.NewReader(bytes.NewReader(bytes.Repeat(want.Frame(), 2)))
 	if got, err := Read(reader, len(want.Body)); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}
@@ -43,8 +39,7 @@ func FuzzRead(f *testing.F) {
 		if err != nil {
 			return
 		}
-		var again bytes.Buffer
-		if err := Write(&again, message); err != nil || !bytes.HasPrefix(data, again.Bytes()) {
+		if !bytes.HasPrefix(data, message.Frame()) {
 			t.Errorf("%q was read as %+v", data, message)
 		}
 	})

@@ -113,8 +113,15 @@
       preventExtensions: (call, ctx) => Reflect.preventExtensions(makeAll(call, ctx)),
     },
     settle,
-    /** @param {Load["methods"]} methods those with a # are reached through a handle, not through ctx */
-    serve(methods) {
+    /** @param {Call} call */
+    cancel(call) {
+      call.cancelled = true;
+      call.controller?.abort();
+    },
+    /** @param {string} body */
+    serve(body) {
+      /** Whether each method answers. Those with a # are reached through a handle, not through ctx. @type {Record<string, boolean>} */
+      const methods = parse(body);
       const names = Object.keys(methods).filter((method) => !method.includes("#"));
       for (const member of new Set(names.map((method) => method.split(".")[0]))) {
         members.set(member, (call) => {

@@ -19,7 +19,7 @@
   /** @param {unknown} thrown @param {string} when @param {string} site */
   function uncaught(thrown, when, site) {
     const failure = describe(thrown, site);
-    host.uncaught(JSON.stringify({ ...failure, message: failure.message.replace(/$/m, ` (${when})`) }));
+    return { ...failure, message: failure.message.replace(/$/m, ` (${when})`) };
   }
 
   return { describe, uncaught };

@@ -3,21 +3,17 @@
 /** The natives of natives.go. Bodies are JSON text. Sending one past the limit throws. */
 interface Host {
   maxPending: number;
-  finish(call: number, ok: boolean, body: string): void;
   request(id: number, call: number, method: string, body: string): void;
   tell(method: string, body: string): void;
   abort(id: number): void;
-  registry(body: string): void;
-  uncaught(body: string): void;
 
-  /** Says whether a timer's callback is running. */
-  inTimer(running: boolean): void;
-  /** The compiled bundle: it hands over its entry modules, by file name. */
-  evaluate(): (hand: (modules: Record<string, Record<string, any>>) => void) => Promise<void>;
+  /** Does the work of the running task. */
+  work(): void;
+  /** The exports of ctx.js, ready for use. */
+  context(): any;
   /** The exports of another file in this folder. */
   module(name: string): any;
-  /** file:line of the innermost caller in the author's source, or "". */
-  site(): string;
+  /** file:line of the stack's innermost frame in the author's source, or "". */
   siteIn(stack: string): string;
 
   randomUUID(): string;
@@ -39,13 +35,6 @@ interface Call {
 /** Asks chi to run a method of ctx. */
 type Ask = (method: string, args: unknown[], signal?: AbortSignal) => Promise<any>;
 
-interface Registration {
-  /** What chi is told. */
-  listed: { id: number; kind: string; name: string; site: string } & Record<string, unknown>;
-  run: Function;
-  targets?: Function;
-}
-
 /** The snapshot behind ctx's properties. */
 interface State {
   properties: Record<string, unknown>;
@@ -53,13 +42,4 @@ interface State {
   env: Record<string, string | null>;
   /** Why event.replace is refused, if it is. */
   replaceRefusal?: string;
-}
-
-interface Load {
-  plugin: string;
-  provider: string;
-  hooks: { file: string; event: string; priority?: number; timeoutMs?: number }[];
-  events: string[];
-  /** The members of ctx that chi serves: true if one answers, false if it returns nothing. */
-  methods: Record<string, boolean>;
 }

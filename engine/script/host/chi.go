@@ -1,0 +1,115 @@
+package host
+
+import (
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/dop251/goja"
+
+	"chi/engine/config"
+	"chi/engine/script/wire"
+)
+
+const defaultPriority = 100
+
+// chiObject builds what a plugin is given. Its checks are for the author's sake: chi repeats those that it relies on.
+func (l *loop) chiObject() goja.Value {
+	chi := l.vm.NewObject()
+	l.put(chi, "tool", l.function("tool", l.addTool))
+	l.put(chi, "command", l.function("command", l.addCommand))
+	l.put(chi, "on", l.function("on", l.addHandler))
+	l.put(chi, "ctx", l.invoke(l.runtime, "contextFor", l.invoke(l.runtime, "newCall", 0)))
+	return chi
+}
+
+func (l *loop) addTool(call goja.FunctionCall) goja.Value {
+	spec := call.Argument(0)
+	tool := l.readSpec(wire.KindTool, spec)
+	tool.targets = property(spec, "targets")
+	tool.HasTargets = isFunction(tool.targets)
+	l.need(tool.HasTargets || goja.IsUndefined(tool.targets), "chi.tool: %s's targets must be a function", tool.Name)
+	tool.Parameters = l.readSchema(tool.Name, property(spec, "parameters"))
+	return l.add(tool)
+}
+
+func (l *loop) addCommand(call goja.FunctionCall) goja.Value {
+	command := l.readSpec(wire.KindCommand, call.Argument(0))
+	command.Anytime = property(call.Argument(0), "anytime").ToBoolean()
+	return l.add(command)
+}
+
+func (l *loop) addHandler(call goja.FunctionCall) goja.Value {
+	event, options := call.Argument(0), call.Argument(2)
+	if !goja.IsString(event) || !slices.Contains(l.registry.events, event.String()) {
+		panic(l.vm.NewTypeError("chi.on: unknown event %s\nhint: the events are %s", l.stringify(event, "undefined"), strings.Join(l.registry.events, ", ")))
+	}
+	handler := newHandler(event.String(), call.Argument(1))
+	l.need(isFunction(handler.run), "chi.on: %s needs a handler function", handler.Name)
+	if priority := property(options, "priority"); !isNullish(priority) {
+		l.need(isFinite(priority), "chi.on: priority must be a number")
+		handler.Priority = priority.ToFloat()
+	}
+	handler.Timeout = l.readTimeout(wire.KindHandler, options)
+	return l.add(handler)
+}
+
+// addHook registers a hook file, whose entry in the manifest chi has checked.
+func (l *loop) addHook(hook wire.Hook, run goja.Value) {
+	handler := newHandler(hook.Event, run)
+	handler.Site, handler.Timeout = hook.File, hook.Timeout
+	if hook.Priority != nil {
+		handler.Priority = float64(*hook.Priority)
+	}
+	l.add(handler)
+}
+
+func (l *loop) addProvider(file string, run goja.Value) {
+	l.add(&registration{Registration: wire.Registration{Kind: wire.KindProvider, Name: "provider", Site: file}, this: goja.Undefined(), run: run})
+}
+
+func newHandler(event string, run goja.Value) *registration {
+	return &registration{Registration: wire.Registration{Kind: wire.KindHandler, Name: event, Priority: defaultPriority}, this: goja.Undefined(), run: run}
+}
+
+// readSpec reads what tools and commands have in common.
+func (l *loop) readSpec(kind string, spec goja.Value) *registration {
+	l.need(isObject(spec), "chi.%s: want an object with name, description and run", kind)
+	name, description := property(spec, "name"), property(spec, "description")
+	if !goja.IsString(name) || !wire.ValidName(name.String()) {
+		panic(l.vm.NewTypeError("chi.%s: name must be 1 to 64 letters, digits, _ or -, not %s", kind, l.stringify(name, "undefined")))
+	}
+	entry := &registration{Registration: wire.Registration{Kind: kind, Name: name.String()}, this: spec, run: property(spec, "run")}
+	if kind != wire.KindCommand || !goja.IsUndefined(description) {
+		l.need(goja.IsString(description), "chi.%s: %s needs a description", kind, entry.Name)
+		entry.Description = description.String()
+	}
+	l.need(isFunction(entry.run), "chi.%s: %s needs a run function", kind, entry.Name)
+	entry.Timeout = l.readTimeout(kind, spec)
+	return entry
+}
+
+func (l *loop) readTimeout(kind string, options goja.Value) config.Millis {
+	timeout := property(options, "timeoutMs")
+	if goja.IsUndefined(timeout) {
+		return 0
+	}
+	l.need(isFinite(timeout) && timeout.ToFloat() > 0, "chi.%s: timeoutMs must be a positive number", kind)
+	return config.Millis(math.Ceil(min(timeout.ToFloat(), math.MaxInt32)))
+}
+
+// readSchema returns a tool's parameters as JSON, with what may be left out filled in.
+func (l *loop) readSchema(tool string, parameters goja.Value) string {
+	schema, object := l.vm.NewObject(), l.vm.ToValue("object")
+	l.put(schema, "type", object)
+	l.put(schema, "properties", l.vm.NewObject())
+	if !isNullish(parameters) {
+		stated := property(parameters, "type")
+		l.need(isObject(parameters) && parameters.ToObject(l.vm).ClassName() != "Array" && (goja.IsUndefined(stated) || stated.StrictEquals(object)),
+			"chi.tool: %s's parameters must be the JSON Schema of an object\nhint: write {type: \"object\", properties: {…}}", tool)
+		for _, key := range parameters.ToObject(l.vm).Keys() {
+			l.put(schema, key, property(parameters, key))
+		}
+	}
+	return l.stringify(schema, "")
+}

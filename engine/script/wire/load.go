@@ -1,0 +1,76 @@
+package wire
+
+import (
+	"encoding/json"
+	"strings"
+
+	"chi/engine/config"
+)
+
+// The methods of a Call. All but the first two run the Registration that is its Target.
+const (
+	CallLoad     = "load" // Body is a Load
+	CallPing     = "ping" // answered once the messages before it have been taken up
+	CallTool     = "tool"
+	CallTargets  = "targets"
+	CallCommand  = "command"
+	CallEvent    = "event" // answered with a list of Effects
+	CallProvider = "provider"
+)
+
+// A Load runs the Program that was sent before it.
+type Load struct {
+	Plan
+	// Methods is an object of ctx's members: true if one answers, false if it returns nothing.
+	Methods json.RawMessage
+}
+
+// A Plan says what to do with a program's entry modules.
+type Plan struct {
+	// Plugin is the module whose default export gets the chi object, or "".
+	Plugin string
+	Hooks  []Hook
+	// Provider is a module whose default export is a context provider, or "". It becomes the only registration.
+	Provider string
+	// Events are the names that chi.on accepts.
+	Events []string
+}
+
+// A Hook is a module whose default export handles an event.
+type Hook struct {
+	File, Event string
+	Priority    *int
+	Timeout     config.Millis
+}
+
+// The kinds of Registration, named after the method of chi that makes them.
+const (
+	KindTool     = "tool"
+	KindCommand  = "command"
+	KindHandler  = "on"
+	KindProvider = "provider"
+)
+
+// MaxRegistrations is how many a bundle may hold at once.
+const MaxRegistrations = 1000
+
+// A Registration is a tool, command, handler or provider, as the script describes it.
+type Registration struct {
+	ID   uint32
+	Kind string
+	// Name is the event's, for a handler.
+	Name        string
+	Description string
+	Site        string
+	Timeout     config.Millis // 0 for the default
+	Parameters  string
+	HasTargets  bool
+	Anytime     bool
+	Priority    float64
+}
+
+// ValidName reports whether a Registration may have that name: 1 to 64 letters, digits, _ or -.
+func ValidName(name string) bool {
+	const allowed = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-"
+	return name != "" && len(name) <= 64 && strings.Trim(name, allowed) == ""
+}
