@@ -12,7 +12,7 @@ import (
 type condition struct {
 	tools       []string
 	command     *regexp.Regexp
-	flags       []string
+	flags       func(*shell.Command) bool
 	runsFetched bool
 	paths       []func(shell.Touch) bool
 	accesses    []shell.Access
@@ -83,7 +83,7 @@ func (c *condition) admits(s *scene, act action) bool {
 	}
 	return (c.tools == nil || slices.ContainsFunc(c.tools, namesTool)) &&
 		(!c.runsFetched || act.RunsFetched) &&
-		(c.flags == nil || act.HasFlag(c.flags...)) &&
+		(c.flags == nil || c.flags(act.Command)) &&
 		(c.command == nil || len(act.Words) > 0 && c.command.MatchString(act.text))
 }
 

@@ -65,7 +65,7 @@ func (r *ruleReader) matcher(c *condition, entry yamlfile.Entry, place condition
 	case "tool":
 		c.tools, err = r.tools(at)
 	case "flags":
-		c.flags, err = r.valid(at, "an option such as -f or --force", func(flag string) bool { return len(flag) > 1 && flag[0] == '-' })
+		c.flags, err = r.flags(at, place)
 	case "command":
 		c.command, err = r.command(at)
 	case "runs":
@@ -122,6 +122,17 @@ func (r *ruleReader) tools(at yamlfile.Value) ([]string, error) {
 		}
 	}
 	return patterns, err
+}
+
+// flags lets no abbreviation excuse a command: --force is not --force-with-lease.
+func (r *ruleReader) flags(at yamlfile.Value, place conditionPlace) (func(*shell.Command) bool, error) {
+	names, err := r.valid(at, "an option such as -f or --force", func(flag string) bool { return len(flag) > 1 && flag[0] == '-' })
+	return func(c *shell.Command) bool {
+		if place.excuses {
+			return slices.ContainsFunc(c.Flags, func(flag string) bool { return slices.Contains(names, flag) })
+		}
+		return c.HasFlag(names...)
+	}, err
 }
 
 func (r *ruleReader) command(at yamlfile.Value) (*regexp.Regexp, error) {

@@ -58,6 +58,11 @@ func TestMatchers(t *testing.T) {
 			[]guard.Call{execute("kubectl delete --force --dry-run=client"), execute("kubectl exec -- x --force")},
 		},
 		{
+			"command: '^git push', flags: [--force, --force-with-lease], unless: {flags: --force-with-lease}",
+			[]guard.Call{execute("git push --force"), execute("git push --forc")},
+			[]guard.Call{execute("git push --force-with-lease=main")},
+		},
+		{
 			"access: delete, unless: {path: 'build/**'}",
 			[]guard.Call{execute("rm -r build sub"), execute("rm -r .")},
 			[]guard.Call{execute("rm -r build/a"), execute("rm a.txt")},

@@ -9,7 +9,7 @@
   tool: shell
   any:
     - {command: '^git reset ', flags: --hard}
-    - {command: '^git clean( |$)', unless: {flags: [-n, --dry-run]}}
+    - {command: '^git clean( |$)', unless: {flags: [-n, --dry, --dry-run]}}
     - {command: '^git branch ', flags: [-D, -f, --force]}
     - {command: '^git checkout ', flags: ["--", -f, --force], unless: {flags: [--ours, --theirs]}}
     - {command: '^git switch ', flags: [-f, --force, --discard-changes]}
