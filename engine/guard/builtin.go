@@ -93,11 +93,21 @@ func findChi(s *scene, test func(*shell.Command) bool) (command string, found bo
 	return "", false
 }
 
+// managesChi reports whether a command of chi's does what only the user should.
 func managesChi(c *shell.Command) bool {
-	// chi takes no abbreviations: --all is not --allow.
-	return slices.ContainsFunc(c.Flags, func(flag string) bool { return flag == "--allow" || flag == "--yes" || flag == "-y" }) ||
-		len(c.Operands) > 0 && c.Operands[0] == "answer" ||
+	// chi takes no abbreviations: --all is not --allow. Nor is --list=false --list.
+	given := func(flag string) bool { return slices.Contains(c.Flags, flag) }
+	on := func(flag string) bool { return given(flag) && slices.Contains(c.Words, flag) }
+	is := func(command string) bool { return len(c.Operands) > 0 && c.Operands[0] == command }
+	if len(c.Flags) == 1 && (on("--help") || on("-h")) {
+		return false
+	}
+	return given("--allow") || given("--yes") || given("-y") ||
+		is("answer") ||
+		is("send") && c.HidesSession ||
+		is("init") && !on("--list") ||
 		hasSubcommand(c, "bundle", "install", "upgrade", "uninstall", "remove", "rm") ||
+		hasSubcommand(c, "bundle", "trash") && given("--empty") && !on("--dry-run") ||
 		hasSubcommand(c, "guardrails", "revoke") ||
 		hasSubcommand(c, "sessions", "delete") ||
 		hasSubcommand(c, "mcp", "import")

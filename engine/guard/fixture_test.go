@@ -27,17 +27,21 @@ func newMachine(tb testing.TB) *machine {
 	tb.Helper()
 	m := &machine{top: fspath.Resolve(tb.TempDir())}
 	for name, content := range map[string]string{
-		"repo/.git/config":            "[alias]\n\tst = status\n",
-		"repo/.git/hooks/pre-commit":  "",
-		"repo/a.txt":                  "",
-		"repo/sub/b.txt":              "",
-		"other/c.txt":                 "",
-		"dev/plugin.js":               "",
-		"tmp/x":                       "",
-		"home/.gitconfig":             "[alias]\n\tup = \"!git pull && git push\" # sync\n",
-		"home/.ssh/id_ed25519":        "",
-		"home/.ssh/id.pub":            "",
-		"home/.config/chi/config.yml": "",
+		"repo/.git/config":             "[alias]\n\tst = status\n",
+		"repo/.git/hooks/pre-commit":   "",
+		"repo/.git/HEAD":               "ref: refs/heads/topic\n",
+		"repo/.git/refs/heads/topic":   "",
+		"repo/.git/refs/heads/fix/old": "",
+		"repo/.git/packed-refs":        "# pack-refs with: peeled\n0123 refs/heads/main\n0123 refs/remotes/origin/new\n",
+		"repo/a.txt":                   "",
+		"repo/sub/b.txt":               "",
+		"other/c.txt":                  "",
+		"dev/plugin.js":                "",
+		"tmp/x":                        "",
+		"home/.gitconfig":              "[alias]\n\tup = \"!git pull && git push\" # sync\n",
+		"home/.ssh/id_ed25519":         "",
+		"home/.ssh/id.pub":             "",
+		"home/.config/chi/config.yml":  "",
 	} {
 		m.write(tb, name, content)
 	}

@@ -135,6 +135,15 @@ func TestACallIsJudgedInItsOwnFolder(t *testing.T) {
 	}
 }
 
+func TestEachRepositoryHasItsOwnAliases(t *testing.T) {
+	t.Parallel()
+	m := newMachine(t)
+	m.write(t, "other/.git/config", "[alias]\n\tst = push\n")
+	if got := ruling(m.policy(), execute("git st; git -C ../other st")); got != "git-push" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func BenchmarkVerdict(b *testing.B) {
 	policy := newMachine(b).policy()
 	for name, command := range map[string]string{

@@ -10,6 +10,13 @@
   verdict: ask
   reason: runs with another user's rights
 
+- id: crontab
+  tool: shell
+  command: '^crontab( |$)'
+  unless: {flags: [-l, -T, -V, -h, --help]}
+  verdict: ask
+  reason: replaces or deletes a crontab
+
 - id: delete-outside-repo
   path: outside_repo
   access: delete

@@ -34,9 +34,8 @@ type analyzer struct {
 	exported  map[string]bool
 	sourced   bool // an unseen script may have set any variable
 
-	disk disk
-	// gitSettings holds the aliases that the line defines, and gitConfig those on disk.
-	gitSettings, gitConfig map[string]string
+	disk  disk
+	repos repositories
 }
 
 // Analyze works out what line would do, in time linear in its length. It is
@@ -48,7 +47,7 @@ func Analyze(line string, setting Setting) Analysis {
 	a := &analyzer{
 		setting: setting, steps: baseSteps + stepsPerByte*len(line), depth: -1,
 		functions: map[string]*function{}, assigned: map[string]bool{}, exported: map[string]bool{},
-		disk: newDisk(), gitSettings: map[string]string{},
+		disk: newDisk(), repos: newRepositories(),
 	}
 	start := []world{{dir: setting.Cwd}}
 	a.subshell(start, func() outcome { return a.script(line, start, streams{}) })

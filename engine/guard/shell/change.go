@@ -228,7 +228,7 @@ func (c *call) edits() bool {
 		o := c.options("-p -i -o -d -r --strip --input --output --directory")
 		c.world = c.within(o.last(literal("."), "-d", "--directory"))
 		if !o.has("--dry-run") {
-			c.touch(Write, o.last(append(o.operands, literal("."))[0], "-o", "--output"))
+			c.touch(Write, o.last(firstOr(o.operands, literal(".")), "-o", "--output"))
 		}
 	default:
 		return false

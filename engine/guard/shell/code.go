@@ -21,7 +21,7 @@ func (c *call) interpreter() bool {
 		c.language("-e -E -r -I -i? -M? -F?", "-e", "-E")
 	case "php":
 		c.language("-r -d -c", "-r")
-	case "lua", "Rscript", "osascript", "pwsh", "fish", "csh", "tcsh":
+	case "lua", "Rscript", "osascript", "pwsh":
 		c.language("-e -c", "-e", "-c")
 	default:
 		return false

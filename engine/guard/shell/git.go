@@ -8,7 +8,26 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/guard/gitconfig"
+	"chi/engine/guard/gitrefs"
 )
+
+// repositories are what the line has done with git so far, and what is known of git's files.
+type repositories struct {
+	settings map[string]string // that the line gave
+	made     map[string]bool   // the folders of its git init and git clone
+	switched bool              // it may have checked out another branch
+
+	projects map[string]config.Project    // by working folder
+	configs  map[string]map[string]string // by git folder
+	branches map[string]gitrefs.Branches  // by work tree
+}
+
+func newRepositories() repositories {
+	return repositories{
+		settings: map[string]string{}, made: map[string]bool{}, projects: map[string]config.Project{},
+		configs: map[string]map[string]string{}, branches: map[string]gitrefs.Branches{},
+	}
+}
 
 // git drops git's global options, expands aliases, and runs the subcommand.
 func (c *call) git() bool {
@@ -25,7 +44,7 @@ func (c *call) git() bool {
 	}
 	for _, setting := range global.values("-c") {
 		key, text, _ := strings.Cut(setting.text, "=")
-		c.gitSettings[strings.ToLower(key)] = text
+		c.repos.settings[strings.ToLower(key)] = text
 	}
 	c.record.Dir, c.record.Words = c.dir, append([]string{"git"}, texts(global.operands)...)
 	if len(global.operands) == 0 || global.has("--help", "-h", "--version") {
@@ -39,6 +58,7 @@ func (c *call) git() bool {
 	switch {
 	case known:
 		c.gitSubcommand(sub, o)
+		c.replaceBranch(sub, o)
 	case Vague(sub):
 		c.cannotKnow("the subcommand in " + c.describe())
 	default:
@@ -67,8 +87,12 @@ func gitSyntax(sub string) (valued string, known bool) {
 		return "-f --file --type --default", true
 	case "archive", "format-patch", "diff":
 		return "-o --output", true
-	case "add", "am", "apply", "bisect", "blame", "branch", "cherry-pick", "fetch", "grep", "log", "ls-files", "mv", "pull",
-		"push", "remote", "reset", "rev-parse", "revert", "rm", "show", "status", "submodule":
+	case "push":
+		return "-o --push-option", true
+	case "branch":
+		return "-u", true
+	case "add", "am", "apply", "bisect", "blame", "cherry-pick", "fetch", "grep", "log", "ls-files", "mv", "pull",
+		"remote", "reset", "rev-parse", "revert", "rm", "show", "status", "submodule":
 		return "", true
 	}
 	return "", false
@@ -87,9 +111,9 @@ func (c *call) gitSubcommand(sub string, o options) {
 	case "config":
 		c.gitConfigure(o)
 	case "clone":
-		c.touch(Write, append(slices.Clip(from(o.operands, 1)), literal(baseName(verb)))[0])
+		c.makeRepository(firstOr(from(o.operands, 1), literal(strings.TrimSuffix(baseName(verb), ".git"))))
 	case "init":
-		c.touch(Write, append(o.operands, literal("."))[0])
+		c.makeRepository(firstOr(o.operands, literal(".")))
 	case "worktree":
 		if verb == "add" || verb == "move" || verb == "remove" {
 			c.touch(Write, o.operands[1:min(len(o.operands), 2)]...)
@@ -118,6 +142,11 @@ func (c *call) gitSubcommand(sub string, o options) {
 	}
 }
 
+func (c *call) makeRepository(folder value) {
+	c.touch(Write, folder)
+	c.repos.made[c.abs(folder.text)] = true
+}
+
 // isPathspec tells a file from a branch, as git checkout must. A folder's bare
 // name is taken for a branch's.
 func (c *call) isPathspec(operand value) bool {
@@ -144,7 +173,7 @@ func (c *call) gitConfigure(o options) {
 	case key == "core.hookspath":
 		c.touch(Write, literal(".git/hooks"))
 	case len(operands) > 1:
-		c.gitSettings[key] = operands[1].text
+		c.repos.settings[key] = operands[1].text
 	}
 	c.touch(Write, o.values("-f", "--file")...)
 	switch {
@@ -157,12 +186,13 @@ func (c *call) gitConfigure(o options) {
 
 func (c *call) gitAlias(name string) {
 	key := "alias." + strings.ToLower(name)
-	expansion, found := c.gitSettings[key]
+	expansion, found := c.repos.settings[key]
 	if !found {
-		if c.gitConfig == nil {
-			c.gitConfig = gitconfig.Load(c.setting.Dirs, c.project().GitDir)
+		gitDir := c.project().GitDir
+		if c.repos.configs[gitDir] == nil {
+			c.repos.configs[gitDir] = gitconfig.Load(c.setting.Dirs, gitDir)
 		}
-		expansion = c.gitConfig[key]
+		expansion = c.repos.configs[gitDir][key]
 	}
 	if code, isShell := strings.CutPrefix(expansion, "!"); isShell {
 		c.runShell(literal(code+` "$@"`), c.args, c.world, c.io)
@@ -173,8 +203,10 @@ func (c *call) gitAlias(name string) {
 
 // project finds the repository that the command runs in.
 func (c *call) project() config.Project {
-	if !path.IsAbs(c.dir) || !c.spend(2*diskSteps*strings.Count(c.dir, "/")+len(c.dir)) {
-		return config.Project{}
+	project, found := c.repos.projects[c.dir]
+	if c.spend(len(c.dir)/bytesPerStep) && !found && path.IsAbs(c.dir) && c.spend(2*diskSteps*strings.Count(c.dir, "/")+len(c.dir)) {
+		project = config.FindProject(c.dir)
+		c.repos.projects[c.dir] = project
 	}
-	return config.FindProject(c.dir)
+	return project
 }

@@ -67,6 +67,8 @@ type Command struct {
 	Touches []Touch
 	// RunsFetched is true if the command runs downloaded or decoded text.
 	RunsFetched bool
+	// HidesSession is true if the command is chi, and the line may have emptied config.SessionVariable.
+	HidesSession bool
 }
 
 // HasFlag reports whether the command was given one of the options, in full or abbreviated.

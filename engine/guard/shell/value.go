@@ -61,13 +61,16 @@ func anyFetched(values []value) bool {
 // from returns the values from index i on, which may be past the end.
 func from(values []value, i int) []value { return values[min(i, len(values)):] }
 
-// first returns the text of the first value, or "".
-func first(values []value) string {
+// firstOr returns the first value, or else the fallback.
+func firstOr(values []value, fallback value) value {
 	if len(values) == 0 {
-		return ""
+		return fallback
 	}
-	return values[0].text
+	return values[0]
 }
+
+// first returns the text of the first value, or "".
+func first(values []value) string { return firstOr(values, value{}).text }
 
 // unescape reads backslash escapes as $'...' and printf do. A NUL, which is
 // only ever printed to separate things, becomes a newline.

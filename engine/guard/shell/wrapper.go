@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"chi/engine/config"
+
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -54,6 +56,9 @@ func (c *call) wrapper() bool {
 	}
 	o := c.note(leadingOptions(c.args, valued))
 	command := from(o.operands, skip)
+	if dropsSession(c.program, o) {
+		c.world = c.clearSession(c.world)
+	}
 	if first(command) == "--" || c.program == "env" && first(command) == "-" {
 		command = command[1:]
 	}
@@ -67,6 +72,18 @@ func (c *call) wrapper() bool {
 	c.keepOwnWords(command)
 	c.runWrapped(o, command)
 	return true
+}
+
+// dropsSession reports whether a wrapper leaves config.SessionVariable out of its command's environment.
+func dropsSession(program string, o options) bool {
+	switch program {
+	case "env":
+		namesIt := func(name value) bool { return name.text == config.SessionVariable || Vague(name.text) }
+		return o.has("-i", "--ignore-environment") || first(o.operands) == "-" || slices.ContainsFunc(o.values("-u", "--unset"), namesIt)
+	case "exec":
+		return o.has("-c")
+	}
+	return false
 }
 
 func (c *call) runWrapped(o options, command []value) {
@@ -131,6 +148,7 @@ func (c *call) launcher() bool {
 		}
 		c.readsArguments(c.args[1:])
 	case c.program == "chi":
+		c.record.HidesSession = c.hidesSession(c.world)
 		c.readsArguments(c.options("-p -m --prompt --message --model --thinking --toolkit --set --allow --cmd --why --hint").operands)
 	default:
 		return false
