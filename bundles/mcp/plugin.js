@@ -34,8 +34,11 @@ export default function (chi) {
       description: tool.description || `${tool.name} of the MCP server ${server}.`,
       parameters: tool.inputSchema,
       async run(args, ctx) {
-        const result = await ctx.mcp.call(server, tool.name, args).catch((error) => Promise.reject(`MCP server ${server}: ${reason(error)}`));
-        return result.isError ? Promise.reject(render(result)) : render(result);
+        const result = await ctx.mcp.call(server, tool.name, args).catch((error) => {
+          throw chi.error(`MCP server ${server}: ${reason(error)}`);
+        });
+        if (result.isError) throw chi.error(render(result));
+        return render(result);
       },
     });
   }
@@ -111,7 +114,7 @@ export default function (chi) {
       const [, verb, name] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
       if (verb === "refresh") {
         const chosen = (await mcp.servers()).filter((server) => !name || server.name === name);
-        if (name && !chosen.length) throw new Error(`there is no MCP server ${JSON.stringify(name)}\nhint: /mcp lists them`);
+        if (name && !chosen.length) throw chi.error(`there is no MCP server ${JSON.stringify(name)}\nhint: /mcp lists them`);
         await Promise.all(chosen.map((server) => follow(server, true)));
       } else if (verb) {
         return "Usage: /mcp [refresh [SERVER]]";

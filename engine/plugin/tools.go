@@ -13,14 +13,14 @@ import (
 	"chi/engine/tool"
 )
 
-// Tools returns the bundles' tools, in load order. Their errors are *Errors, or ctx's.
+// Tools returns the bundles' tools, in load order. Their errors are *Errors, reported ones, or ctx's.
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
 	s.each(wire.KindTool, func(m *member, r registration) {
 		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name}
 		entry.Run = func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
 			_, err = s.invoke(ctx, m, r.claim(), wire.CallTool, args, &result.Text)
-			return result, err
+			return result, toolError(err)
 		}
 		if r.HasTargets {
 			entry.Targets = func(ctx context.Context, args json.RawMessage) (tool.Targets, error) {
@@ -87,7 +87,7 @@ func (s *Set) Commands() []Command {
 			Name: r.Name, Description: r.Description, Bundle: m.name, Anytime: r.Anytime,
 			Run: func(ctx context.Context, text string) (result CommandResult, err error) {
 				_, err = s.invoke(ctx, m, r.claim(), wire.CallCommand, text, &result)
-				return result, err
+				return result, commandError(m.name, err)
 			},
 		})
 	})

@@ -46,7 +46,7 @@ func decodeError(body []byte) *Error {
 	if json.Unmarshal(body, &failure) != nil {
 		return &Error{Message: "failed with an error that cannot be read"}
 	}
-	const maxMessage = 4 << 10
+	maxMessage := messageLimit(failure.Name)
 	return &Error{
 		Site:    plain.Line(failure.Site, 255),
 		Name:    plain.Line(failure.Name, 64),

@@ -65,10 +65,11 @@ test("turns each kind of result into text", async () => {
   ]) {
     assert.equal((await bundle.tool("mcp_s_t", result)).result, want);
   }
-  for (const [args, want] of [[{ content: [text("no row")], isError: true }, /no row$/], [{ dies: true }, /MCP server s: it died$/]]) {
+  const long = "no such row\n".repeat(1000) + "the end";
+  for (const [args, want] of [[{ content: [text(long)], isError: true }, long], [{ dies: true }, "MCP server s: it died"]]) {
     const { status, result } = await bundle.tool("mcp_s_t", args);
     assert.equal(status, "error");
-    assert.match(result, want);
+    assert.equal(result, `Error: ${want}`);
   }
 });
 
@@ -76,5 +77,5 @@ test("says how it is used", async () => {
   const bundle = await load();
   assert.match(await bundle.command("/mcp"), /chi mcp import FILE/);
   assert.match(await bundle.command("/mcp what"), /^Usage/);
-  await assert.rejects(bundle.command("/mcp refresh x"), /no MCP server "x"/);
+  await assert.rejects(bundle.command("/mcp refresh x"), /mcp: there is no MCP server "x"/);
 });

@@ -19,6 +19,7 @@ func (l *loop) chiObject() goja.Value {
 	l.put(chi, "tool", l.function("tool", l.addTool))
 	l.put(chi, "command", l.function("command", l.addCommand))
 	l.put(chi, "on", l.function("on", l.addHandler))
+	l.put(chi, "error", l.function("error", l.reportedError))
 	l.put(chi, "ctx", l.invoke(l.runtime, "contextFor", l.invoke(l.runtime, "newCall", 0)))
 	return chi
 }

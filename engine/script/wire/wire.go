@@ -81,6 +81,9 @@ const InspectBytes = 2<<30 - 1
 // brackets keep it, and the files beside it, out of the sites in errors.
 const TestKit = "<chi>/test.js"
 
+// ReportedError is the name of a Failure that chi.error made.
+const ReportedError = "ReportedError"
+
 // A Failure is a JavaScript error in transit.
 type Failure struct {
 	Name    string `json:"name,omitempty"`
