@@ -60,8 +60,7 @@ func (s *Session) findCommand(name string) (plugin.Command, error) {
 	for _, command := range commands {
 		names = append(names, command.Name)
 	}
-	return plugin.Command{}, hint.With(errors.New("there is no command /"+name),
-		"the nearest is /%s; to send this as a prompt, put a space before it", hint.Nearest(name, names))
+	return plugin.Command{}, hint.With(errors.New("there is no command /"+name), "%s", s.commandRemedy(name, names))
 }
 
 // MayOffer reports whether a bundle's card may name the command. One that nobody

@@ -1,6 +1,6 @@
 name: btw
 version: 0.1.0
-description: Asks the model a side question, even during a turn, without adding to the conversation
+description: Asks the model a side question, even during a turn, without adding to the conversation (/btw, /btw-keep)
 plugin: {file: plugin.js}
 permissions:
   model: true

@@ -1,6 +1,6 @@
 name: mcp
 version: 0.1.0
-description: Offers the model the tools of the MCP servers in config.yml
+description: Offers the model the tools of the MCP servers in config.yml (/mcp)
 plugin: {file: plugin.js}
 scripts:
   names.js: ""
