@@ -1,24 +1,17 @@
 package importer
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 
-	"go.yaml.in/yaml/v3"
-
 	"chi/engine/config"
 	"chi/engine/disk"
-	"chi/engine/fspath"
-	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/yamlfile"
-	"chi/engine/yamlfile/yamledit"
 )
 
 // A Verdict is what became of a server.
@@ -55,12 +48,7 @@ func Import(source string, dirs config.Dirs) ([]Outcome, error) {
 		return nil, err
 	}
 	defer unlock()
-	path := fspath.Resolve(dirs.ConfigFile()) // a link stays a link
-	before, err := disk.Read(path, yamlfile.MaxBytes)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	known, err := serversIn(path, before)
+	known, err := configured(dirs.ConfigFile())
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +76,7 @@ func Import(source string, dirs config.Dirs) ([]Outcome, error) {
 	if len(added) == 0 {
 		return outcomes, nil
 	}
-	return outcomes, save(path, before, added)
+	return outcomes, config.Edit(dirs.ConfigFile(), map[string]any{"bundles": map[string]any{"mcp": map[string]any{"servers": added}}})
 }
 
 // is leaves out the filter and the timeout, which the user may have added since.
@@ -97,11 +85,17 @@ func (e entry) is(other config.MCPServer) bool {
 		e.URL == other.URL && maps.Equal(e.Headers, other.Headers)
 }
 
-func serversIn(path string, data []byte) (map[string]config.MCPServer, error) {
+// configured returns the servers of the config file at path, which need not exist.
+func configured(path string) (map[string]config.MCPServer, error) {
+	data, err := disk.Read(path, yamlfile.MaxBytes)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, err
+	}
 	file, err := yamlfile.Parse(path, data)
 	if err != nil {
 		return nil, err
 	}
+	// An edit would replace anything but a mapping.
 	if _, err := file.Root.Get("bundles", "mcp", "servers").Entries(); err != nil {
 		return nil, err
 	}
@@ -110,28 +104,4 @@ func serversIn(path string, data []byte) (map[string]config.MCPServer, error) {
 		byName[server.Name] = server
 	}
 	return byName, nil
-}
-
-// save writes the file only if chi would read the added servers back as they are.
-func save(path string, before []byte, added map[string]entry) error {
-	var patch yaml.Node
-	if err := patch.Encode(map[string]any{"bundles": map[string]any{"mcp": map[string]any{"servers": added}}}); err != nil {
-		return err
-	}
-	after, unsafe := yamledit.Edit(before, func(*yaml.Node) *yaml.Node { return &patch })
-	saved, err := serversIn(path, after)
-	if errors.Is(err, disk.ErrTooLarge) {
-		return err
-	}
-	for name, server := range added {
-		if cmp.Or(unsafe, err) != nil || !server.is(saved[name]) {
-			return hint.With(fmt.Errorf("%s is %w", path, yamledit.ErrUnsafe),
-				"write bundles.mcp.servers out without anchors and aliases, in one YAML document")
-		}
-	}
-	mode := disk.FileMode
-	if info, err := os.Stat(path); err == nil {
-		mode = info.Mode().Perm()
-	}
-	return disk.Replace(path, after, mode)
 }

@@ -1,13 +1,16 @@
 package importer_test
 
 import (
+	"encoding/json"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/mcp/importer"
+	"chi/engine/yamlfile"
 )
 
 // imported returns config.yml after an import, and the error.
@@ -65,9 +68,35 @@ func TestAFailureChangesNothing(t *testing.T) {
 		{"", `{"mcpServers": {"s": {}, "s": {}}}`, `the server "s" is defined twice`},
 		{"bundles: {mcp: {servers: [a]}}", good, "config.yml:1: bundles.mcp.servers: want keys with values"},
 		{"bundles: {a: &shared {b: 1}, mcp: *shared}", good, "cannot safely change"},
+		{"bundles: {a: &shared {servers: {z: {command: [a]}}}, mcp: {<<: *shared}}", good, "cannot safely change"},
+		{"bundles: {mcp: [a]}", good, "cannot safely change"},
 	} {
 		if got, failure := imported(t, c[0], c[1]); got != c[0] || !strings.Contains(failure, c[2]) {
 			t.Errorf("%q gave %q and %q", c, got, failure)
+		}
+	}
+}
+
+// Each text is a server's name, an argument, and a variable's name and value.
+func TestOddTextIsSavedAsItIsOrNotAtAll(t *testing.T) {
+	t.Parallel()
+	for _, odd := range []string{"<<", "null", "~", "1.10", "no", "a: b #c", "*a", "\n a", "\ta\n\n", " a\r\n", "\u0085", "\u2028 a", "\uFEFF", "\x00"} {
+		for _, name := range []string{"s", odd} {
+			source, _ := json.Marshal(map[string]any{"mcpServers": map[string]any{name: map[string]any{
+				"command": "run", "args": []string{odd}, "env": map[string]string{odd: odd},
+			}}})
+			after, _ := imported(t, "", string(source))
+			if after == "" {
+				continue
+			}
+			file, err := yamlfile.Parse("config.yml", []byte(after))
+			if err != nil {
+				t.Fatal(err)
+			}
+			got := config.MCPServers(file.Root)
+			if len(got) != 1 || got[0].Name != name || !slices.Equal(got[0].Command, []string{"run", odd}) || got[0].Env[odd] != odd {
+				t.Errorf("%q was saved as\n%s", odd, after)
+			}
 		}
 	}
 }

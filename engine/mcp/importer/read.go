@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"path/filepath"
 	"regexp"
@@ -52,7 +53,9 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 // readServers returns each server's JSON by name.
 func readServers(path string) (map[string]json.RawMessage, error) {
 	data, err := disk.Read(path, yamlfile.MaxBytes)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, hint.With(fmt.Errorf("there is no file %s", path), "name the JSON file in which another program lists its servers, such as a project's .mcp.json")
+	} else if err != nil {
 		return nil, err
 	}
 	text, err := plain.Decode(data)
