@@ -125,10 +125,10 @@ func (l *link) open() error {
 	if err == nil {
 		err = l.fetch(ctx)
 	}
-	if err != nil {
-		return fmt.Errorf("cannot start: %w", l.diagnose(ctx, err))
+	if _, explained := errors.AsType[launchError](err); explained || err == nil {
+		return err
 	}
-	return nil
+	return fmt.Errorf("cannot start: %w", l.diagnose(ctx, err))
 }
 
 // greet makes a connection in the given version of the protocol, or the latest.

@@ -42,13 +42,18 @@ func newStdio(t target, log *slog.Logger) *stdio {
 	return s
 }
 
+// A launchError is why a server's program did not run at all.
+type launchError struct{ error }
+
+func (e launchError) Unwrap() error { return e.error }
+
 // Connect implements [sdk.Transport].
 func (s *stdio) Connect(context.Context) (sdk.Connection, error) {
 	spec := s.command
 	spec.Stdin, spec.Stdout, spec.Stderr = &feed{from: s.outgoing, closed: s.closed}, s.stdout, s.stderr
 	process, err := s.group.Start(spec)
 	if err != nil {
-		return nil, err
+		return nil, launchError{err}
 	}
 	s.process.Store(process)
 	return s, nil

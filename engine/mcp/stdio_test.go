@@ -222,5 +222,6 @@ func TestBadEntries(t *testing.T) {
 		}
 		w.want(w.names(pool), "config.yml:4: bundles.mcp.servers."+want)
 	}
-	w.want(w.names(w.pool("command: [no-such-mcp-server]")), "cannot start:", "not found on PATH")
+	w.want(w.names(w.pool("command: [no-such-mcp-server]")), `error: "no-such-mcp-server": not found on PATH`)
+	w.want(w.names(w.pool("command: [./absent]")), "error: cannot start ./absent: no such file")
 }
