@@ -33,6 +33,9 @@ func listTools(ctx context.Context, session *sdk.ClientSession) ([]Tool, error) 
 			return nil, err
 		}
 		for _, listed := range page.Tools {
+			if err := ctx.Err(); err != nil { // a page of hard schemas takes seconds
+				return nil, err
+			}
 			if listed == nil || listed.Name == "" {
 				continue
 			}

@@ -20,20 +20,23 @@ type object = map[string]any
 
 // portableSchema rewrites a server's schema so that chi can check it and every
 // model API takes it, since one that is refused fails the whole request. What
-// cannot be kept is dropped, so the result accepts all that the original does,
-// and the server has the last word.
+// cannot be kept is dropped, and the server has the last word.
 func portableSchema(given any) json.RawMessage {
 	// Where a schema is too large, fewer of its levels may fit.
 	for _, depth := range []int{maxSchemaDepth, 4, 2} {
-		root := (&simplifier{root: given, budget: maxSchemaWork}).simplify(given, depth)
-		flatten(root)
-		describeOddNames(root)
-		data, err := json.Marshal(root)
+		data, err := rewrite(given, depth)
 		if err == nil && len(data) <= maxSchemaBytes && tool.NewSchema(string(data)).Err() == nil {
 			return data
 		}
 	}
 	return json.RawMessage(openSchema)
+}
+
+func rewrite(given any, depth int) (json.RawMessage, error) {
+	root := (&simplifier{root: given}).simplify(given, depth)
+	flatten(root)
+	describeOddNames(root)
+	return json.Marshal(root)
 }
 
 // flatten makes a simplified schema one plain object, with the properties of all its branches.

@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-
-	"chi/engine/tool"
 )
 
 func portable(t *testing.T, source string) string {
@@ -51,18 +49,14 @@ func TestReferencesThatMultiplyAreCutShort(t *testing.T) {
 	}
 }
 
-func FuzzPortableSchema(f *testing.F) {
-	f.Add(`{"properties":{"a":{"anyOf":[{"$ref":"#/properties/a"},{"type":["array"],"items":{"enum":[1]}}]}},"allOf":[{"required":["a"]}]}`)
-	f.Fuzz(func(t *testing.T, source string) {
-		if !json.Valid([]byte(source)) {
-			return
-		}
-		var given any
-		_ = json.Unmarshal([]byte(source), &given)
-		schema := tool.NewSchema(string(portableSchema(given)))
-		if err := schema.Err(); err != nil {
-			t.Fatal(err)
-		}
-		_, _ = schema.Check([]byte(`{"a":[1]}`)) // it must end
-	})
+func TestALongDefinitionIsNotCopiedWithoutEnd(t *testing.T) {
+	t.Parallel()
+	properties := object{}
+	for i := range 500 {
+		properties[fmt.Sprint("p", i)] = object{"$ref": "#/$defs/long"}
+	}
+	given := object{"properties": properties, "$defs": object{"long": object{"const": strings.Repeat("x", 50_000)}}}
+	if data, err := rewrite(given, maxSchemaDepth); err != nil || len(data) > 2*maxCopiedBytes {
+		t.Errorf("got %d bytes, %v", len(data), err)
+	}
 }

@@ -1,6 +1,7 @@
 package mcp
 
 import (
+	"encoding/json"
 	"maps"
 	"math"
 	"net/url"
@@ -13,7 +14,8 @@ import (
 // Bounds on a schema with its references written out.
 const (
 	maxSchemaDepth = 24
-	maxSchemaWork  = 2000
+	maxSchemaNodes = 2000
+	maxCopiedBytes = 4 * maxSchemaBytes
 )
 
 // A simplifier copies a schema of any draft into the keywords that all of
@@ -21,19 +23,20 @@ const (
 type simplifier struct {
 	root      any
 	following []string // the references that are being written out
-	budget    int
+	nodes     int
+	copied    int // the bytes that references have led to
 }
 
 // simplify gives the schema that accepts anything for what it cannot follow.
 func (s *simplifier) simplify(node any, depth int) object {
 	given, _ := node.(object)
-	if s.budget--; s.budget < 0 || depth == 0 {
+	if s.nodes++; s.nodes > maxSchemaNodes || depth == 0 {
 		return object{}
 	}
 	out := object{}
 	if reference, ok := given["$ref"].(string); ok && !slices.Contains(s.following, reference) {
 		s.following = append(s.following, reference)
-		out = s.simplify(s.lookUp(reference), depth)
+		out = s.simplify(s.follow(reference), depth)
 		s.following = s.following[:len(s.following)-1]
 	}
 	for keyword, value := range given {
@@ -76,7 +79,7 @@ func (s *simplifier) copyProperties(out, given object, depth int) {
 		if copied == nil {
 			copied = object{}
 		}
-		for _, name := range slices.Sorted(maps.Keys(properties)) { // so that the budget always ends at the same one
+		for _, name := range slices.Sorted(maps.Keys(properties)) { // so that a bound is always met at the same one
 			copied[name] = s.simplify(properties[name], depth)
 		}
 		out["properties"] = copied
@@ -93,6 +96,18 @@ func (s *simplifier) copyProperties(out, given object, depth int) {
 	case object:
 		out["additionalProperties"] = s.simplify(others, depth)
 	}
+}
+
+// follow returns what a reference leads to, or nil once too much has been copied:
+// one long enum, named by every property, would otherwise fill gigabytes.
+func (s *simplifier) follow(reference string) any {
+	if s.copied > maxCopiedBytes {
+		return nil
+	}
+	node := s.lookUp(reference)
+	data, _ := json.Marshal(node) // it was decoded from JSON
+	s.copied += len(data)
+	return node
 }
 
 // lookUp follows a JSON pointer into the root. It fetches nothing.
