@@ -45,6 +45,8 @@ func TestATurnWithAnEditAndThenItsResumption(t *testing.T) {
 	s = u.onScreen("--continue")
 	s.await("❯ mend", "✓ edit cart.go", "Mended", idle)
 	s.press(keyUp+keyUp, "Mended", "❯ mend\n  @cart.go")
+	s.press(keyCtrlL)
+	u.eventually("Ctrl-L left only the frame", func() bool { return strings.HasPrefix(strings.TrimSpace(s.visible()), "❯ mend\n  @cart.go\n───") })
 	s.leave(keyCtrlC+keyCtrlC+keyCtrlC, 0)
 }
 

@@ -21,6 +21,7 @@ const (
 	keyUp    = "\x1b[A"
 	keyCtrlC = "\x03"
 	keyCtrlD = "\x04"
+	keyCtrlL = "\x0c"
 	keyCtrlO = "\x0f"
 )
 
@@ -117,6 +118,13 @@ func (s *screen) text() string {
 		text.WriteString(line.String() + "\n")
 	}
 	return text.String() + s.emulator.String()
+}
+
+// visible is the screen without its scrollback.
+func (s *screen) visible() string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.emulator.String()
 }
 
 // await waits until the terminal holds all the parts, in order.

@@ -26,8 +26,9 @@ type app struct {
 	*visit
 	transcript transcript.Transcript
 	scrollback scrollback
-	// frameHeight is that of the last view.
-	frameHeight int
+	frame      frame
+	// draggedUntil is when the frame comes back after the screen has narrowed, or zero.
+	draggedUntil time.Time
 
 	// early holds the keys that came before the screen's size.
 	early   []tea.KeyPressMsg
@@ -67,7 +68,8 @@ func (a *app) Init() tea.Cmd { return nil }
 
 func (a *app) filter(msg tea.Msg) tea.Msg {
 	if _, due := msg.(printNext); due {
-		return a.scrollback.next(a.width, max(a.height-a.frameHeight, 1))
+		a.scrollback.printed = a.Now()
+		return a.scrollback.next(a.width, max(a.height-len(a.frame.lines), 1))
 	}
 	return msg
 }
@@ -97,11 +99,18 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 		a.session.Begin = nil
 		begin()
 	}
-	return a, tea.Batch(cmd, a.scrollback.ask(), a.setAlarm())
+	alarm := a.setAlarm()
+	if !a.draggedUntil.IsZero() {
+		return a, tea.Batch(cmd, alarm)
+	}
+	return a, tea.Batch(cmd, a.scrollback.ask(), alarm)
 }
 
 func (a *app) resize(width, height int) tea.Cmd {
 	first := a.width == 0
+	if width < a.width {
+		a.narrow(width)
+	}
 	a.width, a.height = width, height
 	a.transcript.Width, a.transcript.Height = width, height
 	if !first {
@@ -131,8 +140,12 @@ func (a *app) setAlarm() tea.Cmd {
 			wait = other
 		}
 	}
-	if a.question != nil {
-		sooner(a.question.settle(now, len(a.scrollback.lines) > 0))
+	if sooner(a.draggedUntil.Sub(now)); !a.draggedUntil.After(now) {
+		a.draggedUntil = time.Time{}
+	}
+	if q := a.question; q != nil {
+		printing := q.spilled && len(a.scrollback.lines) > 0
+		sooner(q.settle(now, !printing && a.draggedUntil.IsZero()))
 	} else if a.busy() {
 		sooner(spinnerFrame)
 	}

@@ -44,7 +44,7 @@ func (r *rig) hear(events ...event.Event) {
 	}
 }
 
-func (r *rig) frame() []string { return strings.Split(r.View().Content, "\n") }
+func (r *rig) shown() []string { return strings.Split(r.View().Content, "\n") }
 
 func approval() event.Question {
 	return event.Question{ID: 1, Options: []string{"Allow once", "Deny"}, AllowFreeform: true, Approval: &event.Approval{Tool: "execute", Command: "git push"}}
@@ -93,11 +93,11 @@ func TestTheFrameFitsEveryScreen(t *testing.T) {
 		for i := range 12 {
 			r.hear(event.Task{ID: fmt.Sprint(i), Status: "running", Started: r.clock}, event.Queued{InputID: fmt.Sprint(i), Text: "more"})
 		}
-		golden.WantWithin(t, r.frame(), size[0], size[1]-1)
+		golden.WantWithin(t, r.shown(), size[0], size[1]-1)
 		tall := approval()
 		tall.Approval.Command = strings.Repeat("git push\n", 100)
 		r.hear(tall)
-		golden.WantWithin(t, r.frame(), size[0], size[1]-1)
+		golden.WantWithin(t, r.shown(), size[0], size[1]-1)
 		if frame := ansi.Strip(r.View().Content); size[1] >= 12 && !strings.Contains(frame, "Deny") {
 			t.Errorf("%v: an option is missing from:\n%s", size, frame)
 		}

@@ -29,12 +29,12 @@ func (a *app) ask(q event.Question) {
 	a.question = &asking{Form: question.New(q, undisturbed), disturbed: a.Now()}
 }
 
-// settle arms the question if it is time, and returns how long it is until then.
-func (q *asking) settle(now time.Time, printing bool) time.Duration {
+// settle arms the question if it is time, and returns how long it is until then. Time does not count while it is not all shown.
+func (q *asking) settle(now time.Time, shown bool) time.Duration {
 	if q.armed {
 		return 0
 	}
-	if printing && q.spilled {
+	if !shown {
 		q.disturbed = now
 	}
 	wait := quiet - now.Sub(q.disturbed)

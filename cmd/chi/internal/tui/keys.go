@@ -18,7 +18,7 @@ func (a *app) press(key tea.KeyPressMsg) tea.Cmd {
 	case name == "ctrl+z":
 		return tea.Suspend
 	case name == "ctrl+l":
-		return tea.ClearScreen
+		return a.clearScreen()
 	case a.question != nil:
 		return a.pressInQuestion(key)
 	case a.panel != nil:

@@ -2,6 +2,7 @@ package tui
 
 import (
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
@@ -20,6 +21,7 @@ type scrollback struct {
 	lines   []string
 	asked   bool
 	prints  int
+	printed time.Time // the latest
 }
 
 type printNext struct{}

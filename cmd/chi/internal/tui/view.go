@@ -22,12 +22,19 @@ const (
 	spinnerFrame = 100 * time.Millisecond
 )
 
-// View implements tea.Model. The frame is always shorter than the screen, so that there is room to print above it.
+// View implements tea.Model.
 func (a *app) View() tea.View {
-	if a.width == 0 || a.closing {
-		a.frameHeight = 1
-		return tea.NewView(" " + a.scrollback.stamp())
+	a.frame = frame{lines: []string{" "}}
+	if a.width > 0 && !a.closing && a.draggedUntil.IsZero() {
+		a.frame = a.layOut()
 	}
+	view := tea.NewView(strings.Join(a.frame.lines, "\n") + a.scrollback.stamp())
+	view.Cursor = tea.NewCursor(a.frame.cursor.X, a.frame.cursor.Y)
+	return view
+}
+
+// layOut keeps the frame shorter than the screen, so that there is room to print above it.
+func (a *app) layOut() frame {
 	room := a.height - 1
 	below := a.footer(room / 2)
 	focus, cursor := a.focus(max(room-len(below)-1, 1))
@@ -46,12 +53,10 @@ func (a *app) View() tea.View {
 	for i, line := range lines {
 		lines[i] = style.Fit(line, a.width)
 	}
-	a.frameHeight = len(lines)
-	view := tea.NewView(strings.Join(lines, "\n") + a.scrollback.stamp())
-	if cursor != nil {
-		view.Cursor = tea.NewCursor(cursor.X, min(len(above)+cursor.Y, len(lines)-1))
+	if cursor == nil { // a hidden one would be anywhere, and narrow must know where it is
+		cursor = &tea.Position{X: min(style.Width(focus[len(focus)-1])+1, a.width-1), Y: len(focus) - 1}
 	}
-	return view
+	return frame{lines, tea.Position{X: cursor.X, Y: min(len(above)+cursor.Y, len(lines)-1)}}
 }
 
 // focus is what takes the keys, in at most height lines.

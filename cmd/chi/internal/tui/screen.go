@@ -1,0 +1,80 @@
+package tui
+
+import (
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/config"
+)
+
+const (
+	// dragPause is how long the screen must stop narrowing before the frame comes back.
+	// tmux tells of a new size only every 250 ms.
+	dragPause = 300 * time.Millisecond
+	// redrawTime is ample for Bubble Tea to put the cursor back after a print.
+	redrawTime = 40 * time.Millisecond
+)
+
+// A frame is the lines below the scrollback, as they were last laid out.
+type frame struct {
+	lines  []string
+	cursor tea.Position
+}
+
+// rowsAboveCursor counts the frame's rows before the cursor's, once a terminal has rewrapped it to width.
+func (f frame) rowsAboveCursor(width int) int {
+	// Only what is certain counts: a row too many would be erased from the conversation.
+	extra := func(cells int) int { return max(cells-1, 0) / width }
+	rows := f.cursor.Y + extra(f.cursor.X)
+	for _, line := range f.lines[:f.cursor.Y] {
+		rows += extra(style.Width(strings.TrimRight(ansi.Strip(line), " ")))
+	}
+	return rows
+}
+
+// rewraps reports whether the terminal is known to wrap its lines anew when it is narrowed. Others cut them.
+func rewraps(env config.Environ) bool {
+	isSet := func(name string) bool { return env.Get(name) != "" }
+	isTerm := func(name string) bool { return strings.HasPrefix(env.Get("TERM"), name) }
+	if isSet("TMUX") || slices.ContainsFunc([]string{"tmux", "alacritty", "foot", "wezterm", "xterm-ghostty", "xterm-kitty"}, isTerm) {
+		return true
+	}
+	// An xterm inherits the variables of the terminal that started it.
+	return !isSet("XTERM_VERSION") && (isSet("VTE_VERSION") || isSet("WT_SESSION") ||
+		slices.Contains([]string{"Apple_Terminal", "iTerm.app", "vscode", "WezTerm"}, env.Get("TERM_PROGRAM")))
+}
+
+// narrow erases the frame, which has just been rewrapped: Bubble Tea would redraw it from where
+// its top used to be, and leave the rows above. It draws nothing between a resize and the next
+// view, so the terminal is free. The frame then stays away while the window is being dragged,
+// since it would be unknown which width the terminal had last drawn it at.
+func (a *app) narrow(width int) {
+	if !rewraps(a.Env) {
+		return
+	}
+	now := a.Now()
+	if now.Sub(a.scrollback.printed) >= redrawTime {
+		_, _ = io.WriteString(a.Out, eraseFrom(a.frame.rowsAboveCursor(width))+a.frame.descent())
+	}
+	a.draggedUntil = now.Add(dragPause)
+}
+
+// eraseFrom moves up by rows, and erases all below. Going a row further and back keeps
+// it off the screen's first: tmux saves to its scrollback what is erased from there.
+func eraseFrom(rows int) string { return "\r" + ansi.CursorUp(rows+1) + "\n" + ansi.EraseScreenBelow }
+
+// descent leads from the frame's top to the row where Bubble Tea takes the cursor to be.
+func (f frame) descent() string { return strings.Repeat("\n", f.cursor.Y) }
+
+// clearScreen starts the frame again on the second row; tea.ClearScreen alone only redraws it.
+// The frame is erased first, since some terminals move a cleared screen to their scrollback.
+func (a *app) clearScreen() tea.Cmd {
+	wipe := eraseFrom(a.frame.cursor.Y) + ansi.CursorHomePosition + ansi.EraseEntireScreen
+	return tea.Sequence(tea.Raw(wipe+"\n"+a.frame.descent()), tea.ClearScreen)
+}
