@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -38,12 +39,13 @@ func (w workspace) interact(ctx context.Context, f *promptFlags, prompt string) 
 		In: w.stdin, Out: w.stdout, Env: w.env, Now: w.now, Home: w.dirs.Home, Origin: w.origin(),
 		Session: first, Prompt: prompt, Sessions: w.resumable,
 		Open: func(id string) (*tui.Session, error) {
-			next, flags := *f.launchFlags, *f.sessionFlags
-			if next.sessionFlags = &flags; id != "" { // a stored session remembers its own
-				flags.model, flags.thinking, flags.toolkit = "", "", ""
-			}
-			next.resume, next.latest, next.scratch = id, false, f.scratch && id == ""
-			return w.openSession(ctx, &next, f.shared)
+			next := f.withSetup("", "", "") // a stored session remembers its own
+			next.resume, next.scratch = id, false
+			return w.openSession(ctx, next, f.shared)
+		},
+		Create: func(like event.State, cwd string) (*tui.Session, error) {
+			next := f.withSetup(anchorScript(like.Model, cwd, w.dirs.Home), cmp.Or(like.Thinking, f.thinking), cmp.Or(like.Toolkit, f.toolkit))
+			return w.openSession(ctx, next, f.shared)
 		},
 	}
 	if !f.scratch && options.Origin == event.FromUser {
@@ -52,6 +54,13 @@ func (w workspace) interact(ctx context.Context, f *promptFlags, prompt string) 
 	ending, err := tui.Run(ctx, options)
 	w.farewell(ending)
 	return errors.Join(err, context.Cause(ctx))
+}
+
+// withSetup returns the flags of a later session in the same terminal.
+func (f *launchFlags) withSetup(model, thinking, toolkit string) *launchFlags {
+	flags := *f.sessionFlags
+	flags.model, flags.thinking, flags.toolkit = model, thinking, toolkit
+	return &launchFlags{sessionFlags: &flags, noBundles: f.noBundles, scratch: f.scratch}
 }
 
 func (w workspace) openFirst(ctx context.Context, f *promptFlags) (*tui.Session, error) {

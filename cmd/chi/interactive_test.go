@@ -198,6 +198,22 @@ func TestNewResumeAndFork(t *testing.T) {
 	u.wantIn(u.run("chi", "sessions", "list"), "Fork of apples")
 }
 
+func TestANewSessionGoesOnWithTheModelOfTheAttachedOne(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := modeltest.Start(t, modeltest.Say("Fresh."))
+	u.write("home/.config/chi/config.yml", hostConfig(server.URL))
+	first := u.onScreen("--model", "local:m")
+	first.press("/thinking high"+keyEnter, idle, "thinking high")
+	second := u.onScreen("--attach", u.onlySession())
+	second.press("/new"+keyEnter+"hello"+keyEnter, "Fresh.", idle)
+	if sent := server.Requests()[0]; sent.Model != "m" || sent.ReasoningEffort != "high" {
+		t.Errorf("the new session sent %s", sent.Body)
+	}
+	second.leave(keyCtrlD, 0)
+	first.leave(keyCtrlD, 0)
+}
+
 func TestALongAnswerOnASmallPlainScreen(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

@@ -23,7 +23,7 @@ type command struct {
 func ownCommands() []command {
 	return []command{
 		{"help", "List the commands and keys.", (*app).help},
-		{"new", "Start a new session.", func(a *app, _ string) tea.Cmd { return a.switchTo("", New) }},
+		{"new", "Start a new session.", (*app).startNew},
 		{"resume", "Turn to another session: /resume [ID].", (*app).resume},
 		{"fork", "Go on in a copy of this session: /fork [NAME].", (*app).fork},
 		{"async", "Open the panel of background tasks.", (*app).openPanel},
@@ -63,6 +63,11 @@ func (a *app) help(string) tea.Cmd {
 		a.transcript.Block(lines)
 		return nil
 	})
+}
+
+func (a *app) startNew(string) tea.Cmd {
+	like, cwd := a.status.State, a.cwd
+	return a.turnTo(func() (*Session, error) { return a.Create(like, cwd) }, New)
 }
 
 func (a *app) fork(name string) tea.Cmd {

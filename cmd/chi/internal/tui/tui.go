@@ -59,8 +59,10 @@ type Options struct {
 	Session *Session
 	// Prompt, if set, is sent as if it had been typed, though never as a command.
 	Prompt string
-	// Open returns the stored session with that ID, or for "" a new one.
+	// Open returns the stored session with that ID.
 	Open func(id string) (*Session, error)
+	// Create returns a new session, set up as the one in cwd whose state is given.
+	Create func(like event.State, cwd string) (*Session, error)
 	// Sessions lists those that /resume offers.
 	Sessions func() ([]store.Summary, error)
 }

@@ -143,17 +143,23 @@ func (a *app) leave(reason string) tea.Cmd {
 	}
 }
 
-// switchTo opens the next session before it leaves this one, so that a failure loses nothing.
+// switchTo turns to a stored session.
 func (a *app) switchTo(id, reason string) tea.Cmd {
-	if id != "" && strings.HasPrefix(a.session.ID, strings.ToLower(id)) {
+	if strings.HasPrefix(a.session.ID, strings.ToLower(id)) {
 		a.say(event.Info, "that is this session")
 		return nil
-	} else if a.opening || a.leaving != "" {
+	}
+	return a.turnTo(func() (*Session, error) { return a.Open(id) }, reason)
+}
+
+// turnTo opens the next session before it leaves this one, so that a failure loses nothing.
+func (a *app) turnTo(open func() (*Session, error), reason string) tea.Cmd {
+	if a.opening || a.leaving != "" {
 		return nil
 	}
 	a.opening = true
 	return func() tea.Msg {
-		next, err := a.Open(id)
+		next, err := open()
 		return step(func() tea.Cmd {
 			if a.opening = false; a.fail(err) {
 				return a.release()

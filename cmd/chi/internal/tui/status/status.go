@@ -18,8 +18,9 @@ import (
 type Line struct {
 	// Mode is a word for a session that is not an ordinary one, such as "shared".
 	Mode string
+	// State is the latest. Before the first, it names only the model.
+	State event.State
 
-	state      event.State
 	tasks      event.TaskTotals
 	activities []event.Activity
 	sources    []event.ContextSource
@@ -29,9 +30,9 @@ type Line struct {
 func (l *Line) Apply(e event.Event) {
 	switch e := e.(type) {
 	case event.SessionStart:
-		l.state.Model = e.Model
+		l.State.Model = e.Model
 	case event.State:
-		l.state = e
+		l.State = e
 	case event.TaskTotals:
 		l.tasks = e
 	case event.Context:
@@ -69,8 +70,8 @@ func (l *Line) View(width int) []string {
 
 func (l *Line) parts() []string {
 	parts := []string{
-		style.Dim.Paint(Model(l.state.Model)), labelled("thinking ", l.state.Thinking), labelled("toolkit ", l.state.Toolkit),
-		share(l.state), style.Dim.Paint(cost(l.state.Usage)), totals(l.tasks),
+		style.Dim.Paint(briefModel(l.State.Model)), labelled("thinking ", l.State.Thinking), labelled("toolkit ", l.State.Toolkit),
+		share(l.State), style.Dim.Paint(cost(l.State.Usage)), totals(l.tasks),
 	}
 	for _, source := range l.sources {
 		parts = append(parts, attached(source))
@@ -85,8 +86,8 @@ func (l *Line) parts() []string {
 	return append(parts, style.Accent.Paint(l.Mode))
 }
 
-// Model names a model briefly: a script by its file's name alone.
-func Model(name string) string {
+// briefModel names a script by its file's name alone.
+func briefModel(name string) string {
 	if file, scripted := strings.CutPrefix(name, config.ScriptHost+":"); scripted {
 		name = config.ScriptHost + ":" + filepath.Base(file)
 	}
