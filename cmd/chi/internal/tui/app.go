@@ -30,8 +30,8 @@ type app struct {
 	// draggedUntil is when the frame comes back after the screen has narrowed, or zero.
 	draggedUntil time.Time
 
-	// early holds the keys that came before the screen's size.
-	early   []tea.KeyPressMsg
+	// early holds the keys and pastes that came before the screen's size.
+	early   []tea.Msg
 	draft   editor.Editor
 	history editor.History
 	menu    menu
@@ -80,10 +80,8 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	switch msg := msg.(type) {
 	case tea.WindowSizeMsg:
 		cmd = a.resize(max(msg.Width, minWidth), max(msg.Height, minHeight))
-	case tea.KeyPressMsg:
-		cmd = a.press(msg)
-	case tea.PasteMsg:
-		a.paste(msg.Content)
+	case tea.KeyPressMsg, tea.PasteMsg:
+		cmd = a.input(msg)
 	case step:
 		cmd = msg()
 	case hangUp:
@@ -120,9 +118,10 @@ func (a *app) resize(width, height int) tea.Cmd {
 	if a.Prompt != "" {
 		cmds = append(cmds, a.send(a.Prompt, true))
 	}
-	for _, key := range a.early {
-		cmds = append(cmds, a.press(key))
+	for _, msg := range a.early {
+		cmds = append(cmds, a.input(msg))
 	}
+	a.early = nil
 	return tea.Batch(cmds...)
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/charmbracelet/x/ansi"
 
 	"chi/cmd/chi/internal/tui/golden"
+	"chi/cmd/chi/internal/tui/picker"
 	"chi/engine"
 	"chi/engine/event"
 	"chi/engine/link"
@@ -135,6 +136,27 @@ func TestAPasteNeverHidesACommand(t *testing.T) {
 	r.paste("!touch x" + strings.Repeat("\n#", 20))
 	if r.submit(); len(r.waiting) != 1 || r.waiting[0].command {
 		t.Errorf("it was sent as %+v", r.waiting)
+	}
+}
+
+func TestAPasteNarrowsAnOpenList(t *testing.T) {
+	t.Parallel()
+	r := newRig(80, 24)
+	r.choice = &choice{Picker: picker.New("Resume", []picker.Item{{Label: "3f9c"}, {Label: "a7be"}})}
+	r.paste("a7be\n")
+	if item, _ := r.choice.Chosen(); item.Label != "a7be" || r.draft.Text() != "" {
+		t.Errorf("%q is chosen, and the draft is %q", item.Label, r.draft.Text())
+	}
+}
+
+func TestWhatIsTypedAndPastedDuringTheStartKeepsItsOrder(t *testing.T) {
+	t.Parallel()
+	a := newApp(t.Context(), Options{Session: &Session{Client: &link.Client{}}, Now: time.Now})
+	for _, msg := range []tea.Msg{tea.KeyPressMsg{Text: "a"}, tea.PasteMsg{Content: "b"}, tea.WindowSizeMsg{Width: 80, Height: 24}} {
+		a.Update(msg)
+	}
+	if a.draft.Text() != "ab" {
+		t.Errorf("the draft is %q", a.draft.Text())
 	}
 }
 

@@ -8,13 +8,25 @@ import (
 
 const leaveTip = "Press Ctrl-C again, or Ctrl-D, to leave."
 
+// input takes a key or a paste.
+func (a *app) input(msg tea.Msg) tea.Cmd {
+	if a.width == 0 {
+		a.early = append(a.early, msg)
+		return nil
+	}
+	switch msg := msg.(type) {
+	case tea.KeyPressMsg:
+		return a.press(msg)
+	case tea.PasteMsg:
+		a.paste(msg.Content)
+	}
+	return nil
+}
+
 func (a *app) press(key tea.KeyPressMsg) tea.Cmd {
 	tip := a.tip
 	a.tip = ""
 	switch name := key.String(); {
-	case a.width == 0: // it was typed while chi started
-		a.early = append(a.early, key)
-		return nil
 	case name == "ctrl+z":
 		return tea.Suspend
 	case name == "ctrl+l":
@@ -79,6 +91,9 @@ func (a *app) paste(text string) {
 	} else if q != nil {
 		q.disturbed = a.Now()
 		q.Unmark()
+	} else if a.choice != nil {
+		a.choice.Paste(text)
+		return
 	}
 	a.draft.Paste(text)
 	a.menu = menu{}

@@ -36,11 +36,18 @@ func (e *Editor) Text() string { return e.text }
 func (e *Editor) BeforeCursor() string { return e.text[:e.cursor] }
 
 // Expanded is the draft with its pastes in place of their labels.
-func (e *Editor) Expanded() string { return strings.NewReplacer(e.pastes...).Replace(e.text) }
+func (e *Editor) Expanded() string { return e.expand(e.text) }
+
+func (e *Editor) expand(text string) string { return strings.NewReplacer(e.pastes...).Replace(text) }
 
 // Set replaces the draft, and puts the cursor at its end.
 func (e *Editor) Set(text string) {
-	e.text, e.cursor, e.pastes = "", 0, nil
+	*e = Editor{killed: e.expand(e.killed)}
+	e.recall(text)
+}
+
+// recall inserts earlier text, as a label only if it is too long to edit.
+func (e *Editor) recall(text string) {
 	if len(text) > maxRemembered {
 		e.Paste(text)
 	} else {

@@ -57,6 +57,20 @@ func TestPaste(t *testing.T) {
 	}
 }
 
+func TestAClearedPasteComesBackAfterAnotherDraft(t *testing.T) {
+	t.Parallel()
+	for _, lines := range []int{20, 20000} {
+		var e Editor
+		paste := strings.Repeat("line\n", lines)
+		e.Paste(paste)
+		e.Clear()
+		e.Set("")
+		if e.Press(ctrl('y')); e.Expanded() != paste || len(e.Text()) > maxRemembered {
+			t.Errorf("%d lines came back as %.100q", lines, e.Text())
+		}
+	}
+}
+
 func TestLayout(t *testing.T) {
 	t.Parallel()
 	var e Editor

@@ -42,7 +42,7 @@ func (e *Editor) Press(key tea.KeyPressMsg) bool {
 	case "ctrl+k":
 		e.kill(max(e.lineEnd(), e.right()))
 	case "ctrl+y":
-		e.Insert(e.killed)
+		e.recall(e.killed)
 	default:
 		return false
 	}

@@ -27,9 +27,18 @@ func New(title string, items []Item) *Picker {
 
 // Press moves the mark, or edits the filter.
 func (p *Picker) Press(key tea.KeyPressMsg) {
-	if p.List.Press(key) || !p.filter.Press(key) {
-		return
+	if !p.List.Press(key) && p.filter.Press(key) {
+		p.narrow()
 	}
+}
+
+// Paste adds to the filter.
+func (p *Picker) Paste(text string) {
+	p.filter.Paste(text)
+	p.narrow()
+}
+
+func (p *Picker) narrow() {
 	words := strings.Fields(strings.ToLower(p.filter.Text()))
 	p.List = List{Items: slices.DeleteFunc(slices.Clone(p.all), func(item Item) bool {
 		text := strings.ToLower(item.Label + " " + item.Detail)
