@@ -3,7 +3,6 @@ package tui
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"time"
 
@@ -196,28 +195,4 @@ func (a *app) fail(err error) bool {
 
 func (a *app) say(level event.Level, text string) {
 	a.transcript.Apply(event.Notice{Level: level, Text: text})
-}
-
-func (a *app) loadHistory() tea.Cmd {
-	if a.History == "" {
-		return nil
-	}
-	path := a.History
-	return func() tea.Msg {
-		entries, err := editor.LoadHistory(path)
-		return step(func() tea.Cmd {
-			if a.history.Entries = slices.Concat(entries, a.history.Entries); err != nil {
-				a.History = ""
-				a.say(event.Warn, "what you enter will not be remembered: "+hint.Text(err))
-			}
-			return nil
-		})
-	}
-}
-
-func (a *app) remember(text string) {
-	a.history.Add(text)
-	if path := a.History; path != "" {
-		a.saving.Go(func() { _ = editor.SaveEntry(path, text) }) // the session's log has it, or says why not
-	}
 }

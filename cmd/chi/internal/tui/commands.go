@@ -7,7 +7,6 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/complete"
-	"chi/cmd/chi/internal/tui/panel"
 	"chi/cmd/chi/internal/tui/style"
 	"chi/cmd/chi/internal/tui/transcript"
 	"chi/engine/hint"
@@ -81,44 +80,4 @@ func (a *app) detach(string) tea.Cmd {
 		return nil
 	}
 	return a.leave(Detach)
-}
-
-func (a *app) openPanel(string) tea.Cmd {
-	a.panel = &panel.Panel{}
-	return a.readTasks()
-}
-
-// readTasks brings the panel up to date, if it is open. One reading is under way at a time.
-func (a *app) readTasks() tea.Cmd {
-	if a.panel == nil {
-		return nil
-	}
-	if a.stale = a.reading; a.reading {
-		return nil
-	}
-	a.reading = true
-	open, dir, id := a.panel, a.session.Dir, a.panel.Chosen()
-	return func() tea.Msg {
-		reading := panel.Read(dir, id, a.Now())
-		return step(func() tea.Cmd {
-			open.Show(reading, a.Now())
-			if a.reading = false; a.stale || open.Chosen() != id {
-				return a.readTasks()
-			}
-			return nil
-		})
-	}
-}
-
-func (a *app) pressInPanel(key tea.KeyPressMsg) tea.Cmd {
-	command, open := a.panel.Press(key, a.Now())
-	switch {
-	case command != "":
-		return a.send(command, false)
-	case !open:
-		if a.panel = nil; key.String() == "ctrl+c" && a.busy() {
-			return a.cancel()
-		}
-	}
-	return a.readTasks()
 }

@@ -1,7 +1,6 @@
 package tui
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"strings"
@@ -156,23 +155,3 @@ func (a *app) followInputs(e event.Event) {
 		a.forget(e.InputID)
 	}
 }
-
-func (a *app) followTurn(e event.Event) {
-	switch e := e.(type) {
-	case event.TurnStart:
-		a.turn, a.doing = cmp.Or(a.turn, a.Now()), "Working"
-	case event.TurnEnd:
-		a.turn = time.Time{}
-	case event.Thinking:
-		a.doing = "Thinking"
-	case event.Text:
-		a.doing = "Writing"
-	case event.ToolStart:
-		a.doing = transcript.Call(e)
-	case event.Message, event.ToolEnd, event.Retry:
-		a.doing = "Working"
-	}
-}
-
-// busy reports whether there is something for Esc to cancel.
-func (v *visit) busy() bool { return !v.turn.IsZero() || len(v.waiting) > 0 }

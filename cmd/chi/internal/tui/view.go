@@ -3,23 +3,19 @@ package tui
 import (
 	"slices"
 	"strings"
-	"time"
 
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/style"
 	"chi/engine/plain"
-	"chi/engine/task"
 )
 
 const (
 	// A smaller screen gets the layout of this one, cut short.
 	minWidth, minHeight = 10, 4
 	// gutter is the width of the prompt's mark.
-	gutter       = 2
-	maxMenuRows  = 8
-	maxWaiting   = 3
-	spinnerFrame = 100 * time.Millisecond
+	gutter      = 2
+	maxMenuRows = 8
 )
 
 // View implements tea.Model.
@@ -116,29 +112,4 @@ func (a *app) footer(height int) []string {
 		}
 	}
 	return lines[:min(len(lines), max(height, 1))]
-}
-
-// progress shows what runs, and the inputs that wait for it.
-func (a *app) progress() []string {
-	doing, since, waiting := a.doing, a.turn, a.waiting
-	switch {
-	case !a.busy():
-		return nil
-	case !a.ready && since.IsZero():
-		doing, since = "Loading bundles", waiting[0].since
-	case since.IsZero():
-		doing, since, waiting = plain.Line(plain.Head(waiting[0].text, 1000), 200), waiting[0].since, waiting[1:]
-	}
-	var lines []string
-	if a.question == nil {
-		now, frames := a.Now(), []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-		spinner := style.Accent.Paint(string(frames[max(now.Sub(since)/spinnerFrame, 0)%time.Duration(len(frames))]))
-		notes := style.Dim.Paint(" · " + task.Elapsed(since, time.Time{}, now) + " · esc cancels")
-		lines = append(lines, style.Fit(spinner+" "+doing, a.width-style.Width(notes))+notes)
-	}
-	var queued []string
-	for _, input := range waiting {
-		queued = append(queued, style.Dim.Paint("  ↳ next: "+plain.Line(plain.Head(input.text, 1000), 500)))
-	}
-	return append(lines, style.Head(queued, maxWaiting)...)
 }
