@@ -8,12 +8,12 @@ import (
 	"fmt"
 	"log/slog"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"unicode"
 
 	"chi/engine/config"
+	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/model/anthropic"
@@ -51,7 +51,7 @@ func Open(name string, o Options) (model.Model, error) {
 	name = hostName + ":" + id
 
 	if hostName == config.ScriptHost {
-		provider, err := scripted.Load(name, o.scriptPath(id))
+		provider, err := scripted.Load(name, fspath.Abs(id, o.Cwd, o.Home)) // no shell expands a ~ after "script:"
 		if err != nil {
 			return model.Model{}, err
 		}
@@ -91,17 +91,6 @@ func dial(target remote.Target) (server, error) {
 		return anthropic.New(target)
 	}
 	return openai.New(target)
-}
-
-// scriptPath expands ~ itself, since no shell does after "script:".
-func (o Options) scriptPath(file string) string {
-	if rest, ok := strings.CutPrefix(file, "~/"); ok && o.Home != "" {
-		return filepath.Join(o.Home, rest)
-	}
-	if filepath.IsAbs(file) {
-		return file
-	}
-	return filepath.Join(o.Cwd, file)
 }
 
 func key(id string) string {
