@@ -87,7 +87,7 @@ func Replay(entries []store.Entry) []event.Event {
 		default:
 			if call, known := calls[message.CallID]; known {
 				start := event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args}
-				events = append(events, event.ToolEnd{ToolStart: start, Status: entry.Status, Result: message.Text})
+				events = append(events, event.ToolEnd{ToolStart: start, Status: entry.Status, DurationMs: entry.DurationMs, Result: message.Text})
 			}
 		}
 	}

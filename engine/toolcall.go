@@ -34,7 +34,7 @@ func (s *Session) tools() []tool.Tool {
 func (t *turn) runCall(call model.Call) error {
 	end, result := t.perform(call)
 	message := model.Message{Role: model.Tool, CallID: call.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK}
-	if err := t.record(store.Entry{Message: &message, Status: end.Status, Marks: result.Marks}); err != nil {
+	if err := t.record(store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Marks: result.Marks}); err != nil {
 		return err
 	}
 	t.emit(end)

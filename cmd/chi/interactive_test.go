@@ -31,7 +31,8 @@ func TestATurnWithAnEditAndThenItsResumption(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	u.write("work/cart.go", "price\n")
-	server := u.serve("", modeltest.Call("edit", `{"path":"cart.go","old_text":"price","new_text":"price * count"}`).Think("Hm."),
+	server := u.serve("", modeltest.Call("edit", `{"path":"cart.go","old_text":"price","new_text":"price * count"}`).Think("Hm.").
+		Call("execute", `{"command":"sleep 0.01"}`),
 		modeltest.Say("## Mended\n\n- it **counts** now").Cost(0.25))
 	s := u.onScreen()
 	s.press("mend\\"+keyEnter+"@ca\t"+keyEnter, "❯ mend", "@cart.go", "Hm.", "✓ edit cart.go · +1 -1", "-price", "+price * count", "Mended", "• it counts now", idle, "local:m", "$0.25")
@@ -43,7 +44,7 @@ func TestATurnWithAnEditAndThenItsResumption(t *testing.T) {
 
 	u.onScreen().leave("/exit"+keyEnter, 0) // it leaves nothing for --continue to find
 	s = u.onScreen("--continue")
-	s.await("❯ mend", "✓ edit cart.go", "Mended", idle)
+	s.await("❯ mend", "✓ edit cart.go", "✓ execute sleep 0.01 · ", "Mended", idle)
 	s.press(keyUp+keyUp, "Mended", "❯ mend\n  @cart.go")
 	s.press(keyCtrlL)
 	u.eventually("Ctrl-L left only the frame", func() bool { return strings.HasPrefix(strings.TrimSpace(s.visible()), "❯ mend\n  @cart.go\n───") })

@@ -56,8 +56,9 @@ type Entry struct {
 	Bundle  string         `json:"bundle,omitempty"`
 	// Compaction makes Message a summary, which takes the place of older messages.
 	Compaction *Compaction `json:"compaction,omitempty"`
-	// Status is how the call ended that a tool Message answers.
-	Status tool.Status `json:"status,omitempty"`
+	// Status is how the call ended that a tool Message answers, and DurationMs how long it took.
+	Status     tool.Status `json:"status,omitempty"`
+	DurationMs int64       `json:"duration_ms,omitempty"`
 	// Marks name the news that Message tells.
 	Marks []string `json:"marks,omitempty"`
 	// Usage adds to the session's total.

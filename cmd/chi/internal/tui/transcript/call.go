@@ -57,7 +57,7 @@ func toolEnd(call event.ToolEnd, width int) []string {
 			below = append(below, style.Head(style.Break(line, width-4), 3)...)
 		}
 	}
-	if call.Index > 0 { // a replayed call has no time
+	if call.Index > 0 || call.DurationMs > 0 { // a replayed call may have no time
 		notes = style.Dotted(notes, style.Dim.Paint(duration(time.Duration(call.DurationMs)*time.Millisecond)))
 	}
 	line := style.Dotted(style.Fit(mark+" "+Call(call.ToolStart), width-style.Width(notes)-3), notes)
