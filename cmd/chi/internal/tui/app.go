@@ -33,7 +33,9 @@ type app struct {
 	early   []tea.Msg
 	draft   editor.Editor
 	history editor.History
-	menu    menu
+	// loadingHistory gives the stored entries. It is nil once history has them.
+	loadingHistory func() ([]string, error)
+	menu           menu
 	// At most one of these takes the editor's place, unless a question does.
 	choice *choice
 	panel  *panel.Panel

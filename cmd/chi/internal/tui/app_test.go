@@ -3,6 +3,7 @@ package tui
 import (
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -11,6 +12,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"chi/cmd/chi/internal/tui/editor"
 	"chi/cmd/chi/internal/tui/golden"
 	"chi/cmd/chi/internal/tui/picker"
 	"chi/engine"
@@ -156,6 +158,19 @@ func TestWhatIsTypedAndPastedDuringTheStartKeepsItsOrder(t *testing.T) {
 		a.Update(msg)
 	}
 	if a.draft.Text() != "ab" {
+		t.Errorf("the draft is %q", a.draft.Text())
+	}
+}
+
+func TestUpAtTheStartWaitsForTheHistory(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "history.json")
+	if err := editor.SaveEntry(path, "earlier"); err != nil {
+		t.Fatal(err)
+	}
+	a := newApp(t.Context(), Options{Session: &Session{Client: &link.Client{}}, Now: time.Now, History: path})
+	a.Update(tea.KeyPressMsg{Code: tea.KeyUp})
+	if a.Update(tea.WindowSizeMsg{Width: 80, Height: 24}); a.draft.Text() != "earlier" {
 		t.Errorf("the draft is %q", a.draft.Text())
 	}
 }

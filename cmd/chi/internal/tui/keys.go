@@ -81,6 +81,7 @@ func (a *app) pressInEditor(key tea.KeyPressMsg) tea.Cmd {
 
 func (a *app) moveRow(by int) {
 	if !a.draft.MoveRow(by, a.width-gutter) {
+		a.awaitHistory()
 		a.history.Walk(-by, &a.draft)
 	}
 }
