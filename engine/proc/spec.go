@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"chi/engine/config"
 	"chi/engine/hint"
@@ -36,6 +37,8 @@ type Spec struct {
 	ExtraFiles []*os.File
 	// Alone says that the command starts no other process, which saves searching for them.
 	Alone bool
+	// TimerSlack, if set, is how late the kernel may end the command's sleeps, so as to wake it less often.
+	TimerSlack time.Duration
 }
 
 // ErrNotFound is wrapped by the error for a program that is not on the PATH.
@@ -77,8 +80,10 @@ func (s Spec) spawn() (pid int, _ *streams, _ error) {
 		for _, file := range append(files, s.ExtraFiles...) {
 			descriptors = append(descriptors, file.Fd())
 		}
-		pid, err = syscall.ForkExec(path, s.Argv, &syscall.ProcAttr{
-			Dir: s.Dir, Env: lastOfEach(s.Env), Files: descriptors, Sys: &syscall.SysProcAttr{Setsid: true},
+		withTimerSlack(s.TimerSlack, func() {
+			pid, err = syscall.ForkExec(path, s.Argv, &syscall.ProcAttr{
+				Dir: s.Dir, Env: lastOfEach(s.Env), Files: descriptors, Sys: &syscall.SysProcAttr{Setsid: true},
+			})
 		})
 		runtime.KeepAlive(s)
 	}

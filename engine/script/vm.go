@@ -15,12 +15,17 @@ import (
 	"strings"
 	"sync"
 	"syscall"
+	"time"
 
 	"chi/engine/config"
 	"chi/engine/plain"
 	"chi/engine/proc"
 	"chi/engine/script/wire"
 )
+
+// hostTimerSlack quiets the Go runtime's monitor, which otherwise wakes every 20 µs
+// while a host works. A script's timers count in milliseconds anyway.
+const hostTimerSlack = time.Millisecond
 
 // A Launcher starts script hosts.
 type Launcher struct {
@@ -87,7 +92,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 	}
 	vm.process, err = proc.Start(proc.Spec{
 		Argv: append([]string{proc.OwnBinary(l.Executable)}, launch.Args()...), Dir: "/",
-		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs}, Alone: true,
+		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs}, Alone: true, TimerSlack: hostTimerSlack,
 	})
 	if err != nil {
 		api.Close()
