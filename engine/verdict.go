@@ -12,6 +12,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/plugin"
+	"chi/engine/script"
 	"chi/engine/tool"
 )
 
@@ -75,7 +76,7 @@ func (t *turn) handlerVotes(call guard.Call) []guard.Vote {
 	var payload any
 	for handler := range t.plugins.Handlers(t.ctx, plugin.BeforeToolCall) {
 		if payload == nil {
-			payload = map[string]any{"tool": call.Tool, "args": call.Args, "targets": t.describeTargets(call.Targets)}
+			payload = script.Shared(map[string]any{"tool": call.Tool, "args": call.Args, "targets": t.describeTargets(call.Targets)})
 		}
 		effects, err := handler.Try(t.ctx, payload)
 		if err != nil {

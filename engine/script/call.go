@@ -34,6 +34,17 @@ type Call struct {
 	Unattended bool
 }
 
+type encoded []byte
+
+// Shared returns an Input for many calls, which is encoded only this once.
+func Shared(input any) any {
+	body, err := wire.Encode(input)
+	if err != nil {
+		return input // each call reports it
+	}
+	return encoded(body)
+}
+
 // A Pending is a call under way.
 type Pending struct {
 	vm   *VM
@@ -60,6 +71,9 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 
 // Begin sends call, behind those begun before it, and starts its deadline.
 func (vm *VM) Begin(call Call) *Pending {
+	if body, ok := call.Input.(encoded); ok {
+		return vm.begin(wire.Call, call, body, nil)
+	}
 	body, err := wire.Encode(call.Input)
 	return vm.begin(wire.Call, call, body, err)
 }

@@ -35,7 +35,7 @@ func (l *loop) begin(m wire.Message) {
 
 func (c *call) run(method string, target *registration, body []byte) {
 	c.site = target.Site
-	input, ctx := c.invoke(c.runtime, "parse", string(body)), c.invoke(c.runtime, "contextFor", c.shared)
+	input, ctx := c.parse(body), c.invoke(c.runtime, "contextFor", c.shared)
 	function := target.run
 	switch method {
 	case wire.CallEvent:

@@ -128,7 +128,7 @@ func (l *loop) deliver(m wire.Message) {
 	case wire.Cancel:
 		l.cancel(m.ID)
 	case wire.Resolve, wire.Reject:
-		l.invoke(l.context(), "settle", m.ID, m.Kind == wire.Resolve, string(m.Body))
+		l.invoke(l.context(), "settle", m.ID, m.Kind == wire.Resolve, l.parse(m.Body))
 	default:
 		l.throwIf(fmt.Errorf("unexpected message of kind %d", m.Kind))
 	}

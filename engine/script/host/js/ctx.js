@@ -44,8 +44,8 @@
     });
   }
 
-  /** @param {number} id @param {boolean} ok @param {string} body */
-  function settle(id, ok, body) {
+  /** @param {number} id @param {boolean} ok @param {unknown} value */
+  function settle(id, ok, value) {
     const finish = pending.get(id);
     pending.delete(id);
     for (const send of queued) {
@@ -53,7 +53,7 @@
       queued.delete(send);
       send();
     }
-    finish?.(ok, body ? parse(body) : undefined);
+    finish?.(ok, value);
   }
 
   /** @param {string} name */

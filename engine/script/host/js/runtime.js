@@ -22,7 +22,6 @@
 
   return {
     // Taken now, before a script can replace them.
-    parse: JSON.parse,
     stringify: JSON.stringify,
     Error,
     /** goja runs the microtasks when the outermost function returns. */
