@@ -21,16 +21,36 @@ import (
 // activeBundles is which version of each bundle is in force.
 type activeBundles struct {
 	inForce atomic.Pointer[bundlesInForce]
-	// changed gets word of each change.
+	// changed wakes WatchEdits.
 	changed chan struct{}
 
-	// changing is held by a reload, and guards the rest.
-	changing sync.Mutex
+	// changing is held, by a send, by a reload. It guards the rest.
+	changing chan struct{}
 	// tried holds the last version of each bundle that was read, good or bad.
 	tried map[string]bundle.Entry
 	// refused holds the wider permissions that the user did not grant.
 	refused map[string]grant.Permissions
 }
+
+func newActiveBundles() activeBundles {
+	return activeBundles{
+		changed: make(chan struct{}, 1), changing: make(chan struct{}, 1),
+		tried: map[string]bundle.Entry{}, refused: map[string]grant.Permissions{},
+	}
+}
+
+// lock waits for a reload that is under way, so that no call overtakes it. It
+// reports false, without the lock, if ctx ends first.
+func (a *activeBundles) lock(ctx context.Context) bool {
+	select {
+	case a.changing <- struct{}{}:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (a *activeBundles) unlock() { <-a.changing }
 
 type bundlesInForce struct {
 	entries []bundle.Entry
@@ -45,7 +65,7 @@ func (s *Session) Rules() *Rules { return s.active.inForce.Load().rules }
 
 func (s *Session) setBundles(entries []bundle.Entry) {
 	s.active.inForce.Store(&bundlesInForce{entries, NewRules(s.Dirs(), s.Project(), s.options.Config, s.Env(), entries)})
-	s.active.noteChange()
+	nudge(s.active.changed)
 }
 
 func (s *Session) newPlugins() *plugin.Set {
@@ -77,9 +97,8 @@ func (s *Session) placeOf(b *bundle.Bundle) grant.Place {
 
 // loadBundles checks the rules while the scripts load.
 func (s *Session) loadBundles(ctx context.Context) []error {
-	s.active.changing.Lock()
-	defer s.active.changing.Unlock()
-	s.active.tried, s.active.refused = map[string]bundle.Entry{}, map[string]grant.Permissions{}
+	s.active.lock(context.WithoutCancel(ctx)) // a load that is cut short still marks the required bundles as missing
+	defer s.active.unlock()
 	entries := slices.Clone(s.Bundles())
 	for i, entry := range entries {
 		if !s.options.NoScripts {
@@ -109,9 +128,13 @@ func (s *Session) loadBundles(ctx context.Context) []error {
 		s.warn(warning.Error())
 	}
 	for _, err := range errs {
-		s.emit(Notice("", event.Error, "every tool call is denied until this is mended: "+hint.Text(err)))
+		s.reportBadRules("", err)
 	}
 	return append(faults, errs...)
+}
+
+func (s *Session) reportBadRules(bundle string, err error) {
+	s.emit(Notice(bundle, event.Error, "every tool call is denied until this is mended: "+hint.Text(err)))
 }
 
 // Settings returns a bundle's settings for this session.
@@ -120,4 +143,16 @@ func (s *Session) Settings(bundle string) config.Settings {
 	maps.Copy(settings, s.options.Config.Bundles[bundle])
 	maps.Copy(settings, s.options.Settings[bundle])
 	return settings
+}
+
+// EnvFor is the environment of a bundle's processes: the session's, and the variables that it was granted.
+func (s *Session) EnvFor(g *grant.Grant) []string {
+	env := slices.Clip(s.childEnv)
+	for _, name := range g.EnvNames() {
+		_, inherited := config.Environ(env).Lookup(name)
+		if value, set := s.Env().Lookup(name); set && !inherited {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
 }

@@ -3,13 +3,13 @@ package engine
 import (
 	"context"
 	"errors"
-	"regexp"
 	"slices"
 	"strings"
 
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/plugin"
+	"chi/engine/script/wire"
 	"chi/engine/store"
 )
 
@@ -17,10 +17,14 @@ import (
 func IsCommand(text string) bool { return commandName(text) != "" }
 
 func commandName(text string) string {
-	if !strings.HasPrefix(text, "/") {
+	name, isSlashed := strings.CutPrefix(text, "/")
+	if end := strings.IndexAny(name, " \t\n\f\r"); end >= 0 {
+		name = name[:end]
+	}
+	if !isSlashed || !wire.ValidName(name) {
 		return ""
 	}
-	return strings.TrimSpace(regexp.MustCompile(`^[\w-]+(\s|$)`).FindString(text[1:]))
+	return name
 }
 
 // ownCommands are chi's, whichever front end they come from.

@@ -1,18 +1,13 @@
 package engine
 
 import (
-	"context"
 	"slices"
 	"sync"
 	"sync/atomic"
 
-	"chi/engine/event"
 	"chi/engine/model"
-	"chi/engine/plain"
 	"chi/engine/store"
 )
-
-const maxTitleBytes = 100
 
 // conversation is what the log comes to, kept up as entries are appended.
 type conversation struct {
@@ -92,76 +87,8 @@ func (s *Session) record(entry store.Entry) error {
 	return err
 }
 
-// entitle names the session after text, unless it has a name.
-func (s *Session) entitle(text string) error {
-	c := &s.conversation
-	c.mu.Lock()
-	titled := c.titled
-	c.titled = true
-	c.mu.Unlock()
-	if titled {
-		return nil
-	}
-	return s.record(store.Entry{Title: title(text)})
-}
-
-func title(text string) string {
-	if line := plain.Line(plain.Head(text, 10*maxTitleBytes), maxTitleBytes); line != "" {
-		return line
-	}
-	return "(untitled)"
-}
-
-// framed is the prompt as the model reads it. A bundle's words never pass for the user's.
-func (p prompt) framed() string {
-	if p.Origin == event.FromPlugin {
-		return plain.Frame("bundle-message", p.Text, "from", p.Bundle)
-	}
-	return p.Text
-}
-
-// recordPrompt adds a user message.
-func (s *Session) recordPrompt(p prompt) error {
-	message := &model.Message{Role: model.User, Text: p.framed()}
-	if p.Origin != event.FromPlugin && !p.Literal {
-		message.Images = s.mentionedImages(p.Text)
-	}
-	if err := s.entitle(p.Text); err != nil {
-		return err
-	}
-	return s.record(store.Entry{Message: message, Origin: p.Origin, Bundle: p.Bundle, Took: p.ID, Marks: p.marks})
-}
-
 // Messages returns the conversation as the model sees it. The caller must not change it.
 func (s *Session) Messages() []model.Message {
 	messages, _ := s.conversation.current()
 	return messages
-}
-
-// Usage returns what the session has consumed, its delegates included.
-func (s *Session) Usage() model.Usage {
-	s.conversation.mu.Lock()
-	defer s.conversation.mu.Unlock()
-	return s.conversation.usage
-}
-
-// Spent is the Usage that a cap must hold: for a delegate, that of the user's own session.
-func (s *Session) Spent() model.Usage {
-	if s.options.parent != nil {
-		return s.options.parent.Spent()
-	}
-	return s.Usage()
-}
-
-// Consult gets a side answer, for a bundle or for chi. It stays out of the conversation, and counts in the usage.
-func (s *Session) Consult(ctx context.Context, bundle string, request model.Request) (string, error) {
-	reply, err := s.Model().Generate(ctx, request, func(progress model.Progress) {
-		if progress.Warning != "" {
-			s.warn(progress.Warning)
-		}
-	})
-	if err != nil {
-		return "", err
-	}
-	return reply.Message.Text, s.record(store.Entry{Usage: &reply.Usage, Bundle: bundle})
 }

@@ -62,9 +62,12 @@ func (i *inbox) shut() {
 	i.closed = true
 }
 
-func (i *inbox) nudge() {
+func (i *inbox) nudge() { nudge(i.poke) }
+
+// nudge wakes whoever waits on c, now or next. c has room for one.
+func nudge(c chan<- struct{}) {
 	select {
-	case i.poke <- struct{}{}:
+	case c <- struct{}{}:
 	default:
 	}
 }
@@ -160,44 +163,6 @@ func (s *Session) restoreInbox(history *store.History) {
 	s.inbox.accepted = history.Outcomes()
 	for _, input := range history.Waiting() {
 		s.queue(input)
-	}
-}
-
-// cancellable returns a context that Cancel ends, as does the session's end.
-func (s *Session) cancellable(ctx context.Context) (context.Context, func()) {
-	ctx, cancel := s.whileAlive(ctx)
-	i := &s.inbox
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	i.cancels[&cancel] = true
-	return ctx, func() {
-		cancel()
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		delete(i.cancels, &cancel)
-	}
-}
-
-// Cancel interrupts the running turn and commands.
-func (s *Session) Cancel() {
-	s.inbox.mu.Lock()
-	defer s.inbox.mu.Unlock()
-	for cancel := range s.inbox.cancels {
-		(*cancel)()
-	}
-}
-
-// Stop cancels all that runs and drops all that waits. Run and the loops return, and Close must follow.
-func (s *Session) Stop() {
-	s.inbox.shut()
-	s.end()
-	for {
-		input, found := s.inbox.take(func(store.Input) bool { return true })
-		if !found {
-			return
-		}
-		_ = s.record(store.Entry{Took: input.ID}) // at worst it runs when the session is resumed
-		s.finish(input, event.Result{Status: event.Interrupted, Error: "the session was stopped"})
 	}
 }
 

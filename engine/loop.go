@@ -122,9 +122,3 @@ func (s *Session) exclusively(ctx context.Context, work func(context.Context) ev
 	}
 	return event.Result{Status: event.Interrupted, Error: errInterrupted.Error()}
 }
-
-func (s *Session) cancellably(ctx context.Context, work func(context.Context) event.Result) event.Result {
-	ctx, done := s.cancellable(ctx)
-	defer done()
-	return work(ctx)
-}

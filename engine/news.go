@@ -97,7 +97,7 @@ func (t *turn) hasMoreToRead() bool {
 	t.inbox.mu.Lock()
 	steered := slices.ContainsFunc(t.inbox.queue, isSteer)
 	t.inbox.mu.Unlock()
-	return steered || t.options.OneShot && t.settle()
+	return steered || t.options.OneShot && t.awaitsTasks()
 }
 
 // wake starts a turn for news that asks for one, and reports whether it did.

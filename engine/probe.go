@@ -34,8 +34,10 @@ func (p Probe) Settle(ctx context.Context) { p.session.plugins.Settle(ctx) }
 // Restart loads the running bundles afresh, as /reload does those that are installed.
 func (p Probe) Restart(ctx context.Context) {
 	s := p.session
-	s.active.changing.Lock()
-	defer s.active.changing.Unlock()
+	if !s.active.lock(ctx) {
+		return
+	}
+	defer s.active.unlock()
 	for _, entry := range s.Bundles() {
 		s.reload(ctx, entry)
 	}

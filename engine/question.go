@@ -31,7 +31,7 @@ func (s *Session) Ask(ctx context.Context, question event.Question) event.Questi
 		return parent.Ask(ctx, question)
 	}
 	question.Waits = s.options.Attended
-	if question.Bundle != "" && !question.Waits && !s.admit(question.Bundle) {
+	if question.Bundle != "" && !question.Waits && !s.mayShow(question.Bundle) {
 		return event.QuestionEnd{Outcome: event.Unanswered}
 	}
 	ctx, done := s.whileAlive(ctx) // no handler's question may hold up the session's end

@@ -25,7 +25,7 @@ func (s *Session) TakeUpEdits(ctx context.Context) {
 	if len(devDirs(s.Bundles())) == 0 || !s.active.lock(ctx) {
 		return
 	}
-	defer s.active.changing.Unlock()
+	defer s.active.unlock()
 	for _, running := range s.Bundles() {
 		if running.DevDir == "" {
 			continue
@@ -37,29 +37,6 @@ func (s *Session) TakeUpEdits(ctx context.Context) {
 		if s.reload(ctx, saved) {
 			s.emit(Notice(saved.Name, event.Info, "reloaded"))
 		}
-	}
-}
-
-// lock waits for a reload that is under way, so that no call overtakes it. It
-// reports false, without the lock, if ctx ends first.
-func (a *activeBundles) lock(ctx context.Context) bool {
-	if a.changing.TryLock() {
-		return true
-	}
-	locked := make(chan struct{})
-	go func() {
-		a.changing.Lock()
-		select {
-		case locked <- struct{}{}:
-		case <-ctx.Done():
-			a.changing.Unlock()
-		}
-	}()
-	select {
-	case <-locked:
-		return true
-	case <-ctx.Done():
-		return false
 	}
 }
 
@@ -79,7 +56,7 @@ func (s *Session) reloadAll(ctx context.Context, _ string) (string, error) {
 	if !s.active.lock(ctx) {
 		return "", ctx.Err()
 	}
-	defer s.active.changing.Unlock()
+	defer s.active.unlock()
 	installed, err := s.options.Registry.Active()
 	if err != nil {
 		return "", err
@@ -142,7 +119,7 @@ func (s *Session) reload(ctx context.Context, entry bundle.Entry) bool {
 	} else if !hasGoodVersion {
 		// With no good version to fall back on, bad rules take effect as they do at the start.
 		if err = s.checkRules(entry); err != nil {
-			s.emit(Notice(entry.Name, event.Error, "every tool call is denied until this is mended: "+hint.Text(err)))
+			s.reportBadRules(entry.Name, err)
 		}
 	}
 	return err == nil
@@ -192,10 +169,11 @@ func (s *Session) seekGrant(ctx context.Context, entry bundle.Entry) bundle.Entr
 	})
 	if slices.Equal(end.Selected, []int{0}) {
 		err := s.options.Registry.GrantDev(entry.Name, entry.Bundle.Manifest.Permissions)
-		if granted, readErr := s.options.Registry.Entry(entry.Name); err == nil && readErr == nil {
+		granted, readErr := s.options.Registry.Entry(entry.Name)
+		if err = cmp.Or(err, readErr); err == nil {
 			return granted
 		}
-		s.warn("the grant could not be stored: " + fmt.Sprint(err))
+		s.warn("the grant could not be stored: " + hint.Text(err))
 	}
 	if end.Outcome != event.Withdrawn {
 		s.active.refused[entry.Name] = entry.Ungranted

@@ -12,7 +12,6 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"chi/engine/config"
 	"chi/engine/debuglog"
@@ -112,7 +111,7 @@ func newSession(options Options, stored *Stored) *Session {
 		journal:     stored.Log,
 		childEnv:    proc.Environment(options.Env, options.Config),
 		outputs:     tool.NewOutputs(filepath.Join(stored.Log.Dir, "outputs")),
-		active:      activeBundles{changed: make(chan struct{}, 1)},
+		active:      newActiveBundles(),
 		inbox:       newInbox(),
 		questions:   questions{floor: make(chan struct{}, 1)},
 	}
@@ -160,16 +159,6 @@ func (s *Session) Start(ctx context.Context) []error {
 	return faults
 }
 
-// whileAlive returns a context that also ends with the session.
-func (s *Session) whileAlive(ctx context.Context) (context.Context, context.CancelFunc) {
-	ctx, cancel := context.WithCancel(ctx)
-	detach := context.AfterFunc(s.life, cancel)
-	if s.life.Err() != nil {
-		cancel()
-	}
-	return ctx, func() { detach(); cancel() }
-}
-
 // Close is Leave for the reason "quit".
 func (s *Session) Close(ctx context.Context) error { return s.Leave(ctx, "quit") }
 
@@ -206,15 +195,6 @@ func (s *Session) Leave(ctx context.Context, reason string) error {
 		return s.journal.Delete()
 	}
 	return s.journal.Close()
-}
-
-// withLastWords returns a context for handlers that hear of an ending. It
-// outlasts ctx by just enough for a healthy one to run.
-func withLastWords(ctx context.Context) (context.Context, context.CancelFunc) {
-	const grace = 100 * time.Millisecond
-	brief, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, func() { time.AfterFunc(grace, cancel) })
-	return brief, func() { stop(); cancel() }
 }
 
 // ID names the session.

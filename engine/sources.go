@@ -5,13 +5,11 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
 	"chi/engine/bundle"
 	"chi/engine/config"
 	"chi/engine/event"
-	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/source"
 )
@@ -60,18 +58,6 @@ func (s *Session) Fetcher() source.Fetcher {
 
 func (s *Session) runProvider(ctx context.Context, entry bundle.Entry, script string, input source.ProviderInput) (json.RawMessage, error) {
 	return s.plugins.Provide(ctx, entry.Bundle, script, input)
-}
-
-// EnvFor is the environment of a bundle's processes: the session's, and the variables that it was granted.
-func (s *Session) EnvFor(g *grant.Grant) []string {
-	env := slices.Clip(s.childEnv)
-	for _, name := range g.EnvNames() {
-		_, inherited := config.Environ(env).Lookup(name)
-		if value, set := s.Env().Lookup(name); set && !inherited {
-			env = append(env, name+"="+value)
-		}
-	}
-	return env
 }
 
 func (s *Session) contextCommand(context.Context, string) (string, error) {

@@ -43,8 +43,8 @@ func (s *Session) publish(e event.Event) {
 	s.server.Publish(e)
 }
 
-// admit reports whether the bundle may show one more thing. The first refusal says so.
-func (s *Session) admit(bundle string) bool {
+// mayShow reports whether the bundle may show one more thing. The first refusal says so.
+func (s *Session) mayShow(bundle string) bool {
 	s.stream.mu.Lock()
 	defer s.stream.mu.Unlock()
 	b := s.stream.budgets[bundle]
@@ -67,7 +67,7 @@ func (s *Session) admit(bundle string) bool {
 
 // Show puts a notice, card or activity from a bundle before the user, unless the bundle floods.
 func (s *Session) Show(bundle string, e event.Event) {
-	if s.admit(bundle) {
+	if s.mayShow(bundle) {
 		s.emit(e)
 	}
 }
@@ -81,7 +81,7 @@ func (s *Session) warn(text string) { s.emit(Notice("", event.Warn, text)) }
 
 // report tells the user of a bundle's fault. Only what scripts throw can flood.
 func (s *Session) report(fault *plugin.Error) {
-	if fault.Thrown() && !s.admit(fault.Bundle) {
+	if fault.Thrown() && !s.mayShow(fault.Bundle) {
 		return
 	}
 	text := fault.Detail()

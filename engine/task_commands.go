@@ -21,7 +21,7 @@ func (s *Session) killTaskCommand(ctx context.Context, id string) (string, error
 	case ended.KillKind != task.ByUser:
 		return "It had ended already: " + task.Line(ended), nil
 	}
-	return "Killed " + label(ended) + ".", nil
+	return "Killed " + taskLabel(ended) + ".", nil
 }
 
 func (s *Session) rerunTaskCommand(ctx context.Context, id string) (string, error) {
@@ -39,7 +39,7 @@ func (s *Session) rerunTaskCommand(ctx context.Context, id string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	return "Started again: " + label(started) + ".", nil
+	return "Started again: " + taskLabel(started) + ".", nil
 }
 
 // verifyOwner makes sure that a bundle's task would run the scripts that were installed.

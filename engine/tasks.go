@@ -67,8 +67,8 @@ func DescribeTask(t task.Task) map[string]any {
 	return described
 }
 
-// settle reports whether a one-shot turn must go on for its tasks, since nothing can wake it later.
-func (t *turn) settle() bool {
+// awaitsTasks reports whether a one-shot turn must go on for its tasks, since nothing can wake it later.
+func (t *turn) awaitsTasks() bool {
 	// In this order, a task that ends meanwhile shows in one or the other.
 	reminder, note := t.tasks.Unsettled(), t.tasks.Pending()
 	switch {
@@ -96,7 +96,7 @@ func (s *Session) endTasks(ctx context.Context, reason string) {
 		}
 		var names []string
 		for _, killed := range s.tasks.Shutdown() {
-			names = append(names, label(killed))
+			names = append(names, taskLabel(killed))
 		}
 		if killing.Wait(); len(names) > 0 {
 			s.warn("the session ended with tasks outstanding, which were killed: " + strings.Join(names, ", "))
@@ -124,4 +124,4 @@ func (s *Session) crashedDelegates() []string {
 	return family[1:]
 }
 
-func label(t task.Task) string { return plain.Line(t.Name, 80) + " (" + t.ID + ")" }
+func taskLabel(t task.Task) string { return plain.Line(t.Name, 80) + " (" + t.ID + ")" }

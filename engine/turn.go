@@ -26,13 +26,6 @@ type stop struct{ bundle, reason string }
 
 func (s *stop) Error() string { return "stopped by bundle " + s.bundle + ": " + s.reason }
 
-// A prompt starts a turn.
-type prompt struct {
-	store.Input
-	// marks name the news in a prompt that wakes the session.
-	marks []string
-}
-
 // A turn is the work from one prompt to the model's last word on it.
 type turn struct {
 	*Session

@@ -89,11 +89,3 @@ func watchTree(watcher *fsnotify.Watcher, root string) {
 		return nil
 	})
 }
-
-// noteChange wakes WatchEdits.
-func (a *activeBundles) noteChange() {
-	select {
-	case a.changed <- struct{}{}:
-	default:
-	}
-}
