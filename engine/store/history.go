@@ -49,7 +49,7 @@ func (h *History) parse(path string, data []byte) error {
 		whole, h.mending = len(data), []byte("\n")
 	}
 	h.size = int64(whole)
-	lines := slices.Collect(bytes.Lines(data[:whole]))
+	lines := slices.AppendSeq(make([][]byte, 0, bytes.Count(data, []byte("\n"))+1), bytes.Lines(data[:whole]))
 	if len(lines) == 0 { // it was killed as it began
 		h.Format = logFormat
 		h.mending, _ = encodeLine(h.Header)
