@@ -80,6 +80,9 @@ func (b *binding) read(_ context.Context, request *script.Request) (any, error) 
 		return nil, bare(err)
 	}
 	defer file.Close()
+	if isFolder(file.Stat()) {
+		return nil, syscall.EISDIR
+	}
 	data, err := disk.ReadOpen(file, int64(b.maxText()))
 	if err != nil {
 		return nil, bare(err)
@@ -95,8 +98,13 @@ func (b *binding) write(_ context.Context, request *script.Request) (any, error)
 	if err != nil {
 		return nil, err
 	}
+	if isFolder(os.Stat(path)) { // files.Write would list it, which write does not permit
+		return nil, syscall.EISDIR
+	}
 	return nil, bare(files.Write(path, []byte(text)))
 }
+
+func isFolder(info fs.FileInfo, err error) bool { return err == nil && info.IsDir() }
 
 func typeOf(mode fs.FileMode) string {
 	switch {

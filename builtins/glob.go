@@ -40,9 +40,12 @@ func (b *binding) glob(ctx context.Context, request *script.Request) (any, error
 	if err := request.Decode("pattern", &pattern, "options?", &options); err != nil {
 		return nil, err
 	}
-	walk := globWalk{binding: b, ctx: ctx, ignore: options.Ignore, matches: []string{}}
+	walk := globWalk{binding: b, ctx: ctx, matches: []string{}}
+	for _, ignored := range options.Ignore {
+		walk.ignore = append(walk.ignore, strings.TrimPrefix(b.expand(ignored), "./")) // as matches are spelled
+	}
 	walk.base, walk.pattern = doublestar.SplitPattern(b.expand(pattern))
-	for _, given := range append([]string{walk.pattern}, options.Ignore...) {
+	for _, given := range append([]string{walk.pattern}, walk.ignore...) {
 		if !doublestar.ValidatePattern(given) {
 			return nil, typeError("%q is not a valid glob", plain.Clip(given, 200))
 		}

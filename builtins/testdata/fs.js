@@ -27,7 +27,12 @@ test("system errors have a code", async (ctx) => {
   equal((await fails(() => ctx.fs.read("missing"), 'ctx.fs.read("missing"): no such file')).code, "ENOENT");
   equal((await fails(() => ctx.fs.list("tree/a.js"))).code, "ENOTDIR");
   equal((await fails(() => ctx.fs.remove("tree"))).code, "ENOTEMPTY");
-  await fails(() => ctx.fs.read("tree"), "is a folder");
+  equal((await fails(() => ctx.fs.read("tree"))).code, "EISDIR");
+});
+
+test("a write to a folder does not tell what is in it", async (ctx) => {
+  const { code, message } = await fails(() => ctx.fs.write("tree", "text"));
+  equal([code, message], ["EISDIR", 'ctx.fs.write("tree"): is a directory']);
 });
 
 test("a pipe holds nothing up", async (ctx) => {
@@ -58,6 +63,7 @@ test("glob", async (ctx) => {
   const { glob } = ctx.fs;
   equal(await glob("tree/**/*.js"), ["tree/.hidden.js", "tree/a.js", "tree/lib/b.js", "tree/node_modules/m.js"]);
   equal(await glob("**/*.{js,ts}", { ignore: ["**/node_modules", "**/.*", "tree/lib/*.js"] }), ["tree/a.js", "tree/lib/c.ts"]);
+  equal(await glob("./tree/lib/*", { ignore: ["./tree/lib/*.js"] }), ["tree/lib/c.ts"]);
   equal([await glob("./tree/?.js"), await glob("tree/lib/b.js"), await glob("missing/*")], [["tree/a.js"], ["tree/lib/b.js"], []]);
   equal([await glob(`${ctx.cwd}/*/lib/*.ts`), await glob("*/.git/*")], [[`${ctx.cwd}/tree/lib/c.ts`], ["tree/.git/g.js"]]);
 });
