@@ -72,6 +72,13 @@ func (b *binding) prepare(argv []string, options startOptions) (proc.Spec, error
 	return proc.Spec{Argv: argv, Dir: dir, Env: env}, err
 }
 
+// prepareProcess is prepare for a command that is no task, whose supervisor would set PWD.
+func (p *processes) prepareProcess(argv []string, options startOptions) (proc.Spec, error) {
+	spec, err := p.prepare(argv, options)
+	spec.Env = proc.WithPWD(spec.Env, spec.Dir)
+	return spec, err
+}
+
 func (p *processes) run(ctx context.Context, request *script.Request) (any, error) {
 	var argv []string
 	var options struct {
@@ -88,7 +95,7 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	if !known || options.TimeoutMs < 0 || options.MaxBytes < 0 {
 		return nil, typeError(`options: keep is "head" or "tail", and timeoutMs and maxBytes are positive`)
 	}
-	spec, err := p.prepare(argv, options.startOptions)
+	spec, err := p.prepareProcess(argv, options.startOptions)
 	if err != nil {
 		return nil, err
 	}

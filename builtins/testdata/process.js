@@ -23,6 +23,11 @@ test("shell allows any folder, and any variable that loads no code", async (ctx)
   for (const name of names.split(" ")) await fails(() => run(ctx, "true", { env: { [name]: "" } }), `may not set ${name}`);
 });
 
+test("PWD is the folder that a program runs in", async (ctx) => {
+  equal((await ctx.process.run(["printenv", "PWD"])).stdout, `${ctx.cwd}\n`);
+  equal(await all((await ctx.process.spawn(["printenv", "PWD"], { cwd: "/" })).lines()), ["/"]);
+});
+
 test("output is capped at its head or tail", async (ctx) => {
   for (const [keep, want] of [[undefined, "012"], ["head", "012"], ["tail", "789"]]) {
     const { stdout, truncated } = await run(ctx, "printf 0123456789", { maxBytes: 3, keep });

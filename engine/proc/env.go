@@ -55,6 +55,10 @@ func WithVariables(env []string, set map[string]string) ([]string, error) {
 	return lastOfEach(env), nil
 }
 
+// WithPWD returns env for a command that runs in dir. Programs trust PWD, and
+// with it a shell's `cd ..` leaves a linked folder by the path that was judged.
+func WithPWD(env []string, dir string) []string { return append(slices.Clip(env), "PWD="+dir) }
+
 // lastOfEach drops the entries that a later one overrides, since programs
 // disagree about which counts.
 func lastOfEach(env []string) []string {

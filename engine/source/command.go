@@ -46,7 +46,7 @@ func (f Fetcher) run(ctx context.Context, source job, command string, env []stri
 	stdout, stderr := &limitedBuffer{full: make(chan struct{})}, proc.NewCapture(maxLineBytes, proc.KeepTail)
 	process, err := f.start(ctx, proc.Spec{
 		Argv: proc.ShellArgv(command, env), Dir: dir, Stdout: stdout, Stderr: stderr,
-		Env: append(slices.Clip(env), "PWD="+dir, "CHI_CONTEXT_NAME="+source.Name, "CHI_CONTEXT_PREVIOUS="+source.previous),
+		Env: append(proc.WithPWD(env, dir), "CHI_CONTEXT_NAME="+source.Name, "CHI_CONTEXT_PREVIOUS="+source.previous),
 	})
 	if err != nil {
 		return Output{}, err

@@ -90,6 +90,5 @@ func (d Definition) process(env []string) proc.Spec {
 	if len(argv) == 0 {
 		argv = proc.ShellArgv(d.Command, env)
 	}
-	// With PWD, `cd ..` leaves a linked folder by the path that was judged.
-	return proc.Spec{Argv: argv, Dir: d.Cwd, Env: append(slices.Clip(env), "PWD="+d.Cwd)}
+	return proc.Spec{Argv: argv, Dir: d.Cwd, Env: proc.WithPWD(env, d.Cwd)}
 }

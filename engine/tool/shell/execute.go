@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"time"
 
 	"chi/engine/config"
@@ -73,10 +72,9 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 
 	output := &cleaner{collector: o.Outputs.Collect()}
 	exit, err := o.Group.Run(limited, proc.Spec{
-		Argv: proc.ShellArgv(c.Command, o.Env),
-		Dir:  c.Cwd,
-		// With PWD, `cd ..` leaves a linked folder by the path that was judged.
-		Env:    append(slices.Clip(o.Env), "PWD="+c.Cwd),
+		Argv:   proc.ShellArgv(c.Command, o.Env),
+		Dir:    c.Cwd,
+		Env:    proc.WithPWD(o.Env, c.Cwd),
 		Stdout: output,
 		Stderr: output,
 	})
