@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
+	"strings"
 
 	"chi/engine"
 	"chi/engine/config"
 	"chi/engine/grant"
+	"chi/engine/hint"
 	"chi/engine/proc"
 	"chi/engine/script"
 	"chi/engine/task"
@@ -42,10 +45,24 @@ type taskOptions struct {
 	Command, Name      string
 	DelayMs, TimeoutMs config.Millis
 	Notify, Wake       bool
-	Watch              *struct {
-		SuccessWhen, FailureWhen []condition
-		TimeoutMs                float64
+	Watch              *watchOptions
+}
+
+// watchOptions is a watch.Spec with JavaScript's names.
+type watchOptions struct {
+	SuccessWhen, FailureWhen []condition
+	TimeoutMs                float64
+}
+
+// spec checks the watch, and says what is wrong with it in those names too.
+func (w watchOptions) spec() (*watch.Spec, error) {
+	spec := watch.Spec{SuccessWhen: conditions(w.SuccessWhen), FailureWhen: conditions(w.FailureWhen), TimeoutMs: w.TimeoutMs}
+	if _, err := watch.New(spec); err != nil {
+		rename := strings.NewReplacer("success_when", "successWhen", "failure_when", "failureWhen", "timeout_ms", "timeoutMs",
+			"output_contains", "outputContains", "output_matches", "outputMatches", "exit_code", "exitCode", "json_path_exists", "jsonPathExists").Replace
+		return nil, hint.With(errors.New(rename(err.Error())), "%s", rename(hint.Of(err)))
 	}
+	return &spec, nil
 }
 
 // A condition is a watch.Condition with JavaScript's names.
@@ -89,8 +106,10 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 	if given.Command == "" {
 		spec.Argv = judged.Argv
 	}
-	if w := given.Watch; w != nil {
-		spec.Watch = &watch.Spec{SuccessWhen: conditions(w.SuccessWhen), FailureWhen: conditions(w.FailureWhen), TimeoutMs: w.TimeoutMs}
+	if given.Watch != nil {
+		if spec.Watch, err = given.Watch.spec(); err != nil {
+			return nil, err
+		}
 	}
 	started, err := b.session.Tasks().Start(ctx, spec)
 	return engine.DescribeTask(started), err

@@ -34,7 +34,8 @@ test("bad input starts nothing", async (ctx) => {
     [{ command: "true", timeout: 5 }, "TypeError", "timeout"],
     [{ command: "true", cwd: "missing" }, "cannot run in"],
     [{ command: "true", env: { PATH: "." } }, "may not set PATH"],
-    [{ command: "true", watch: { successWhen: [{ outputMatches: "(" }] } }, "missing closing )"],
+    [{ command: "true", watch: { successWhen: [{ outputMatches: "(" }] } }, "watch.successWhen[0]", "missing closing )"],
+    [{ command: "true", watch: { failureWhen: [{}] } }, "watch.failureWhen[0]", "use outputContains, outputMatches, exitCode or jsonPathExists"],
   ]) {
     await fails(() => ctx.tasks.start(options), ...parts);
   }
