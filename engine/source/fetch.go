@@ -57,7 +57,7 @@ type ProviderInput struct {
 func (f Fetcher) Refresh(ctx context.Context, listed Source) (Source, error) {
 	if listed.Push {
 		return listed, hint.With(fmt.Errorf("context %s has nothing to run", listed.Name),
-			"give it new text with chi context push %s", listed.Name)
+			"give it new text with %s", listed.store.command("push", listed.Name))
 	}
 	unlock, err := disk.LockContext(ctx, filepath.Join(listed.folder(), ".lock"))
 	if err != nil {
@@ -136,7 +136,7 @@ func (f Fetcher) provide(ctx context.Context, source job) (Output, error) {
 	switch {
 	case groups == nil:
 		return Output{}, hint.With(fmt.Errorf("bundle %s no longer has a provider for the URL", entry.Name),
-			"run chi context rm %s, and add the URL again", source.Name)
+			"remove the source with chi context rm, and add the URL again")
 	case provider.Cmd != "":
 		return f.runForBundle(ctx, source, entry, provider.Cmd)
 	}

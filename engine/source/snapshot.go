@@ -29,9 +29,9 @@ const maxTextBytes = 3 * MaxBytes
 
 // Text returns the source's last good text. It never runs anything.
 func (s Source) Text() (string, error) {
-	remedy := "run chi context refresh " + s.Name
+	remedy := "run " + s.store.command("refresh", s.Name)
 	if s.Push {
-		remedy = "give it some with chi context push " + s.Name
+		remedy = "give it some with " + s.store.command("push", s.Name)
 	}
 	switch {
 	case s.Snapshot.Revision == 0 && s.Error != "":

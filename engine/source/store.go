@@ -27,16 +27,23 @@ var (
 type Store struct {
 	scope Scope
 	dir   string
+	// target is the flag by which chi context names the store.
+	target string
 }
 
 // SessionStore returns the Store of the session with the given id.
 func SessionStore(dirs config.Dirs, id string) Store {
-	return Store{Session, dirs.SessionContext(id)}
+	return Store{Session, dirs.SessionContext(id), "--session " + id}
 }
 
 // ProjectStore returns the Store that a project's sessions and worktrees share.
 func ProjectStore(dirs config.Dirs, project config.Project) Store {
-	return Store{Project, filepath.Join(dirs.Context(), project.Key())}
+	return Store{Project, filepath.Join(dirs.Context(), project.Key()), "--project"}
+}
+
+// command returns the line that does verb to the source called name, for a hint.
+func (s Store) command(verb, name string) string {
+	return "chi context " + verb + " " + name + " " + s.target
 }
 
 // List returns the sources in name order.
@@ -72,7 +79,7 @@ func (s Store) Add(spec Spec, now time.Time) (Source, error) {
 			return fmt.Errorf("context %s %w", spec.Name, ErrDeclined)
 		case exists:
 			return hint.With(fmt.Errorf("context %s %w to the %s", spec.Name, ErrExists, s.scope),
-				"remove it first with chi context rm %s, or choose another name", spec.Name)
+				"remove it first with %s, or choose another name", s.command("rm", spec.Name))
 		case len(x.Sources) >= maxSources:
 			return hint.With(fmt.Errorf("the %s already has %d context sources, which is the limit", s.scope, maxSources),
 				"remove one with chi context rm")
@@ -110,7 +117,7 @@ func (s Source) CheckPush() error {
 	if s.Push {
 		return nil
 	}
-	return hint.With(fmt.Errorf("context %s fetches its own text", s.Name), "run chi context refresh %s, or add a source with --push", s.Name)
+	return hint.With(fmt.Errorf("context %s fetches its own text", s.Name), "run %s, or add a source with --push", s.store.command("refresh", s.Name))
 }
 
 // Receive gives a push source its text. data is read as a command's output is.
