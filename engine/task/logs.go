@@ -13,12 +13,8 @@ import (
 	"chi/engine/plain"
 )
 
-const (
-	// MaxExcerpt is the most output that Logs returns.
-	MaxExcerpt = 50 << 10
-	// longLine is where a line that has not ended is passed on anyway.
-	longLine = 64 << 10
-)
+// MaxExcerpt is the most output that Logs returns.
+const MaxExcerpt = 50 << 10
 
 // A Part picks some of a task's output. The zero Part is as much of the end as may be had.
 type Part struct {
@@ -91,6 +87,10 @@ func (t Task) tail(limit int) Excerpt {
 	return excerpt
 }
 
+// LatestOutput returns up to limit bytes from the end of a listed task's output,
+// without escape sequences, or else why it cannot be read. It needs no session.
+func LatestOutput(task Task, limit int) string { return task.tail(limit).Text }
+
 // WriteOutput writes all of a task's output to w, without escape sequences. With
 // follow it goes on, line by line, until the task or ctx ends. It needs no session.
 func WriteOutput(ctx context.Context, w io.Writer, task Task, follow bool) error {
@@ -99,7 +99,10 @@ func WriteOutput(ctx context.Context, w io.Writer, task Task, follow bool) error
 		return err
 	}
 	defer file.Close()
-	lines := &lineCleaner{w: w}
+	lines := plain.NewCleaner(func(text string) error {
+		_, err := io.WriteString(w, text)
+		return err
+	})
 	if follow {
 		link, err := task.folder().connect()
 		if err != nil {
@@ -114,28 +117,5 @@ func WriteOutput(ctx context.Context, w io.Writer, task Task, follow bool) error
 	if _, err := io.Copy(lines, file); err != nil {
 		return err
 	}
-	return lines.pass(len(lines.pending))
-}
-
-// A lineCleaner cleans whole lines, since a write may end inside a character or an escape sequence.
-type lineCleaner struct {
-	w       io.Writer
-	pending []byte
-}
-
-func (c *lineCleaner) Write(p []byte) (int, error) {
-	c.pending = append(c.pending, p...)
-	whole := bytes.LastIndexByte(c.pending, '\n') + 1
-	if rest := c.pending[whole:]; len(rest) > longLine {
-		whole += len(plain.Head(string(rest), longLine))
-	}
-	return len(p), c.pass(whole)
-}
-
-func (c *lineCleaner) pass(n int) (err error) {
-	if n > 0 {
-		_, err = io.WriteString(c.w, plain.Clean(string(c.pending[:n])))
-		c.pending = append(c.pending[:0], c.pending[n:]...)
-	}
-	return err
+	return lines.Flush()
 }

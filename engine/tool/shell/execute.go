@@ -11,6 +11,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/plain"
 	"chi/engine/proc"
 	"chi/engine/tool"
 )
@@ -70,7 +71,12 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	output := &cleaner{collector: o.Outputs.Collect()}
+	// Cleaned before it is capped, so that colours and progress bars use none of the room.
+	collector := o.Outputs.Collect()
+	output := plain.NewCleaner(func(text string) error {
+		collector.Add(text)
+		return nil
+	})
 	exit, err := o.Group.Run(limited, proc.Spec{
 		Argv:   proc.ShellArgv(c.Command, o.Env),
 		Dir:    c.Cwd,
@@ -78,7 +84,8 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		Stdout: output,
 		Stderr: output,
 	})
-	text := output.finish()
+	_ = output.Flush() // the collector never fails
+	text := collector.Finish()
 	switch {
 	case err != nil:
 		return "", err

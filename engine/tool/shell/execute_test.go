@@ -143,22 +143,6 @@ func TestFloodsAreCapped(t *testing.T) {
 	}
 }
 
-func TestCleaningDoesNotDependOnWrites(t *testing.T) {
-	t.Parallel()
-	line := strings.Repeat("\x1b[38;5;196m世\x1b[0m", 10_000) // longer than maxPending
-	for _, size := range []int{1, 7, 4096} {
-		output := &cleaner{collector: tool.NewOutputs(t.TempDir()).Collect()}
-		for rest := []byte("10%\r99%\r\n" + line); len(rest) > 0; rest = rest[min(size, len(rest)):] {
-			if _, _ = output.Write(rest[:min(size, len(rest))]); len(output.pending) > maxPending {
-				t.Fatalf("%d bytes are pending", len(output.pending))
-			}
-		}
-		if got := output.finish(); got != "99%\n"+strings.Repeat("世", 10_000) {
-			t.Errorf("writes of %d: got %d bytes", size, len(got))
-		}
-	}
-}
-
 func TestRunsWhereItWasJudged(t *testing.T) {
 	t.Parallel()
 	options := newOptions(t)

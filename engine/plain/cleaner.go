@@ -1,25 +1,25 @@
-package shell
+package plain
 
 import (
 	"bytes"
 	"unicode/utf8"
-
-	"chi/engine/plain"
-	"chi/engine/tool"
 )
 
 // maxPending bounds the part of an unfinished line that waits to be cleaned.
 const maxPending = 64 << 10
 
-// A cleaner cleans a command's output before it is capped, so that colours and
-// progress bars use none of the room. It passes on whole lines, since a write
-// may end inside a character or an escape sequence.
-type cleaner struct {
-	collector *tool.Collector
-	pending   []byte
+// A Cleaner is Clean for a stream, in bounded memory. It passes on whole lines,
+// since a write may end inside a character or an escape sequence.
+type Cleaner struct {
+	take    func(string) error
+	pending []byte
+	err     error
 }
 
-func (c *cleaner) Write(p []byte) (int, error) {
+// NewCleaner returns a Cleaner that gives the clean text to take, until that fails. It must be flushed.
+func NewCleaner(take func(text string) error) *Cleaner { return &Cleaner{take: take} }
+
+func (c *Cleaner) Write(p []byte) (int, error) {
 	c.pending = append(c.pending, p...)
 	if end := bytes.LastIndexByte(p, '\n'); end >= 0 {
 		c.pass(len(c.pending) - len(p) + end + 1)
@@ -31,21 +31,23 @@ func (c *cleaner) Write(p []byte) (int, error) {
 	if len(c.pending) > maxPending {
 		c.pass(safeCut(c.pending))
 	}
-	return len(p), nil
+	return len(p), c.err
 }
 
-// finish returns the result for the model.
-func (c *cleaner) finish() string {
+// Flush passes on the unfinished line.
+func (c *Cleaner) Flush() error {
 	c.pass(len(c.pending))
-	return c.collector.Finish()
+	return c.err
 }
 
-func (c *cleaner) pass(n int) {
-	c.collector.Add(plain.Clean(string(c.pending[:n])))
+func (c *Cleaner) pass(n int) {
+	if n > 0 && c.err == nil {
+		c.err = c.take(Clean(string(c.pending[:n])))
+	}
 	c.drop(n)
 }
 
-func (c *cleaner) drop(n int) { c.pending = append(c.pending[:0], c.pending[n:]...) }
+func (c *Cleaner) drop(n int) { c.pending = append(c.pending[:0], c.pending[n:]...) }
 
 // safeCut finds a place near the end of a long line that splits neither a
 // character nor a colour code.
