@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"os"
 	"slices"
 	"syscall"
 	"time"
@@ -65,15 +64,8 @@ func (s *session) provenBy(witnesses []Identity) []Identity {
 
 func (i Identity) exists() bool { return i.Birth != "" && birth(i.Pid) == i.Birth }
 
-// signalEach takes a handle before it checks an identity, as signalFollower does.
 func signalEach(processes []Identity, signals ...syscall.Signal) {
 	for _, process := range processes {
-		handle, _ := os.FindProcess(process.Pid) // cannot fail on Unix
-		for _, signal := range signals {
-			if process.exists() {
-				_ = handle.Signal(signal) // fails only if it ended or is another user's
-			}
-		}
-		_ = handle.Release()
+		signalIf(process.Pid, process.exists, signals)
 	}
 }

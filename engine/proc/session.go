@@ -38,20 +38,17 @@ func (s *session) signal(signals ...syscall.Signal) {
 	}
 	for _, pid := range followers {
 		if group, err := unix.Getpgid(pid); err == nil && group != s.id {
-			s.signalFollower(pid, signals)
+			signalIf(pid, func() bool { return s.runs(pid) }, signals)
 		}
 	}
 }
 
-// signalFollower takes its handle, a pidfd on Linux, before it checks the
-// session, so that the process that passes the check is the one signalled.
-func (s *session) signalFollower(pid int, signals []syscall.Signal) {
-	handle, err := os.FindProcess(pid)
-	if err != nil {
-		return
-	}
-	if s.runs(pid) {
-		for _, signal := range signals {
+// signalIf takes its handle, a pidfd on Linux, before it asks ours, so that the
+// process that passes the check is the one signalled.
+func signalIf(pid int, ours func() bool, signals []syscall.Signal) {
+	handle, _ := os.FindProcess(pid) // cannot fail on Unix
+	for _, signal := range signals {
+		if ours() {
 			_ = handle.Signal(signal) // fails only if it ended or is another user's
 		}
 	}

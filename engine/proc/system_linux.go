@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"strconv"
+	"strings"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -51,8 +52,24 @@ func allPids() []int {
 // isZombie reports whether pid has ended. In a container whose first process
 // reaps nothing, an orphan stays a zombie for ever.
 func isZombie(pid int) bool {
-	const state, threads = 0, 17 // counted from the field after the name
-	stat, err := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
-	fields := bytes.Fields(stat[bytes.LastIndexByte(stat, ')')+1:])
-	return err != nil || len(fields) <= threads || string(fields[state]) == "Z" && string(fields[threads]) == "1"
+	const state, threads = 0, 17
+	fields := statFields(pid)
+	return len(fields) <= threads || fields[state] == "Z" && fields[threads] == "1"
+}
+
+// birth returns the boot, and the tick of it, in which pid started, or "".
+func birth(pid int) string {
+	const startTime = 19
+	boot, err := os.ReadFile("/proc/sys/kernel/random/boot_id")
+	fields := statFields(pid)
+	if err != nil || len(fields) <= startTime {
+		return ""
+	}
+	return string(bytes.TrimSpace(boot)) + "+" + fields[startTime]
+}
+
+// statFields returns the fields of /proc/PID/stat that follow the name, or none if pid is gone.
+func statFields(pid int) []string {
+	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
+	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }

@@ -1,6 +1,7 @@
 package proc
 
 import (
+	"fmt"
 	"syscall"
 	"time"
 	"unsafe"
@@ -53,4 +54,13 @@ func allPids() []int {
 func isZombie(pid int) bool {
 	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
 	return err != nil || process.Proc.P_stat == stateZombie
+}
+
+// birth returns the microsecond in which pid started, or "".
+func birth(pid int) string {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return ""
+	}
+	return fmt.Sprintf("%d.%06d", process.Proc.P_starttime.Sec, process.Proc.P_starttime.Usec)
 }
