@@ -50,8 +50,8 @@ func (w World) Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) s
 
 	all := methods{}
 	for _, namespace := range []methods{
-		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(), base.sessionMethods(), base.contextMethods(), base.taskMethods(),
-		processes.methods(), network.methods(), base.mcpMethods(),
+		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(),
+		base.sessionMethods(), base.contextMethods(), base.taskMethods(), base.mcpMethods(), processes.methods(), network.methods(),
 	} {
 		maps.Copy(all, namespace)
 	}

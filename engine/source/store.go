@@ -19,7 +19,7 @@ const maxSources = 200 // in one scope
 // Errors wrapped by those for a source that cannot be added.
 var (
 	ErrExists   = errors.New("is already attached")
-	ErrDeclined = errors.New("was removed by the user")
+	errDeclined = errors.New("was removed by the user")
 )
 
 // A Store is one scope's sources on disk. Any number of goroutines and
@@ -76,7 +76,7 @@ func (s Store) Add(spec Spec, now time.Time) (Source, error) {
 		at, exists := x.position(spec.Name)
 		switch {
 		case spec.Bundle != "" && x.declines(spec):
-			return fmt.Errorf("context %s %w", spec.Name, ErrDeclined)
+			return fmt.Errorf("context %s %w", spec.Name, errDeclined)
 		case exists:
 			return hint.With(fmt.Errorf("context %s %w to the %s", spec.Name, ErrExists, s.scope),
 				"remove it first with %s, or choose another name", s.command("rm", spec.Name))

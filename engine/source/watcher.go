@@ -137,7 +137,7 @@ func (w *Watcher) Attach(spec Spec) (attached bool, _ error) {
 	switch _, err := w.own.store.Add(spec, w.options.Now()); {
 	case err == nil, errors.Is(err, ErrExists):
 		return true, nil
-	case errors.Is(err, ErrDeclined):
+	case errors.Is(err, errDeclined):
 		return false, nil
 	default:
 		return false, err

@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"
-	"errors"
 	"fmt"
 	"image"
 	"image/gif"
@@ -29,9 +28,6 @@ const (
 
 const shrinkRemedy = "make a smaller copy, for example with magick IN -resize 2000x2000 OUT.jpg"
 
-// ErrNotImage is wrapped by the error for a file that is no PNG, JPEG, GIF or WebP.
-var ErrNotImage = errors.New("not a PNG, JPEG, GIF or WebP image")
-
 // ReadImage returns the image in a regular file, whatever the file is called.
 // It refuses an image whose header is damaged, or that is too large for a model.
 func ReadImage(path string) (model.Image, error) {
@@ -43,7 +39,7 @@ func ReadImage(path string) (model.Image, error) {
 	in := bufio.NewReaderSize(file, sniffSize)
 	mediaType := imageType(in)
 	if mediaType == "" {
-		return model.Image{}, fmt.Errorf("%s is %w", path, ErrNotImage)
+		return model.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
 	}
 	picture, _, err := readImage(path, mediaType, in)
 	return picture, err

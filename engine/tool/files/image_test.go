@@ -3,7 +3,6 @@ package files
 import (
 	"bytes"
 	"crypto/sha256"
-	"errors"
 	"fmt"
 	"image"
 	"image/gif"
@@ -70,7 +69,7 @@ func TestUnusableImages(t *testing.T) {
 			t.Errorf("read = %q, want %q", got, test.fromRead)
 		}
 		_, err := ReadImage(p.path("f.png"))
-		if err == nil || !strings.Contains(hint.Text(err), test.fromReadImage) || errors.Is(err, ErrNotImage) != (test.fromReadImage == "not a PNG") {
+		if err == nil || !strings.Contains(hint.Text(err), test.fromReadImage) {
 			t.Errorf("ReadImage: %v, want %q", err, test.fromReadImage)
 		}
 	}
