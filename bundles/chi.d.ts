@@ -426,7 +426,7 @@ declare module "chi" {
   export interface TaskOptions extends SpawnOptions {
     /** Give `argv` or `command`. */
     argv?: string[];
-    /** A shell command line. Needs `shell`. */
+    /** A shell command line, in which {bundle_dir} is not filled in. Needs `shell`. */
     command?: string;
     name?: string;
     delayMs?: number;
