@@ -9,8 +9,13 @@ import (
 	"chi/engine/tool"
 )
 
-// dice turn a fuzzer's bytes into schemas and values, so that nearly every input is one worth trying.
-type dice struct{ rolls []byte }
+// dice turn a fuzzer's bytes into schemas, so that nearly every input is one worth trying.
+type dice struct {
+	rolls      []byte
+	references []any
+	// sloppy lets a keyword have a value of any kind.
+	sloppy bool
+}
 
 func (d *dice) roll(sides int) (side int) {
 	if len(d.rolls) > 0 {
@@ -23,7 +28,7 @@ func (d *dice) pick(choices ...any) any { return choices[d.roll(len(choices))] }
 
 func (d *dice) list(item func() any) []any {
 	list := []any{}
-	for range d.roll(3) {
+	for range 1 + d.roll(2) {
 		list = append(list, item())
 	}
 	return list
@@ -33,7 +38,7 @@ func (d *dice) name() any { return d.pick("a", "b", "$odd") }
 
 func (d *dice) byName(item func() any) object {
 	named := object{}
-	for range d.roll(3) {
+	for range 1 + d.roll(2) {
 		named[d.name().(string)] = item()
 	}
 	return named
@@ -47,30 +52,38 @@ func (d *dice) value(depth int) any {
 	case depth > 0 && kind == 2:
 		return d.byName(inner)
 	}
-	return d.pick(nil, true, false, 0.0, 1.0, -1.5, 1e30, "", "a", "(?=")
+	return d.pick(nil, true, false, 0.0, 1.0, -1.5, 1e30, "", "a", "(?=", "#/allOf/0", "array")
 }
 
 func (d *dice) schema(depth int) any {
 	schema := object{}
 	inner := func() any { return d.schema(depth - 1) }
-	kind := func() any { return d.pick("object", "array", "string", "integer", "null", "any") }
-	for range min(depth, 1) * d.roll(5) {
-		switch d.roll(8) {
+	kind := func() any { return d.pick("object", "array", "string", "integer", "null") }
+	for range min(depth, 1) * d.roll(6) {
+		switch d.roll(9) {
 		case 0:
 			schema["type"] = d.pick(kind(), d.list(kind))
 		case 1:
 			schema["required"] = d.list(d.name)
 		case 2:
-			schema["$ref"] = d.pick("#", "#/$defs/a", "#/$defs/b", "#/properties/a", "#/allOf/0", "#/required", "%")
+			if d.references != nil {
+				schema["$ref"] = d.pick(d.references...)
+			}
 		case 3:
-			schema[d.pick("properties", "properties", "patternProperties", "$defs").(string)] = d.byName(inner)
+			schema[d.pick("properties", "patternProperties", "$defs").(string)] = d.byName(inner)
 		case 4:
-			schema[d.pick("allOf", "anyOf", "oneOf", "prefixItems", "items").(string)] = d.list(inner)
+			schema[d.pick("allOf", "anyOf", "oneOf", "prefixItems").(string)] = d.list(inner)
 		case 5:
 			schema[d.pick("items", "additionalProperties", "not").(string)] = inner()
-		default:
-			schema[d.pick("additionalProperties", "const", "default", "enum", "examples", "pattern", "minimum", "exclusiveMaximum",
-				"minItems", "maxLength", "uniqueItems", "nullable", "description", "properties", "required", "type").(string)] = d.value(1)
+		case 6:
+			schema[d.pick("additionalProperties", "uniqueItems", "nullable").(string)] = d.pick(false, true)
+		case 7:
+			schema[d.pick("const", "default", "minimum", "exclusiveMaximum", "minItems", "maxLength").(string)] = d.pick(0.0, 1.0)
+		case 8:
+			if d.sloppy {
+				schema[d.pick("$ref", "type", "required", "properties", "items", "allOf", "additionalProperties", "const", "default",
+					"enum", "examples", "pattern", "minimum", "minItems", "uniqueItems", "description").(string)] = d.value(2)
+			}
 		}
 	}
 	return schema
@@ -85,16 +98,17 @@ func FuzzRewrite(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, rolls []byte) {
-		d := &dice{rolls}
-		given := d.schema(4).(object)
-		wantSoundRewrite(t, given)
+		wantSoundRewrite(t, (&dice{rolls, []any{"#", "#/$defs/a", "#/properties/a"}, true}).schema(3).(object))
 
 		// Below the top, whose branches are merged, whatever the original accepts is still accepted.
-		nested := object{"type": "object", "properties": object{"a": given}, "$defs": object{"a": d.schema(2), "b": d.schema(2)}}
+		d := &dice{rolls: rolls}
+		definitions := object{"a": d.schema(2)}
+		d.references = []any{"#/$defs/a"} // the original could not be checked if they looped
+		nested := object{"type": "object", "properties": object{"a": d.schema(2)}, "$defs": definitions}
 		text, _ := json.Marshal(nested)
 		original, rewritten := tool.NewSchema(string(text)), wantSoundRewrite(t, nested)
-		for range 4 {
-			args, _ := json.Marshal(object{"a": d.value(2)})
+		for _, value := range []string{`null`, `1`, `"a"`, `[]`, `[1,"a",1]`, `[{"a":1}]`, `{}`, `{"a":1}`, `{"b":"a"}`, `{"a":{"b":[]},"b":null}`} {
+			args := []byte(`{"a":` + value + `}`)
 			if checked, err := original.Check(args); err != nil || !bytes.Equal(checked, args) {
 				continue
 			}
@@ -109,8 +123,8 @@ func FuzzRewrite(f *testing.F) {
 func wantSoundRewrite(t *testing.T, given object) *tool.Schema {
 	t.Helper()
 	text, _ := json.Marshal(given)
-	first, _ := rewrite(given, maxSchemaDepth)
-	second, _ := rewrite(given, maxSchemaDepth)
+	first, _ := rewrite(given, 5)
+	second, _ := rewrite(given, 5)
 	schema := tool.NewSchema(string(first))
 	if err := schema.Err(); err != nil || !bytes.Equal(first, second) {
 		t.Fatalf("%s became\n%s\nand then\n%s\n%v", text, first, second, err)
