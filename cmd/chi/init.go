@@ -13,7 +13,6 @@ import (
 	"chi/cmd/chi/internal/terminal"
 	"chi/engine/config"
 	"chi/engine/hint"
-	"chi/engine/model/connect"
 	"chi/engine/plain"
 )
 
@@ -100,7 +99,7 @@ func (w workspace) listModels(ctx context.Context, request setup.Request) error 
 	if err != nil {
 		return usageError{err}
 	}
-	models, err := connect.List(ctx, choice.HostName, choice.Host, w.env)
+	models, err := choice.Models(ctx, w.config, w.env, "--url")
 	for _, name := range models {
 		_, failed := fmt.Fprintln(w.stdout, name)
 		err = cmp.Or(err, failed)

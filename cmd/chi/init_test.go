@@ -111,6 +111,21 @@ func TestInitListsModelsForScripts(t *testing.T) {
 	}
 }
 
+func TestInitsHintsNameWhatTheUserGave(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	url := u.serveModels(http.NotFound)
+	u.write(configFile, "hosts: {saved: {url: "+url+"}}")
+	for line, want := range map[string]string{
+		"--host new --url " + url:        "hint: check --url; chi asked",
+		"--host saved":                   "hint: check hosts.saved.url in config.yml; chi asked",
+		"--host saved --key-env NOT_SET": "or name another variable as --key-env\n",
+	} {
+		_, _, stderr := u.inProcess(strings.Fields("init --list " + line)...)
+		u.wantIn(stderr, want)
+	}
+}
+
 func TestInitWithFlagsContactsNobodyAndStoresNoKey(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

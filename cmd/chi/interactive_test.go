@@ -47,7 +47,9 @@ func TestATurnWithAnEditAndThenItsResumption(t *testing.T) {
 	s.await("❯ mend", "✓ edit cart.go", "✓ execute sleep 0.01 · ", "Mended", idle)
 	s.press(keyUp+keyUp, "Mended", "❯ mend\n  @cart.go")
 	s.press(keyCtrlL)
-	u.eventually("Ctrl-L left only the frame", func() bool { return strings.HasPrefix(strings.TrimSpace(s.visible()), "❯ mend\n  @cart.go\n───") })
+	u.eventually("Ctrl-L left only the frame", func() bool {
+		return strings.HasPrefix(strings.TrimSpace(s.visible()), "❯ mend\n  @cart.go\n───")
+	})
 	s.leave(keyCtrlC+keyCtrlC+keyCtrlC, 0)
 }
 

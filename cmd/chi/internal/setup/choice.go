@@ -3,6 +3,7 @@ package setup
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"fmt"
 	"maps"
@@ -14,6 +15,7 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/hint"
+	"chi/engine/model/connect"
 	"chi/engine/plain"
 )
 
@@ -108,6 +110,24 @@ func (c Choice) Patch(settings config.Config) any {
 		patch.Hosts = map[string]host{c.HostName: news}
 	}
 	return patch
+}
+
+// Models asks the host for its models. If the user has just given its address or
+// its key's variable, a hint points at that and not at config.yml, which lacks them.
+func (c Choice) Models(ctx context.Context, settings config.Config, env config.Environ, urlGivenAs string) ([]string, error) {
+	models, err := connect.List(ctx, c.HostName, c.Host, env)
+	remedy, saved := hint.Of(err), settings.Hosts[c.HostName]
+	if remedy == "" {
+		return models, err
+	}
+	key := func(name string) string { return "hosts." + c.HostName + "." + name + " in config.yml" }
+	if c.Host.URL != saved.URL {
+		remedy = strings.ReplaceAll(remedy, key("url"), urlGivenAs)
+	}
+	if c.Host.URL != saved.URL || c.Host.KeyEnv != saved.KeyEnv {
+		remedy = strings.ReplaceAll(remedy, key("key_env"), "--key-env")
+	}
+	return models, hint.With(err, "%s", remedy)
 }
 
 func hostNames(settings config.Config) []string { return slices.Sorted(maps.Keys(settings.Hosts)) }

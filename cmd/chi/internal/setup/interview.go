@@ -14,7 +14,6 @@ import (
 	"chi/cmd/chi/internal/terminal"
 	"chi/engine/config"
 	"chi/engine/hint"
-	"chi/engine/model/connect"
 	"chi/engine/plain"
 )
 
@@ -114,7 +113,7 @@ func (i Interview) host(ctx context.Context) (choice Choice, _ error) {
 
 func (i Interview) model(ctx context.Context, choice Choice) (chosen Choice, _ error) {
 	fmt.Fprintf(i.Out, "Asking %s for its models…\n", plain.Visible(choice.HostName))
-	models, err := connect.List(ctx, choice.HostName, choice.Host, i.Env)
+	models, err := choice.Models(ctx, i.Config, i.Env, "the URL")
 	invitation := "The model's name: "
 	switch {
 	case ctx.Err() != nil:
