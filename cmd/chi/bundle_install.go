@@ -16,9 +16,6 @@ import (
 	"chi/engine/plain"
 )
 
-// everyBundleCan is true of any bundle, so no permission covers it.
-const everyBundleCan = "Like every bundle, it can read the conversation and instruct the model."
-
 type installFlags struct {
 	bundle.InstallOptions
 	dev, yes bool
@@ -109,17 +106,14 @@ func (w workspace) describePlan(plan bundle.Report) (all []string) {
 		describeAsks(w.stdout, each, asks)
 		all = append(all, asks...)
 	}
-	fmt.Fprintln(w.stdout, everyBundleCan)
+	describeReach(w.stdout, plan)
 	return all
-}
-
-func describeRequest(w io.Writer, plan bundle.Report, asks []string) {
-	describeAsks(w, plan, asks)
-	fmt.Fprintln(w, everyBundleCan)
 }
 
 func describeAsks(w io.Writer, plan bundle.Report, asks []string) {
 	switch {
+	case len(asks) == 0 && len(plan.Included) > 0:
+		fmt.Fprintf(w, "%s %s includes other bundles.\n", plan.Name, plan.Version)
 	case len(asks) == 0 && plan.Grows:
 		fmt.Fprintf(w, "%s %s asks for no new permission.\n", plan.Name, plan.Version)
 	case len(asks) == 0:
@@ -132,6 +126,15 @@ func describeAsks(w io.Writer, plan bundle.Report, asks []string) {
 	for _, ask := range asks {
 		fmt.Fprintln(w, "  -", plain.Visible(ask))
 	}
+}
+
+// describeReach says what is true of any bundle, so that no permission covers it.
+func describeReach(w io.Writer, plan bundle.Report) {
+	subject := "it"
+	if len(plan.Included) > 0 {
+		subject = "each of these"
+	}
+	fmt.Fprintf(w, "Like every bundle, %s can read the conversation and instruct the model.\n", subject)
 }
 
 // consent returns nil if the user grants the permissions that were just shown.

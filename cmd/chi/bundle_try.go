@@ -201,7 +201,8 @@ func (t *trial) installBundles(ctx context.Context) (modelName string, err error
 		t.warn(warning)
 	}
 	if asks := t.resolve(report.Name, report.Asks).BeyondProject(); len(asks) > 0 {
-		describeRequest(t.stderr, report, asks)
+		describeAsks(t.stderr, report, asks)
+		describeReach(t.stderr, report)
 		if err := t.consent(ctx, asks, t.flags.yes); err != nil {
 			return "", fmt.Errorf("%s was not tried: %w", report.Name, err)
 		}
