@@ -68,6 +68,7 @@ func TestValuesComplete(t *testing.T) {
 		"bundle new ":                   "nothing",
 		"bundle install -y cos":         "files cost-cap",
 		"bundle install --scope ":       "nothing system project",
+		"bundle build --out ":           "files",
 		"bundle try -p text ":           "folders",
 		"guardrails explain -- ls --he": "nothing",
 		"nonsense -":                    "nothing",

@@ -39,7 +39,7 @@ func (p process) operandValues(path, placeholder string) offer {
 
 func (p process) values(placeholder string) offer {
 	switch placeholder {
-	case "FILE":
+	case "FILE", "FILE|DIR":
 		return offer{paths: "files"}
 	case "DIR", "PATH":
 		return offer{paths: "folders"}
