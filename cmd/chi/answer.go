@@ -54,8 +54,11 @@ func (w workspace) answer(ctx context.Context, operands []string, f *answerFlags
 	}
 	defer client.Close()
 	question := openQuestion(client)
-	if question == nil || f.question != 0 && f.question != question.ID {
-		return fmt.Errorf("session %s has no such question open", id)
+	switch {
+	case question == nil:
+		return fmt.Errorf("session %s has no question open", id)
+	case f.question != 0 && f.question != question.ID:
+		return hint.With(fmt.Errorf("session %s has no such question open", id), "chi answer %s shows the one that is", id)
 	}
 
 	answer, given, err := w.readAnswer(ctx, *question, strings.Join(operands[1:], " "), f.text)
