@@ -169,6 +169,9 @@ func (d *diagnosis) checkBundles(w workspace) {
 		d.problem("bundles", cmp.Or(unlisted, err))
 		return
 	}
+	if len(w.config.MCP) > 0 && !offersMCPTools(active) {
+		d.warning("bundles", hint.With(errors.New("config.yml has MCP servers, but the mcp bundle, which offers their tools, is not installed"), "run chi bundle install mcp"))
+	}
 	errs, warnings := w.rules(active).Problems()
 	for _, err := range errs {
 		d.problem("guardrails", fmt.Errorf("every tool call is denied: %w", err))

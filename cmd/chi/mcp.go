@@ -13,7 +13,6 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/mcp/importer"
-	"chi/engine/plain"
 )
 
 func mcpCommand() command {
@@ -37,7 +36,7 @@ func (w workspace) importServers(_ context.Context, operands []string) error {
 	count := map[importer.Verdict]int{}
 	for _, outcome := range outcomes {
 		count[outcome.Verdict]++
-		fmt.Fprintln(w.stdout, plain.Line(plain.Visible(describeImport(outcome)), 1000))
+		fmt.Fprintln(w.stdout, shown(describeImport(outcome)))
 	}
 	if count[importer.Added] > 0 {
 		fmt.Fprintf(w.stdout, "Saved in %s, under bundles.mcp.servers.\n", w.dirs.ConfigFile())
@@ -46,13 +45,17 @@ func (w workspace) importServers(_ context.Context, operands []string) error {
 		return errors.New("no server could be imported")
 	}
 	active, err := w.registry().Active()
-	if err == nil && !slices.ContainsFunc(active, func(entry bundle.Entry) bool { return entry.Name == "mcp" }) {
+	if err == nil && !offersMCPTools(active) {
 		_, err = fmt.Fprintln(w.stdout, "To offer their tools to the model, run: chi bundle install mcp")
 	}
 	if count[importer.Conflict] > 0 {
 		return hint.With(errors.New("a server whose name is taken was not imported"), "rename one of the two, or remove the one in config.yml, and import again")
 	}
 	return err
+}
+
+func offersMCPTools(active []bundle.Entry) bool {
+	return slices.ContainsFunc(active, func(entry bundle.Entry) bool { return entry.Name == "mcp" })
 }
 
 func describeImport(outcome importer.Outcome) string {
