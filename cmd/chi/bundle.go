@@ -1,10 +1,11 @@
 package main
 
 import (
-	"fmt"
+	"os"
 
 	"chi/engine/bundle"
-	"chi/engine/plain"
+	"chi/engine/config"
+	"chi/engine/fspath"
 )
 
 func bundleCommand() command {
@@ -49,12 +50,19 @@ func (p process) bundleFolder(operands []string) (string, error) {
 	return p.folder(operands[0])
 }
 
-// shown puts a bundle's text on one line, in which nothing hides.
-func shown(text string) string { return plain.Line(plain.Visible(text), 1000) }
-
-func countOf(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
+// folder returns the absolute path of a folder named on the command line.
+func (p process) folder(path string) (string, error) {
+	dir := fspath.Abs(path, p.cwd, p.env.Get("HOME"))
+	if info, err := os.Stat(dir); err != nil || !info.IsDir() {
+		return "", usagef("%s is not a folder", path)
 	}
-	return fmt.Sprintf("%d %ss", n, noun)
+	return dir, nil
+}
+
+func checkTimeout(seconds float64) error {
+	const maxTimeout = config.MaxMillis / 1000
+	if seconds > 0 && seconds <= maxTimeout {
+		return nil
+	}
+	return usagef("--timeout: want a number of seconds above 0 and up to %d, got %v", maxTimeout, seconds)
 }

@@ -41,8 +41,7 @@ func (t *Terminal) show(question event.Question) {
 // ask insists on a valid answer. The end of input dismisses the question.
 func (t *Terminal) ask(ctx context.Context, question event.Question) event.Answer {
 	for {
-		fmt.Fprint(t.out, invitation(question))
-		line, ok := t.readLine(ctx)
+		line, ok := t.Line(ctx, invitation(question))
 		if !ok {
 			return event.Answer{}
 		}

@@ -57,14 +57,14 @@ func (t *Terminal) Close() {
 
 // Confirm asks for a yes or a no. Anything but a yes is a no.
 func (t *Terminal) Confirm(ctx context.Context, question string) bool {
-	fmt.Fprint(t.out, question, " [y/N] ")
-	line, _ := t.readLine(ctx)
+	line, _ := t.Line(ctx, question+" [y/N] ")
 	return strings.EqualFold(line, "y") || strings.EqualFold(line, "yes")
 }
 
-// readLine reports false if ctx or the input ends first. It reads only when a
-// line is ready, so that it leaves no read behind to swallow a later one.
-func (t *Terminal) readLine(ctx context.Context) (string, bool) {
+// Line asks for one line, which may be empty, and reports false if ctx or the input ends
+// first. It reads only when a line is ready, so that it leaves no read behind to swallow a later one.
+func (t *Terminal) Line(ctx context.Context, invitation string) (string, bool) {
+	fmt.Fprint(t.out, invitation)
 	line := make([]byte, 4096)
 	if t.awaitInput(ctx) {
 		if n, _ := t.in.Read(line); n > 0 {
