@@ -17,10 +17,7 @@ import (
 	"chi/engine/bundle/check"
 	"chi/engine/config"
 	"chi/engine/disk"
-	"chi/engine/event"
-	"chi/engine/fspath"
 	"chi/engine/grant"
-	"chi/engine/hint"
 	"chi/engine/memory"
 	"chi/engine/plugin"
 )
@@ -123,11 +120,10 @@ func (w workspace) loadUngranted(ctx context.Context, registry bundle.Registry, 
 		entry.Bundle.Granted = grant.Permissions{}
 	}
 
-	root, err := os.MkdirTemp(w.dirs.Temp, "chi-check-")
+	root, err := w.makeTemporary("chi-check-")
 	if err != nil {
-		return nil, hint.With(fmt.Errorf("make the temporary folders: %w", err), "point TMPDIR at a folder that you can write in")
+		return nil, err
 	}
-	root = fspath.Resolve(root)
 	defer os.RemoveAll(root)
 	work := filepath.Join(root, "work")
 	if err := os.Mkdir(work, disk.DirMode); err != nil {
@@ -141,7 +137,7 @@ func (w workspace) loadUngranted(ctx context.Context, registry bundle.Registry, 
 	faults, err := engine.LoadOnly(ctx, engine.Options{
 		Dirs: dirs, Project: project, Memories: memories, Config: w.config, Env: w.env,
 		Bundles: entries, Settings: settings, Executable: w.executable, Bind: builtins.Bind,
-		Observe: func(event.Event) {}, Log: slog.New(slog.DiscardHandler), Now: w.now,
+		Log: slog.New(slog.DiscardHandler), Now: w.now,
 	})
 	return slices.DeleteFunc(faults, func(err error) bool {
 		fault, ok := errors.AsType[*plugin.Error](err)

@@ -8,8 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"chi/engine/bundle"
 	"chi/engine/plain"
 )
@@ -37,7 +35,7 @@ func bundleDiffCommand() command {
 		name: "diff", operands: "NAME [FILE]",
 		summary: "Show how your copies of a bundle's memories and files differ from the bundle's.",
 		details: "Exit status: 0, whether or not they differ; 1 if NAME or FILE is not installed; 2 for usage.",
-		setup:   func(*pflag.FlagSet) action { return inWorkspace(workspace.diffBundle) },
+		setup:   withoutFlags(workspace.diffBundle),
 	}
 }
 

@@ -41,11 +41,10 @@ func (t *trial) run(ctx context.Context) (err error) {
 		return err
 	}
 	t.workspace = user
-	root, err := os.MkdirTemp(t.dirs.Temp, "chi-try-")
+	root, err := t.makeTemporary("chi-try-")
 	if err != nil {
-		return hint.With(fmt.Errorf("make the temporary folders: %w", err), "point TMPDIR at a folder that you can write in")
+		return err
 	}
-	root = fspath.Resolve(root)
 	defer func() {
 		if t.flags.keep && t.trace.Began() {
 			t.trace.Kept(root, t.dirs.LogFile())

@@ -10,7 +10,6 @@ import (
 
 	"github.com/spf13/pflag"
 
-	"chi/builtins"
 	"chi/cmd/chi/internal/textview"
 	"chi/engine"
 	"chi/engine/config"
@@ -176,14 +175,11 @@ func (t contextTarget) refresh(ctx context.Context, found source.Source) error {
 	log, logFile := t.openLog()
 	defer logFile.Close()
 	var view textview.View
-	options := engine.Options{
-		Dirs: t.dirs, Project: t.project, Config: t.config, Env: t.env,
-		Registry: t.registry(), Executable: t.executable, Bind: builtins.Bind, Log: log, Now: t.now,
-		Observe: func(e event.Event) {
-			if line := view.Line(e); line != "" {
-				fmt.Fprintln(t.stderr, line)
-			}
-		},
+	options := t.engineOptions(log)
+	options.Observe = func(e event.Event) {
+		if line := view.Line(e); line != "" {
+			fmt.Fprintln(t.stderr, line)
+		}
 	}
 	var err error
 	if options.Bundles, err = t.registry().Active(); err != nil {
@@ -215,6 +211,10 @@ func (t contextTarget) mute(found source.Source, muted bool) error {
 	if err := t.view().SetMuted(found.Name, muted); err != nil {
 		return err
 	}
-	_, err := fmt.Fprintf(t.stdout, "%s is %s in %s.\n", found.Name, map[bool]string{true: "muted", false: "no longer muted"}[muted], t)
+	state := "no longer muted"
+	if muted {
+		state = "muted"
+	}
+	_, err := fmt.Fprintf(t.stdout, "%s is %s in %s.\n", found.Name, state, t)
 	return err
 }

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/spf13/pflag"
-
 	"chi/engine/guard"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -32,7 +30,7 @@ func guardrailsCommand() command {
 			{name: "list", summary: "List the stored approvals.", setup: withJSON(workspace.listApprovals)},
 			{
 				name: "revoke", operands: "N", summary: "Remove the stored approval with that number.",
-				setup: func(*pflag.FlagSet) action { return inWorkspace(workspace.revoke) },
+				setup: withoutFlags(workspace.revoke),
 			},
 		},
 	}

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/spf13/pflag"
-
 	"chi/engine/bundle"
 	"chi/engine/fspath"
 	"chi/engine/hint"
@@ -23,7 +21,7 @@ func mcpCommand() command {
 			name: "import", operands: "FILE",
 			summary: "Add the servers of a .mcp.json to config.yml.",
 			details: "No server is started, and none in config.yml is replaced. In a session, /mcp shows their state.",
-			setup:   func(*pflag.FlagSet) action { return inWorkspace(workspace.importServers) },
+			setup:   withoutFlags(workspace.importServers),
 		}},
 	}
 }

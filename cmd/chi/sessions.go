@@ -36,11 +36,11 @@ func sessionsCommand() command {
 			{name: "show", operands: "ID", summary: "Print all that a session's log holds.", setup: withJSON(workspace.showSession)},
 			{
 				name: "stop", operands: "ID", summary: "Cancel what a live session is doing, and end it. It can be resumed.",
-				setup: func(*pflag.FlagSet) action { return inWorkspace(workspace.stopSession) },
+				setup: withoutFlags(workspace.stopSession),
 			},
 			{
 				name: "delete", operands: "ID", summary: "Delete a session that is not live, and its delegates.",
-				setup: func(*pflag.FlagSet) action { return inWorkspace(workspace.deleteSession) },
+				setup: withoutFlags(workspace.deleteSession),
 			},
 		},
 	}

@@ -47,19 +47,19 @@ func (w workspace) showSession(_ context.Context, operands []string, asJSON bool
 	for _, warning := range history.Warnings {
 		w.warn(warning)
 	}
-	shown := shownSession{
+	session := shownSession{
 		Summary: store.Summarise(w.dirs.Sessions(), id), Model: history.Settings().Model, Usage: history.Usage(),
 		Messages: []shownMessage{}, Waiting: append([]store.Input{}, history.Waiting()...),
 	}
 	for _, entry := range history.Entries {
 		if entry.Message != nil {
-			shown.Messages = append(shown.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil})
+			session.Messages = append(session.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil})
 		}
 	}
 	if asJSON {
-		return writeJSON(w.stdout, shown)
+		return writeJSON(w.stdout, session)
 	}
-	_, err = fmt.Fprint(w.stdout, shown.text())
+	_, err = fmt.Fprint(w.stdout, session.text())
 	return err
 }
 

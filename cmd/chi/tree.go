@@ -12,7 +12,17 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/fspath"
+	"chi/engine/hint"
 )
+
+// makeTemporary makes a folder under TMPDIR, and returns its path without links.
+func (w workspace) makeTemporary(prefix string) (string, error) {
+	root, err := os.MkdirTemp(w.dirs.Temp, prefix)
+	if err != nil {
+		return "", hint.With(fmt.Errorf("make the temporary folders: %w", err), "point TMPDIR at a folder that you can write in")
+	}
+	return fspath.Resolve(root), nil
+}
 
 // copyTree makes the folder to as a copy of from, or empty if from is "". It
 // leaves out the folder skip, which may lie inside from, and anything by which

@@ -90,13 +90,18 @@ func (w workspace) modelName(flags *sessionFlags) string {
 	return cmp.Or(w.explicitModel(flags), w.config.Model)
 }
 
-// sessionOptions gathers what every session needs. The front end adds Observe and Attended.
-func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *slog.Logger) (engine.Options, error) {
-	options := engine.Options{
+// engineOptions are what the engine needs to run a bundle, even outside a conversation.
+func (w workspace) engineOptions(log *slog.Logger) engine.Options {
+	return engine.Options{
 		Dirs: w.dirs, Project: w.project, Config: w.config, Env: w.env,
-		Thinking: cmp.Or(flags.thinking, w.config.Thinking), Toolkit: flags.toolkit, Allow: slices.Clone(flags.allow),
 		Registry: w.registry(), Executable: w.executable, Bind: builtins.Bind, Log: log, Now: w.now,
 	}
+}
+
+// sessionOptions gathers what every conversation needs. The front end adds Observe and Attended.
+func (w workspace) sessionOptions(flags *sessionFlags, modelName string, log *slog.Logger) (engine.Options, error) {
+	options := w.engineOptions(log)
+	options.Thinking, options.Toolkit, options.Allow = cmp.Or(flags.thinking, w.config.Thinking), flags.toolkit, slices.Clone(flags.allow)
 	err := flags.checkToolkit(w.config)
 	if err != nil {
 		return options, err
@@ -158,6 +163,11 @@ func inWorkspace(do func(workspace, context.Context, []string) error) action {
 		}
 		return do(w, ctx, operands)
 	}
+}
+
+// withoutFlags sets up a command that has no flag of its own.
+func withoutFlags(do func(workspace, context.Context, []string) error) func(*pflag.FlagSet) action {
+	return func(*pflag.FlagSet) action { return inWorkspace(do) }
 }
 
 // withJSON sets up a command whose only flag is --json.
