@@ -5,6 +5,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -35,6 +36,10 @@ func TestReadRecordChecksFormat(t *testing.T) {
 	for content, want := range map[string]error{
 		`{"format":1,"count":2}`:     nil,
 		`{"format":2,"count":"new"}`: ErrNewer,
+		`{"count":2,"format":1}`:     nil,
+		`{"count":"new","format":2}`: ErrNewer,
+		`{"format":"1"}`:             ErrDamaged,
+		`["format",1]`:               ErrDamaged,
 		`{"count":2}`:                ErrDamaged,
 		`{"format":1,"cou`:           ErrDamaged,
 	} {
@@ -99,5 +104,24 @@ func TestHeldLock(t *testing.T) {
 	}
 	if unlock(); IsLocked(path) {
 		t.Error("the lock outlived its holder")
+	}
+}
+
+func BenchmarkReadRecord(b *testing.B) {
+	type record struct {
+		Format int               `json:"format"`
+		Files  map[string]string `json:"files"`
+	}
+	path, stored := filepath.Join(b.TempDir(), "record.json"), record{1, map[string]string{}}
+	for n := range 100 {
+		stored.Files[strconv.Itoa(n)] = strings.Repeat("0", 64)
+	}
+	if err := WriteRecord(path, stored); err != nil {
+		b.Fatal(err)
+	}
+	for b.Loop() {
+		if err := ReadRecord(path, 1, &record{}); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package disk
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -23,19 +24,31 @@ func ReadRecord(path string, newest int, into any) error {
 	if err != nil {
 		return err
 	}
-	var header struct {
-		Format int `json:"format"`
-	}
-	if err := json.Unmarshal(data, &header); err != nil {
+	format, err := formatOf(data)
+	if err != nil {
 		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
 	}
-	if err := CheckFormat(path, header.Format, newest); err != nil {
+	if err := CheckFormat(path, format, newest); err != nil {
 		return err
 	}
 	if err := json.Unmarshal(data, into); err != nil {
 		return fmt.Errorf("%s is %w: %w", path, ErrDamaged, err)
 	}
 	return nil
+}
+
+// formatOf reads a record's version. chi writes it first, which spares a pass over the rest.
+func formatOf(data []byte) (int, error) {
+	var header struct {
+		Format int `json:"format"`
+	}
+	start := json.NewDecoder(bytes.NewReader(data))
+	brace, _ := start.Token()
+	if key, _ := start.Token(); brace == json.Delim('{') && key == "format" && start.Decode(&header.Format) == nil {
+		return header.Format, nil
+	}
+	err := json.Unmarshal(data, &header)
+	return header.Format, err
 }
 
 // CheckFormat refuses a stored format version that this chi cannot read.
