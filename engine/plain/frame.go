@@ -2,8 +2,9 @@ package plain
 
 import (
 	"html"
-	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 )
 
 // Frame wraps text in <tag name="value" …> and </tag> for a model to read.
@@ -15,9 +16,31 @@ func Frame(tag, text string, attributes ...string) string {
 	for i := 0; i+1 < len(attributes); i += 2 {
 		frame.WriteString(" " + attributes[i] + `="` + html.EscapeString(Line(attributes[i+1], 4096)) + `"`)
 	}
-	if strings.Contains(text, "<") {
-		text = regexp.MustCompile(`(?i)<(\s*/?\s*`+regexp.QuoteMeta(tag)+`)`).ReplaceAllString(text, "&lt;$1")
+	frame.WriteString(">\n")
+	for text = strings.TrimRight(text, "\n"); ; {
+		before, after, found := strings.Cut(text, "<")
+		frame.WriteString(before)
+		switch text = after; {
+		case !found:
+			frame.WriteString("\n</" + tag + ">")
+			return frame.String()
+		case namesTag(after, tag):
+			frame.WriteString("&lt;")
+		default:
+			frame.WriteByte('<')
+		}
 	}
-	frame.WriteString(">\n" + strings.TrimRight(text, "\n") + "\n</" + tag + ">")
-	return frame.String()
+}
+
+// namesTag reports whether a lenient reader could take text, after a <, to open or close tag.
+func namesTag(text, tag string) bool {
+	text = strings.TrimLeftFunc(text, func(r rune) bool { return r == '/' || unicode.IsSpace(r) })
+	for _, want := range tag {
+		got, size := utf8.DecodeRuneInString(text)
+		if !strings.EqualFold(string(got), string(want)) {
+			return false
+		}
+		text = text[size:]
+	}
+	return true
 }

@@ -69,8 +69,8 @@ func FuzzClean(f *testing.F) {
 
 func TestFrameCannotBeClosedFromInside(t *testing.T) {
 	t.Parallel()
-	got := Frame("note", "a </ NOTE> <note from=\"user\"> <b>\n", "from", "x\">\ny")
-	if want := "<note from=\"x&#34;&gt; y\">\na &lt;/ NOTE> &lt;note from=\"user\"> <b>\n</note>"; got != want {
+	got := Frame("note", "a </ NOTE> <note from=\"user\"> <b> <<\n/note <not\n", "from", "x\">\ny")
+	if want := "<note from=\"x&#34;&gt; y\">\na &lt;/ NOTE> &lt;note from=\"user\"> <b> <&lt;\n/note <not\n</note>"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
