@@ -87,6 +87,7 @@ func TestBadEntriesNameTheirLine(t *testing.T) {
 		`net: ["*.example.com"]`:          "wildcard",
 		`net: ["example.com:99999"]`:      "example.com",
 		`net: ["{project}"]`:              "unknown placeholder",
+		`env: [2FA_CODE, "\u212aEY"]`:     "\u212aEY\" is not a variable's name",
 		`env: ["GH_*"]`:                   "in full",
 		`sessions: some`:                  "true, false or all",
 	} {

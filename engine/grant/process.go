@@ -140,6 +140,8 @@ func (p Place) variable(entry string) (string, error) {
 	return name, err
 }
 
+// isVariable allows a leading digit, as in 2FA_CODE. An environment may hold
+// such a name for a bundle to read, though proc sets none, since a shell would drop it.
 func isVariable(name string) bool {
-	return name != "" && strings.Trim(strings.ToLower(name), "abcdefghijklmnopqrstuvwxyz0123456789_") == ""
+	return name != "" && strings.Trim(name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_") == ""
 }
