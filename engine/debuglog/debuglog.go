@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -43,6 +44,8 @@ func Open(path, level string, secrets []string) (*slog.Logger, *File) {
 			file.secrets = append(file.secrets, []byte(secret), []byte(quoted[1:len(quoted)-1]))
 		}
 	}
+	// Longest first, or a secret that holds another would be left half shown.
+	slices.SortFunc(file.secrets, func(a, b []byte) int { return len(b) - len(a) })
 	var threshold slog.Level
 	_ = threshold.UnmarshalText([]byte(level)) // config has checked it
 	return slog.New(slog.NewTextHandler(file, &slog.HandlerOptions{Level: threshold})).With("pid", os.Getpid()), file

@@ -10,7 +10,7 @@ import (
 func TestSecretsAndLevel(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "state", "chi.log")
-	log, file := Open(path, "info", []string{`sk-"quoted"`, "x"})
+	log, file := Open(path, "info", []string{`sk-"quo`, `sk-"quoted"`, "x"})
 	defer file.Close()
 	log.Debug("hidden")
 	log.Info("text", "body", `the key sk-"quoted" failed`)
