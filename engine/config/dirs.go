@@ -82,5 +82,17 @@ func (d Dirs) Stores() string { return filepath.Join(d.State, "stores") }
 // Compiled holds what bundles' scripts compile to.
 func (d Dirs) Compiled() string { return filepath.Join(d.State, "compiled") }
 
+// Approvals holds the store of what the user has approved.
+func (d Dirs) Approvals() string { return filepath.Join(d.State, "approvals") }
+
+// Context holds the context sources that outlast a session.
+func (d Dirs) Context() string { return filepath.Join(d.State, "context") }
+
+// SessionContext holds one session's own context sources.
+func (d Dirs) SessionContext(id string) string { return filepath.Join(d.Sessions(), id, "context") }
+
+// MCPTools holds the cached tool lists of MCP servers.
+func (d Dirs) MCPTools() string { return filepath.Join(d.State, "mcp") }
+
 // LogFile is the debug log.
 func (d Dirs) LogFile() string { return filepath.Join(d.State, "chi.log") }

@@ -1,10 +1,6 @@
 package config
 
-import (
-	"path/filepath"
-
-	"chi/engine/yamlfile"
-)
+import "chi/engine/yamlfile"
 
 // Guardrails is the user's say in which tool calls may run.
 type Guardrails struct {
@@ -15,12 +11,3 @@ type Guardrails struct {
 	// ParentApprovals is "once" if a parent agent may allow a call once. Otherwise it may only deny.
 	ParentApprovals string `yaml:"parent_approvals"`
 }
-
-// Approvals holds the store of what the user has approved.
-func (d Dirs) Approvals() string { return filepath.Join(d.State, "approvals") }
-
-// Context holds the context sources that outlast a session.
-func (d Dirs) Context() string { return filepath.Join(d.State, "context") }
-
-// SessionContext holds one session's own context sources.
-func (d Dirs) SessionContext(id string) string { return filepath.Join(d.Sessions(), id, "context") }

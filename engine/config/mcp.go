@@ -3,7 +3,6 @@ package config
 import (
 	"cmp"
 	"path"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"time"
@@ -107,6 +106,3 @@ func (s MCPServer) checkFilter() error {
 	}
 	return nil
 }
-
-// MCPTools holds the cached tool lists of MCP servers.
-func (d Dirs) MCPTools() string { return filepath.Join(d.State, "mcp") }

@@ -9,6 +9,9 @@ import (
 	"strings"
 )
 
+// MaxBytes is the kernel's bound on a path. A longer one leads nowhere.
+const MaxBytes = 4096
+
 // maxLinks is the kernel's own bound on links followed in one look-up.
 const maxLinks = 40
 

@@ -9,9 +9,6 @@ import (
 	"chi/engine/guard/shell"
 )
 
-// maxPath is the kernel's bound on a path. A longer one leads nowhere.
-const maxPath = 4096
-
 // A scene is a call as the rules see it.
 type scene struct {
 	tool    string
@@ -75,7 +72,7 @@ func uncleaned(path, dir, home string) string {
 }
 
 func resolve(path string) string {
-	if len(path) > maxPath {
+	if len(path) > fspath.MaxBytes {
 		return filepath.Clean(path)
 	}
 	return fspath.Resolve(path)

@@ -9,13 +9,9 @@ import (
 	"chi/engine/fspath"
 )
 
-const (
-	// maxPath is the kernel's bound on a path. A longer one leads nowhere.
-	maxPath = 4096
-	// maxGlobbed is how many folder entries the globs of one line may look at.
-	// Past it, a glob is judged as typed.
-	maxGlobbed = 2000
-)
+// maxGlobbed is how many folder entries the globs of one line may look at.
+// Past it, a glob is judged as typed.
+const maxGlobbed = 2000
 
 // A disk is what the line has done to the real one so far, and what is known of that.
 type disk struct {
@@ -50,7 +46,7 @@ func (w world) abs(name string) string {
 
 // within returns the world after a change of folder.
 func (w world) within(folder value) world {
-	if w.dir = w.abs(folder.text); len(w.dir) > maxPath {
+	if w.dir = w.abs(folder.text); len(w.dir) > fspath.MaxBytes {
 		w.dir = anyText
 	}
 	return w
@@ -62,7 +58,7 @@ func (d *disk) link(name, target string) {
 
 // resolve follows the links in a located path, those made by the line too.
 func (a *analyzer) resolve(located string) string {
-	if located == "/" || !path.IsAbs(located) || len(located) > maxPath || !a.spend(1+len(located)/bytesPerStep) {
+	if located == "/" || !path.IsAbs(located) || len(located) > fspath.MaxBytes || !a.spend(1+len(located)/bytesPerStep) {
 		return world{}.abs(located)
 	}
 	resolved, found := a.disk.resolved[located]
@@ -82,7 +78,7 @@ func (a *analyzer) resolve(located string) string {
 
 // stat returns nil if there is nothing at the path, as far as can be known.
 func (a *analyzer) stat(name string, stat func(string) (fs.FileInfo, error)) fs.FileInfo {
-	if !path.IsAbs(name) || len(name) > maxPath || !a.spend(diskSteps) {
+	if !path.IsAbs(name) || len(name) > fspath.MaxBytes || !a.spend(diskSteps) {
 		return nil
 	}
 	info, err := stat(name)
@@ -127,7 +123,7 @@ func (a *analyzer) save(w world, file string, content value, appends bool) {
 
 // expandGlob returns the paths that a word matches, or else the word.
 func (c *call) expandGlob(word value) []value {
-	if !word.glob || !path.IsAbs(c.locate(word.text)) || len(word.text) > maxPath {
+	if !word.glob || !path.IsAbs(c.locate(word.text)) || len(word.text) > fspath.MaxBytes {
 		return []value{word}
 	}
 	prefixes := []string{""}
