@@ -47,6 +47,10 @@ func (r Remote) PublicURL() string {
 // that it removes again. Nothing is checked out, so no hook or filter runs, and
 // the files are the committed bytes whatever the user's settings for line endings.
 func (r Remote) Read(ctx context.Context, temp string, env []string) (files Tree, commit string, err error) {
+	return r.read(ctx, temp, env, maxDownloadBytes)
+}
+
+func (r Remote) read(ctx context.Context, temp string, env []string, limit int64) (files Tree, commit string, err error) {
 	if strings.HasPrefix(r.Ref, "-") || strings.HasPrefix(r.Ref, "+") || strings.ContainsAny(r.Ref, ": *^~") {
 		return nil, "", hint.With(fmt.Errorf("%q is not a branch, tag or commit", r.Ref), "write the source as URL#v1.2.0")
 	}
@@ -57,7 +61,11 @@ func (r Remote) Read(ctx context.Context, temp string, env []string) (files Tree
 	defer os.RemoveAll(dir)
 	clone := &clone{remote: r, dir: dir, env: append(slices.DeleteFunc(slices.Clone(env), namesRepository), "GIT_TERMINAL_PROMPT=0")}
 	defer clone.group.Close()
-	if commit, err = clone.fetch(ctx); err != nil {
+	err = limitDownload(ctx, dir, limit, func(ctx context.Context) (err error) {
+		commit, err = clone.fetch(ctx)
+		return err
+	})
+	if err != nil {
 		return nil, "", err
 	}
 	files, err = clone.read(ctx, commit)
