@@ -26,6 +26,7 @@ type folder struct {
 	registry bundle.Registry
 	files    tree.Tree
 	manifest *bundle.Manifest // nil if it could not be read
+	keyLines map[string]int   // of the manifest's top keys, once at has needed them
 	findings []Finding
 }
 
@@ -79,11 +80,16 @@ func (f *folder) add(level Level, code, file string, err error) {
 
 // at is an error at one of the manifest's top keys.
 func (f *folder) at(key, message string) error {
-	problem := &yamlfile.Problem{File: manifestFile, Message: message}
-	if file, err := yamlfile.Parse(manifestFile, f.files[manifestFile].Data); err == nil {
-		problem.Line = file.Root.Get(key).Line()
+	if f.keyLines == nil {
+		f.keyLines = map[string]int{}
+		if file, err := yamlfile.Parse(manifestFile, f.files[manifestFile].Data); err == nil {
+			entries, _ := file.Root.Entries()
+			for _, entry := range entries {
+				f.keyLines[entry.Key] = entry.Value.Line()
+			}
+		}
 	}
-	return problem
+	return &yamlfile.Problem{File: manifestFile, Line: f.keyLines[key], Message: message}
 }
 
 func (f *folder) checkListed() {

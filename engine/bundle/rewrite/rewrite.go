@@ -64,11 +64,18 @@ func List(manifest []byte, files []Entry) ([]byte, error) {
 // comments and order, but not the layout.
 func Unlist(manifest []byte, paths []string) ([]byte, error) {
 	return edit(manifest, func(root *yaml.Node) *yaml.Node {
-		files := valueOf(root, string(bundle.OtherFile))
+		gone := map[string]bool{}
 		for _, path := range paths {
-			if at := indexOf(files, path); at >= 0 {
-				files.Content = slices.Delete(files.Content, at, at+2)
+			gone[path] = true
+		}
+		if files := valueOf(root, string(bundle.OtherFile)); files != nil && files.Kind == yaml.MappingNode {
+			var kept []*yaml.Node
+			for pair := range slices.Chunk(files.Content, 2) {
+				if !gone[strings.TrimPrefix(pair[0].Value, "./")] {
+					kept = append(kept, pair...)
+				}
 			}
+			files.Content = kept
 		}
 		return mapping()
 	})
@@ -123,18 +130,11 @@ func quoted(text string) *yaml.Node {
 
 func sameName(a, b string) bool { return strings.TrimPrefix(a, "./") == strings.TrimPrefix(b, "./") }
 
-func indexOf(node *yaml.Node, key string) int {
-	for i := 0; node != nil && node.Kind == yaml.MappingNode && i < len(node.Content); i += 2 {
-		if sameName(node.Content[i].Value, key) {
-			return i
-		}
-	}
-	return -1
-}
-
 func valueOf(node *yaml.Node, key string) *yaml.Node {
-	if at := indexOf(node, key); at >= 0 {
-		return node.Content[at+1]
+	for pair := range slices.Chunk(node.Content, 2) {
+		if pair[0].Value == key {
+			return pair[1]
+		}
 	}
 	return nil
 }
