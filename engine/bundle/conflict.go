@@ -51,14 +51,11 @@ func (r Registry) Conflicts(report Report) ([]ConflictingMemory, error) {
 	return conflicts, nil
 }
 
-// ErrUnmerged is wrapped by Resolve's error for a copy that is no merge.
-var ErrUnmerged = errors.New("still in conflict")
-
 // Resolve takes the user's copy, rewritten since Conflicts, as merged with
 // Theirs. The flag clears, and the next upgrade merges from there.
 func (r Registry) Resolve(conflict ConflictingMemory) error {
 	s := r.slot(conflict.Scope, conflict.Bundle)
-	unmerged := func(why string) error { return fmt.Errorf("%s is %w: %s", conflict.Path, ErrUnmerged, why) }
+	unmerged := func(why string) error { return fmt.Errorf("%s is still in conflict: %s", conflict.Path, why) }
 	return r.transact(func(tx *transaction) error {
 		rec, err := s.read()
 		if err != nil {

@@ -49,8 +49,7 @@ func (r Registry) OpenDev(source, cwd string) (*Source, error) {
 		if err != nil {
 			return nil, err
 		}
-		info, err := os.Stat(filepath.Join(dir, listed.Path))
-		files[listed.Path] = tree.File{Data: data, Executable: err == nil && info.Mode()&0o100 != 0}
+		files[listed.Path] = tree.File{Data: data, Executable: isExecutable(filepath.Join(dir, listed.Path))}
 	}
 	return r.newSource(Origin{Kind: FromDev, Location: dir}, filepath.Join(dir, ManifestFile), files)
 }

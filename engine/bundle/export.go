@@ -61,8 +61,7 @@ func (r Registry) exportFiles(s slot) (tree.Tree, error) {
 		if err != nil {
 			return nil, err
 		}
-		info, err := os.Stat(filepath.Join(entry.Bundle.Dir, listed.Path))
-		files[listed.Path] = tree.File{Data: data, Executable: listed.Kind == ScriptFile && err == nil && info.Mode()&0o100 != 0}
+		files[listed.Path] = tree.File{Data: data, Executable: listed.Kind == ScriptFile && isExecutable(filepath.Join(entry.Bundle.Dir, listed.Path))}
 	}
 	return files, nil
 }

@@ -158,14 +158,14 @@ func (m *Manifest) FindMemories(paths []string) {
 		return
 	}
 	for _, name := range slices.Sorted(slices.Values(paths)) {
-		if LooksLikeMemory(name) {
+		if looksLikeMemory(name) {
 			m.Listed = append(m.Listed, Listed{Path: name, Kind: OtherFile})
 		}
 	}
 }
 
-// LooksLikeMemory reports whether the slash path is a memory in a bundle without files:.
-func LooksLikeMemory(name string) bool {
+// looksLikeMemory reports whether the slash path is a memory in a bundle without files:.
+func looksLikeMemory(name string) bool {
 	return isMemory(name) && isFileName(name) && !IsDocument(name)
 }
 

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -107,8 +106,7 @@ func (p *plan) planFiles(req request, old *record) (intact bool) {
 
 func (s slot) holds(rec *record, path string, file tree.File) bool {
 	_, err := s.reader(rec)(path, tree.MaxBytes)
-	info, missing := os.Stat(filepath.Join(s.generationDir(rec), path))
-	return err == nil && missing == nil && (info.Mode()&0o100 != 0) == file.Executable
+	return err == nil && isExecutable(filepath.Join(s.generationDir(rec), path)) == file.Executable
 }
 
 func (p *plan) planMemories(r Registry, req request, old *record) (err error) {

@@ -15,7 +15,6 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/plain"
-	"chi/engine/yamlfile"
 )
 
 // ErrUsage is wrapped by errors that call for another command line, and exit status 2.
@@ -31,8 +30,6 @@ func (e usageError) Unwrap() []error { return []error{e.error, ErrUsage} }
 type Source struct {
 	Manifest *Manifest
 	Origin   Origin
-	// Warnings are the manifest's. Install's Report repeats them.
-	Warnings []*yamlfile.Problem
 	// Files are the manifest and all that it lists; Others are not installed.
 	Files, Others tree.Tree
 
@@ -128,7 +125,7 @@ func (r Registry) newSource(origin Origin, manifestName string, files tree.Tree)
 	}
 	manifest.FindMemories(slices.Collect(maps.Keys(files)))
 	src := &Source{
-		Manifest: manifest, Origin: origin, Warnings: manifest.Warnings,
+		Manifest: manifest, Origin: origin,
 		Files: tree.Tree{ManifestFile: {Data: files[ManifestFile].Data}}, Others: files, manifestName: manifestName,
 	}
 	for _, listed := range manifest.Listed {
@@ -167,7 +164,7 @@ func KindByPath(path string) Kind {
 		return ScriptFile
 	case folder == RuleFile.Folder() && (extension == ".yml" || extension == ".yaml"):
 		return RuleFile
-	case LooksLikeMemory(path):
+	case looksLikeMemory(path):
 		return OtherFile
 	}
 	return ""

@@ -74,7 +74,7 @@ func open(dir string) *folder {
 
 func (f *folder) add(level Level, code, file string, err error) {
 	if err != nil {
-		f.findings = append(f.findings, FromError(level, code, file, err))
+		f.findings = append(f.findings, fromError(level, code, file, err))
 	}
 }
 

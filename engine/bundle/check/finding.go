@@ -46,9 +46,9 @@ type Finding struct {
 	Fix     string
 }
 
-// FromError makes a finding of err, with its hint as the fix. It is placed in
+// fromError makes a finding of err, with its hint as the fix. It is placed in
 // file, unless err names a place of its own.
-func FromError(level Level, code, file string, err error) Finding {
+func fromError(level Level, code, file string, err error) Finding {
 	finding := Finding{Level: level, Code: code, File: file, Line: 1, Message: err.Error(), Fix: hint.Of(err)}
 	if problem, ok := errors.AsType[*yamlfile.Problem](err); ok {
 		finding.File, finding.Line = problem.File, max(problem.Line, 1)

@@ -1,0 +1,76 @@
+package bundle
+
+import (
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"chi/engine/bundle/version"
+	"chi/engine/plain"
+	"chi/engine/proc"
+)
+
+// warnings are what the user should know of an install that goes ahead.
+func (r Registry) warnings(req request, old *record) []string {
+	var warnings []string
+	warn := func(format string, args ...any) {
+		warnings = append(warnings, plain.Line(fmt.Sprintf(format, args...), 1000))
+	}
+	src, manifest := req.src, req.src.Manifest
+	for _, problem := range manifest.Warnings {
+		warn("%v", problem)
+	}
+	for _, fault := range req.wrongHashes() {
+		warn("%v", fault)
+	}
+	for _, path := range slices.Sorted(maps.Keys(src.Others)) {
+		if KindByPath(path) != "" {
+			warn("%s is not listed in the manifest, so it is left out", path)
+		}
+	}
+	for _, need := range r.MissingNeeds(manifest) {
+		warn("%s", need.Missing())
+	}
+	for _, path := range manifest.Paths(ScriptFile) {
+		if file := src.Files[path]; !file.Executable && IsProgram(file.Data) {
+			warn("%s cannot be run as it is: chmod +x %s", path, shellWord(filepath.Join(src.Origin.Location, path)))
+		}
+	}
+	if src.Origin.Kind != FromShipped && r.ships(manifest.Name) {
+		warn("this stands in for the shipped bundle %s", manifest.Name)
+	} else if old.installed() && !sameSource(old.Origin, src.Origin) {
+		warn("it was installed from another source, %s", old.Origin.Source())
+	}
+	if version.Older(manifest.Version, old.Version) {
+		warn("%s is older than the installed %s", manifest.Version, old.Version)
+	}
+	if other, _ := r.slot(Project, manifest.Name).read(); req.slot.scope == System && other.installed() {
+		warn("in this project, its own install of %s stays the active one", manifest.Name)
+	}
+	if hidden := r.hiddenBy(req); hidden != nil && !old.installed() {
+		warn("in this project, it hides the system install from %s", hidden.Origin.Source())
+	}
+	return warnings
+}
+
+// MissingNeeds returns the programs that the manifest needs and Env's PATH lacks.
+func (r Registry) MissingNeeds(manifest *Manifest) []Need {
+	return slices.DeleteFunc(slices.Clone(manifest.Needs), func(need Need) bool {
+		path, err := proc.LookPath(need.Command, r.Env)
+		return err == nil && (!filepath.IsAbs(path) || exists(path))
+	})
+}
+
+// Missing says that the program was not found, with the manifest's reason and hint.
+func (n Need) Missing() string {
+	text := "it needs " + n.Command
+	if n.Why != "" {
+		text += " (" + n.Why + ")"
+	}
+	text += ", which is not on PATH"
+	if n.Hint != "" {
+		text += ": " + n.Hint
+	}
+	return text
+}
