@@ -141,6 +141,8 @@ func convert(source json.RawMessage, dir string) (e entry, ignored []string, err
 		return e, nil, fmt.Errorf("its type is %q, and chi speaks stdio and streamable HTTP", given.Type)
 	case bytes.Contains(source, []byte("${input:")):
 		return e, nil, errors.New("it has an editor prompt for ${input:…}; use a variable there, as in ${TOKEN}")
+	case regexp.MustCompile(`\$\{(workspaceFolder|userHome)`).Match(source):
+		return e, nil, errors.New("it has ${workspaceFolder} or ${userHome}, which only an editor fills in; write the path there")
 	case (given.Command == "") == (e.URL == ""):
 		return e, nil, errors.New("want either command or url")
 	}
