@@ -49,6 +49,8 @@ func (s *Session) execute(ctx context.Context, command string) (string, error) {
 	}
 	args, _ := json.Marshal(map[string]any{"command": command, "timeout_ms": config.MaxMillis})
 	options := shell.Options{Cwd: s.Project().Cwd, Home: s.Dirs().Home, Env: s.childEnv, Group: &s.processes, Outputs: s.outputs}
+	options.Watch = func(latest string) { s.emit(event.ShellOutput{Text: latest}) }
+	defer s.emit(event.ShellOutput{})
 	result, err := shell.Tool(options).Run(ctx, args)
 	return result.Text, err
 }

@@ -113,11 +113,10 @@ func TestEscCancelsALoopingBundleAndAShellCommand(t *testing.T) {
 	s := u.onScreen()
 	s.press("go"+keyEnter, "[loop] spinning")
 	s.press(keyEsc, "■ spin · interrupted", "■ interrupted", idle)
-	s.press("!echo $((6*7)) | tee begun; sleep 600"+keyEnter, "esc cancels")
-	u.eventually("the command began", func() bool { return u.read("work/begun") != "" })
-	s.press(keyCtrlC, "❯ !echo", "  42", "■ interrupted")
+	s.press("!seq 2000; printf $((6*7)); sleep 600"+keyEnter, "  2000\n  42\n", "esc cancels")
+	s.press(keyCtrlC, "❯ !seq", "  1\n", "  42", "■ interrupted")
 	s.press("and?"+keyEnter, "Still here.")
-	u.wantIn(string(server.Requests()[1].Body), "user-shell command=", `42\n`, "interrupted")
+	u.wantIn(string(server.Requests()[1].Body), "user-shell command=", `2000\n42\n`, "interrupted")
 	s.leave(keyCtrlD, 0)
 }
 

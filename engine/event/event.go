@@ -132,6 +132,11 @@ type ToolEnd struct {
 	Diff string `json:"diff,omitempty"`
 }
 
+// ShellOutput is the end of what the user's !command has printed so far. Empty Text ends it.
+type ShellOutput struct {
+	Text string `json:"text"`
+}
+
 // CommandEnd is the outcome of a /command, or of the user's !command, whose Name is "!".
 type CommandEnd struct {
 	Name  string `json:"name"`
@@ -172,6 +177,12 @@ func (ToolStart) Type() string { return "tool_start" }
 
 // Type implements Event.
 func (ToolEnd) Type() string { return "tool_end" }
+
+// Type implements Event.
+func (ShellOutput) Type() string { return "shell_output" }
+
+// Key implements Standing.
+func (o ShellOutput) Key() (string, bool) { return "shell_output", o.Text != "" }
 
 // Type implements Event.
 func (CommandEnd) Type() string { return "command_end" }

@@ -17,6 +17,7 @@ func kinds() []Event {
 		ToolEnd{},
 		TurnStart{},
 		TurnEnd{},
+		ShellOutput{},
 		CommandEnd{},
 		SessionStart{},
 		SessionEnd{},

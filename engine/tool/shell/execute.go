@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"time"
 
 	"chi/engine/config"
@@ -24,6 +25,8 @@ type Options struct {
 	Env       []string    // as from proc.Environment
 	Group     *proc.Group // owns the commands, and what they leave running
 	Outputs   *tool.Outputs
+	// Watch, if set, gets the end of a command's output a few times a second, while that changes.
+	Watch func(latest string)
 }
 
 // Tool returns the execute tool.
@@ -73,10 +76,13 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 
 	// Cleaned before it is capped, so that colours and progress bars use none of the room.
 	collector := o.Outputs.Collect()
-	output := plain.NewCleaner(func(text string) error {
+	cleaner := plain.NewCleaner(func(text string) error {
 		collector.Add(text)
 		return nil
 	})
+	watched := &watcher{show: o.Watch}
+	defer watched.stop()
+	output := io.MultiWriter(cleaner, watched)
 	exit, err := o.Group.Run(limited, proc.Spec{
 		Argv:   proc.ShellArgv(c.Command, o.Env),
 		Dir:    c.Cwd,
@@ -84,7 +90,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		Stdout: output,
 		Stderr: output,
 	})
-	_ = output.Flush() // the collector never fails
+	_ = cleaner.Flush() // the collector never fails
 	text := collector.Finish()
 	switch {
 	case err != nil:

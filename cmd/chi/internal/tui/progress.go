@@ -2,6 +2,7 @@ package tui
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"chi/cmd/chi/internal/tui/style"
@@ -13,6 +14,7 @@ import (
 
 const (
 	maxWaiting   = 3
+	maxShellRows = 10
 	spinnerFrame = 100 * time.Millisecond
 )
 
@@ -36,6 +38,16 @@ func (a *app) followTurn(e event.Event) {
 // busy reports whether there is something for Esc to cancel.
 func (v *visit) busy() bool { return !v.turn.IsZero() || len(v.waiting) > 0 }
 
+// shellRows is the end of a running !command's output. The whole is printed when it ends.
+func (a *app) shellRows() []string {
+	text := strings.TrimRight(plain.Clean(a.shellOutput), "\n")
+	if text == "" {
+		return nil
+	}
+	latest := strings.Join(style.Tail(strings.Split(text, "\n"), maxShellRows), "\n")
+	return style.Prefix("  ", "  ", style.Tail(style.Break(latest, a.width-2), maxShellRows))
+}
+
 // progress shows what runs, and the inputs that wait for it.
 func (a *app) progress() []string {
 	doing, since, waiting := a.doing, a.turn, a.waiting
@@ -47,7 +59,7 @@ func (a *app) progress() []string {
 	case since.IsZero():
 		doing, since, waiting = plain.Line(plain.Head(waiting[0].text, 1000), 200), waiting[0].since, waiting[1:]
 	}
-	var lines []string
+	lines := a.shellRows()
 	if a.question == nil {
 		now, frames := a.Now(), []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
 		spinner := style.Accent.Paint(string(frames[max(now.Sub(since)/spinnerFrame, 0)%time.Duration(len(frames))]))

@@ -36,6 +36,8 @@ type visit struct {
 	turn time.Time
 	// doing is what that turn is busy with.
 	doing string
+	// shellOutput is the latest of the !command that runs.
+	shellOutput string
 	// leaving is the reason that the session was given, once it has been.
 	leaving string
 	ended   bool // the session said so
@@ -113,6 +115,8 @@ func (a *app) apply(e event.Event) tea.Cmd {
 		a.ask(e)
 	case event.QuestionEnd:
 		a.endQuestion(e)
+	case event.ShellOutput:
+		a.shellOutput = e.Text
 	case event.Card:
 		a.keepCard(e)
 	case event.Task, event.TaskCleared:
