@@ -47,7 +47,7 @@ func (p Probe) Restart(ctx context.Context) {
 func (p Probe) CallTool(ctx context.Context, name string, args json.RawMessage) event.ToolEnd {
 	t := p.session.newTurn(ctx)
 	defer t.cancel()
-	end, _ := t.perform(model.Call{Name: name, Args: args})
+	end, _, _ := t.perform(model.Call{Name: name, Args: args})
 	t.emit(end)
 	return end
 }

@@ -71,7 +71,10 @@ func Replay(entries []store.Entry) []event.Event {
 	var events []event.Event
 	calls := map[string]model.Call{}
 	for _, entry := range entries {
+		shell, isShell := replayUserShell(entry)
 		switch message := entry.Message; {
+		case isShell:
+			events = append(events, shell)
 		case entry.TurnEnd != "":
 			events = append(events, event.TurnEnd{Result: event.Result{Status: entry.TurnEnd}})
 		case message == nil:
@@ -87,7 +90,10 @@ func Replay(entries []store.Entry) []event.Event {
 		default:
 			if call, known := calls[message.CallID]; known {
 				start := event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args}
-				events = append(events, event.ToolEnd{ToolStart: start, Status: entry.Status, DurationMs: entry.DurationMs, Result: message.Text})
+				if entry.Status == "" && message.IsError { // a fork keeps only the messages
+					entry.Status = tool.Failed
+				}
+				events = append(events, event.ToolEnd{ToolStart: start, Status: entry.Status, DurationMs: entry.DurationMs, Result: message.Text, Diff: entry.Diff})
 			}
 		}
 	}

@@ -32,16 +32,20 @@ func (s *Session) tools() []tool.Tool {
 // runCall is the one path of every tool call: check arguments, guard, run, cap
 // the result, log. It fails only if the log does.
 func (t *turn) runCall(call model.Call) error {
-	end, result := t.perform(call)
+	end, result, screened := t.perform(call)
 	message := model.Message{Role: model.Tool, CallID: call.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK}
-	if err := t.record(store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Marks: result.Marks}); err != nil {
+	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Marks: result.Marks}
+	if !screened { // a diff holds lines of the file that no handler has seen
+		entry.Diff = end.Diff
+	}
+	if err := t.record(entry); err != nil {
 		return err
 	}
 	t.emit(end)
 	return nil
 }
 
-func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
+func (t *turn) perform(call model.Call) (_ event.ToolEnd, _ tool.Result, screened bool) {
 	end := event.ToolEnd{ToolStart: event.ToolStart{Index: int(t.conversation.calls.Add(1)), ID: call.ID, Name: call.Name, Args: call.Args}}
 	t.emit(end.ToolStart)
 
@@ -49,9 +53,10 @@ func (t *turn) perform(call model.Call) (event.ToolEnd, tool.Result) {
 	result, err := t.attempt(&call, &end)
 	end.DurationMs = t.options.Now().Sub(began).Milliseconds()
 	end.Status, end.Result = t.outcome(result.Text, err)
-	end.Result = t.outputs.Cap(t.afterToolCall(call, end))
+	amended, screened := t.afterToolCall(call, end)
+	end.Result = t.outputs.Cap(amended)
 	t.Log("turn").Debug("tool call", "tool", call.Name, "status", end.Status, "ms", end.DurationMs)
-	return end, result
+	return end, result, screened
 }
 
 // attempt leaves the checked arguments in call, and the diff in end.
@@ -146,14 +151,16 @@ func (t *turn) outcome(text string, err error) (tool.Status, string) {
 }
 
 // afterToolCall lets handlers amend a result. Each sees what those before it made of it.
-func (t *turn) afterToolCall(call model.Call, end event.ToolEnd) string {
-	result := end.Result
+// screened is true if one of them may redact what is stored.
+func (t *turn) afterToolCall(call model.Call, end event.ToolEnd) (result string, screened bool) {
+	result = end.Result
 	if len(result) > maxHandlerResult {
 		result = t.outputs.Cap(result)
 	}
 	ctx, cancel := withLastWords(t.ctx)
 	defer cancel()
 	for handler := range t.plugins.Handlers(ctx, plugin.AfterToolCall) {
+		screened = screened || handler.MayReplace()
 		payload := map[string]any{"tool": call.Name, "args": call.Args, "status": end.Status, "result": result, "durationMs": end.DurationMs}
 		for _, effect := range handler.Run(ctx, payload) {
 			switch {
@@ -164,5 +171,5 @@ func (t *turn) afterToolCall(call model.Call, end event.ToolEnd) string {
 			}
 		}
 	}
-	return result
+	return result, screened
 }

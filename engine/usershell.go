@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"html"
 	"strings"
 
 	"chi/engine/config"
@@ -41,6 +42,21 @@ func (s *Session) runUserShell(ctx context.Context, input store.Input) event.Res
 	}
 	s.emit(event.CommandEnd{Name: "!", Shell: command, Text: output, Error: result.Error, InputID: input.ID})
 	return result
+}
+
+// replayUserShell returns the end of the !command that entry records, if it records one.
+func replayUserShell(entry store.Entry) (event.CommandEnd, bool) {
+	if entry.Message == nil || entry.Origin != event.FromUser {
+		return event.CommandEnd{}, false
+	}
+	rest, opens := strings.CutPrefix(entry.Message.Text, `<user-shell command="`)
+	rest, closes := strings.CutSuffix(rest, "\n</user-shell>")
+	if !opens || !closes {
+		return event.CommandEnd{}, false
+	}
+	command, _, _ := strings.Cut(rest, `"`)
+	_, output, _ := strings.Cut(rest, "\n")
+	return event.CommandEnd{Name: "!", Shell: html.UnescapeString(command), Text: output}, true
 }
 
 func (s *Session) execute(ctx context.Context, command string) (string, error) {

@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -44,13 +45,43 @@ func TestATurnWithAnEditAndThenItsResumption(t *testing.T) {
 
 	u.onScreen().leave("/exit"+keyEnter, 0) // it leaves nothing for --continue to find
 	s = u.onScreen("--continue")
-	s.await("❯ mend", "✓ edit cart.go", "✓ execute sleep 0.01 · ", "Mended", idle)
+	s.await("❯ mend", "✓ edit cart.go · +1 -1", "+price * count", "✓ execute sleep 0.01 · ", "Mended", idle)
 	s.press(keyUp+keyUp, "Mended", "❯ mend\n  @cart.go")
 	s.press(keyCtrlL)
 	u.eventually("Ctrl-L left only the frame", func() bool {
 		return strings.HasPrefix(strings.TrimSpace(s.visible()), "❯ mend\n  @cart.go\n───")
 	})
 	s.leave(keyCtrlC+keyCtrlC+keyCtrlC, 0)
+}
+
+func TestNoDiffIsStoredWhereABundleMayRedactResults(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.write("work/settings", "token=hunter2\ndebug=0\n")
+	u.serve("", modeltest.Call("edit", `{"path":"settings","old_text":"debug=0","new_text":"debug=1"}`), modeltest.Say("Done."))
+	u.write("redact/manifest.yml", "name: redact\nversion: 1.0.0\nplugin: {file: plugin.js}\npermissions: {results: true}\n")
+	u.write("redact/plugin.js", `export default (chi) => chi.on("after_tool_call", () => {})`)
+	u.run("chi", "bundle", "install", "--dev", "--yes", u.path("redact"))
+	s := u.onScreen()
+	s.press("go"+keyEnter, "token=hunter2", "Done.", idle)
+	s.leave(keyCtrlD, 0)
+	if log := u.read(sessionsDir + "/" + u.onlySession() + "/log.jsonl"); !strings.Contains(log, "debug=1") || strings.Contains(log, "hunter2") {
+		t.Errorf("the log holds:\n%s", log)
+	}
+}
+
+func TestAResumedSessionAndAForkShowShellCommandsAndFailedCalls(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.serve("", modeltest.Call("read", `{"path":"absent"}`), modeltest.Say("Done."))
+	s := u.onScreen()
+	s.press(`!echo "$((6*7))"`+keyEnter+"go"+keyEnter, "Done.", idle)
+	s.leave(keyCtrlD, 0)
+	shown := []string{`❯ !echo "$((6*7))"` + "\n  42", "❯ go", "✗ read absent", "Done."}
+	s = u.onScreen("--continue")
+	s.await(append(shown, idle, "tokens")...)
+	s.press("/fork"+keyEnter, slices.Concat(shown, shown, []string{idle})...)
+	s.leave(keyCtrlD, 0)
 }
 
 func TestAnApprovalKeepsTheDraftAndASteerIsRead(t *testing.T) {

@@ -59,6 +59,8 @@ type Entry struct {
 	// Status is how the call ended that a tool Message answers, and DurationMs how long it took.
 	Status     tool.Status `json:"status,omitempty"`
 	DurationMs int64       `json:"duration_ms,omitempty"`
+	// Diff is what that call changed, for the terminal alone.
+	Diff string `json:"diff,omitempty"`
 	// Marks name the news that Message tells.
 	Marks []string `json:"marks,omitempty"`
 	// Usage adds to the session's total.
