@@ -104,3 +104,22 @@ func TestASideQuestionDuringATurnIsKeptAsAForkThatResumes(t *testing.T) {
 		t.Errorf("the fork holds %s", got)
 	}
 }
+
+func TestASideQuestionThatIsKeptAfterACompactionHoldsNothingLater(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Setup{Config: patient, Shipped: []string{"btw"}})
+	long := strings.Repeat("word ", 1000)
+	s.Turn("first", modeltest.Say(long))
+	s.Turn("second", modeltest.Say(long))
+	s.Script(modeltest.Say("An aside."))
+	s.Command("/btw why?")
+	s.Script(modeltest.Say("The summary."))
+	s.Command("/compact")
+	s.Turn("later", modeltest.Say("Later."))
+	wantText(t, s.Command("/btw-keep").Text, "Kept as session")
+
+	kept := fmt.Sprint(s.Resume(s.Children()[0].ID).Messages())
+	if wantText(t, kept, "The summary.", "An aside."); strings.Contains(kept, "Later.") {
+		t.Errorf("the fork holds %s", kept)
+	}
+}

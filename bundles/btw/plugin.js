@@ -5,7 +5,10 @@ const SYSTEM =
 /** How many answers can still be kept. */
 const REMEMBERED = 20;
 
-/** @typedef {{id: number, question: string, answer: string, seen: number, fork?: string}} Aside */
+/**
+ * seen counts the messages before the question, and last is the mark of the last of them.
+ * @typedef {{id: number, question: string, answer: string, seen: number, last?: string, fork?: string}} Aside
+ */
 
 /**
  * The conversation as it was when a question was asked, without a step whose calls were still running.
@@ -15,6 +18,20 @@ function settled(messages) {
   const last = messages.findLastIndex((message) => message.role !== "tool");
   const unanswered = (messages[last]?.toolCalls?.length ?? 0) > messages.length - 1 - last;
   return unanswered ? messages.slice(0, last) : messages;
+}
+
+/** Enough of a message to know it again. @param {import("chi").Message} message */
+const mark = ({ role, content }) => `${role} ${content.length} ${content.slice(0, 100)}`;
+
+/**
+ * The messages before an aside. A compaction since may have moved them, or left only its summary.
+ * @param {import("chi").Message[]} messages
+ * @param {Aside} aside
+ */
+function before(messages, { seen, last }) {
+  const earlier = messages.slice(0, seen);
+  const end = last ? earlier.findLastIndex((message) => mark(message) === last) + 1 : seen;
+  return settled(earlier.slice(0, end || 1));
 }
 
 /** @param {import("chi").Chi} chi */
@@ -46,7 +63,8 @@ export default async function (chi) {
       try {
         const messages = await ctx.messages();
         const answer = await ctx.askModel({ system: SYSTEM, messages, prompt: question });
-        const aside = { id, question, answer, seen: settled(messages).length };
+        const seen = settled(messages);
+        const aside = { id, question, answer, seen: seen.length, last: seen.slice(-1).map(mark)[0] };
         asides = [...asides, aside].slice(-REMEMBERED);
         await show(ctx, aside);
       } finally {
@@ -61,11 +79,11 @@ export default async function (chi) {
     anytime: true,
     async run(number, ctx) {
       const aside = number ? asides.find(({ id }) => id === Number(number)) : asides.at(-1);
-      if (!aside) throw new Error("there is no such side question; ask one with /btw QUESTION");
+      if (!aside) throw chi.error("there is no such side question; ask one with /btw QUESTION");
       aside.fork ??= await ctx.sessions.fork({
         title: `btw: ${aside.question}`,
         messages: [
-          ...settled((await ctx.messages()).slice(0, aside.seen)),
+          ...before(await ctx.messages(), aside),
           { role: "user", content: aside.question },
           { role: "assistant", content: aside.answer },
         ],
