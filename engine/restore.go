@@ -40,7 +40,7 @@ func (s *Session) restore(history *store.History) error {
 		}
 	}
 	s.told(marks)
-	for _, e := range Replay(history.Entries[max(len(history.Entries)-replayedEntries, 0):]) {
+	for _, e := range replay(history.Entries[max(len(history.Entries)-replayedEntries, 0):]) {
 		s.server.Publish(e)
 	}
 
@@ -66,8 +66,8 @@ func (s *Session) closeInterruptedTurn() error {
 	return s.record(store.Entry{TurnEnd: event.Interrupted})
 }
 
-// Replay returns the events that show entries as they were first shown.
-func Replay(entries []store.Entry) []event.Event {
+// replay returns the events that show entries as they were first shown.
+func replay(entries []store.Entry) []event.Event {
 	var events []event.Event
 	calls := map[string]model.Call{}
 	for _, entry := range entries {

@@ -70,7 +70,7 @@ func (s *Session) emitState() {
 func (s *Session) modelCommand(_ context.Context, name string) (string, error) {
 	current := s.setup.Load()
 	if name == "" {
-		return "The model is " + current.model.Name + "." + choices(s.configuredModels()), nil
+		return "The model is " + current.model.Name + "." + cmp.Or(choices(s.configuredModels()), " /model HOST:MODEL changes it."), nil
 	}
 	next, err := connect.Open(name, connect.Options{Config: s.options.Config, Env: s.Env(), Cwd: s.Project().Cwd, Home: s.Dirs().Home, Log: s.Log("http")})
 	if err != nil {
@@ -105,6 +105,8 @@ func (s *Session) thinkingCommand(_ context.Context, level string) (string, erro
 func (s *Session) toolkitCommand(_ context.Context, name string) (string, error) {
 	current, known := s.setup.Load(), slices.Sorted(maps.Keys(s.options.Config.Toolkits))
 	switch {
+	case name == "" && len(known) == 0:
+		return "All tools are offered. Toolkits are defined under toolkits: in config.yml.", nil
 	case name == "":
 		return "The toolkit is " + cmp.Or(current.toolkit, "all") + "." + choices(append(known, "all")), nil
 	case slices.Contains(known, name):

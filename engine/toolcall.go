@@ -49,9 +49,7 @@ func (t *turn) perform(call model.Call) (_ event.ToolEnd, _ tool.Result, screene
 	end := event.ToolEnd{ToolStart: event.ToolStart{Index: int(t.conversation.calls.Add(1)), ID: call.ID, Name: call.Name, Args: call.Args}}
 	t.emit(end.ToolStart)
 
-	began := t.options.Now()
 	result, err := t.attempt(&call, &end)
-	end.DurationMs = t.options.Now().Sub(began).Milliseconds()
 	end.Status, end.Result = t.outcome(result.Text, err)
 	amended, screened := t.afterToolCall(call, end)
 	end.Result = t.outputs.Cap(amended)
@@ -59,7 +57,7 @@ func (t *turn) perform(call model.Call) (_ event.ToolEnd, _ tool.Result, screene
 	return end, result, screened
 }
 
-// attempt leaves the checked arguments in call, and the diff in end.
+// attempt leaves the checked arguments in call, and the diff and the time in end.
 func (t *turn) attempt(call *model.Call, end *event.ToolEnd) (tool.Result, error) {
 	if err := t.work.Err(); err != nil {
 		return tool.Result{}, err
@@ -79,11 +77,13 @@ func (t *turn) attempt(call *model.Call, end *event.ToolEnd) (tool.Result, error
 	}
 	ctx, release := t.contextFor(called.Bundle)
 	defer release()
-	if called.Preview == nil || !t.options.Attended || t.options.OneShot {
-		return called.Run(ctx, args)
+	var diff string
+	if called.Preview != nil && t.options.Attended && !t.options.OneShot {
+		diff = called.Preview(args)
 	}
-	diff := called.Preview(args)
+	began := t.options.Now() // only now, since the user may have been slow to approve
 	result, err := called.Run(ctx, args)
+	end.DurationMs = t.options.Now().Sub(began).Milliseconds()
 	if err == nil {
 		end.Diff = plain.Clip(diff, tool.MaxResult)
 	}

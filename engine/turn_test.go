@@ -8,8 +8,10 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	. "chi/builtins/sessiontest"
 	"chi/engine"
@@ -192,5 +194,18 @@ func TestTheLogHoldsTheWholeSession(t *testing.T) {
 	}
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o600 {
 		t.Errorf("others may read the log: %v", err)
+	}
+}
+
+func TestACallsTimeLeavesOutTheWaitForItsApproval(t *testing.T) {
+	t.Parallel()
+	var hours atomic.Int64
+	s := Start(t, Setup{
+		Config: "guardrails: {rules: [{id: asks, tool: read, verdict: ask, reason: to be sure}]}", Project: Files{"a": "text"},
+		Adjust: func(o *engine.Options) { o.Now = func() time.Time { return time.Unix(hours.Load()*3600, 0) } },
+		Answer: func(event.Question) event.Answer { hours.Add(1); return event.Answer{Selected: []int{0}} },
+	})
+	if end := s.Call("read", `{"path":"a"}`); end.Status != tool.OK || hours.Load() != 1 || end.DurationMs != 0 {
+		t.Errorf("after %d approvals the call ended %+v", hours.Load(), end)
 	}
 }
