@@ -8,9 +8,7 @@ func authoring(b *bench) error {
 		return err
 	}
 	timed := func(command string) error {
-		return b.report(figure{"chi bundle " + command + " of a new bundle", "ms", 100}, func() (float64, error) {
-			return b.wallTime(timedRuns, "bundle", command, "fresh")
-		})
+		return b.report(figure{"chi bundle " + command + " of a new bundle", "ms", 100}, median(timedRuns, b.wallTime("bundle", command, "fresh")))
 	}
 	return cmp.Or(timed("check"), timed("test"))
 }

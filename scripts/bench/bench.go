@@ -15,12 +15,12 @@ import (
 // A bench is one benchmark's user: a HOME, a working folder beside it, and a
 // config.yml that names the server's model.
 type bench struct {
-	ctx    context.Context
-	chi    string
-	root   string // holds home, work and tmp
-	server *server
-	out    io.Writer
-	env    []string // beyond the clean one
+	ctx     context.Context
+	program string // chi, or pi beside it
+	root    string // holds home, work and tmp
+	server  *server
+	out     io.Writer
+	env     []string // beyond the clean one
 }
 
 const configFile = "home/.config/chi/config.yml"
@@ -30,7 +30,7 @@ func newBench(ctx context.Context, chi string, out io.Writer) (*bench, error) {
 	if err != nil {
 		return nil, err
 	}
-	b := &bench{ctx: ctx, chi: chi, root: root, server: newServer(), out: out}
+	b := &bench{ctx: ctx, program: chi, root: root, server: newServer(), out: out}
 	err = errors.Join(b.configure(""), os.Mkdir(b.path("work"), 0o700), os.Mkdir(b.path("tmp"), 0o700))
 	if err != nil {
 		return nil, errors.Join(err, b.close())
@@ -57,7 +57,7 @@ func (b *bench) configure(more string) error {
 
 // command prepares chi to run in the working folder, with a clean environment.
 func (b *bench) command(args ...string) *exec.Cmd {
-	cmd := exec.CommandContext(b.ctx, b.chi, args...)
+	cmd := exec.CommandContext(b.ctx, b.program, args...)
 	cmd.Dir = b.path("work")
 	cmd.Env = append([]string{"HOME=" + b.path("home"), "TMPDIR=" + b.path("tmp"), "PATH=/usr/local/bin:/usr/bin:/bin"}, b.env...)
 	return cmd
@@ -78,16 +78,16 @@ func (b *bench) runBeside(watch func(pid int), args ...string) (string, error) {
 	}
 	watch(cmd.Process.Pid)
 	if err := cmd.Wait(); err != nil {
-		return "", fmt.Errorf("chi %s: %w\n%s", strings.Join(args, " "), err, &stderr)
+		return "", fmt.Errorf("%s %s: %w\n%s", b.program, strings.Join(args, " "), err, &stderr)
 	}
 	return stdout.String(), nil
 }
 
-// wallTime returns the median time of chi from start to exit, in milliseconds.
-func (b *bench) wallTime(runs int, args ...string) (float64, error) {
-	return median(runs, func() (float64, error) {
+// wallTime samples the program's time from start to exit, in milliseconds.
+func (b *bench) wallTime(args ...string) sampler {
+	return func() (float64, error) {
 		start := time.Now()
 		_, err := b.run(args...)
 		return millis(time.Since(start)), err
-	})
+	}
 }

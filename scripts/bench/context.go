@@ -4,26 +4,21 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"runtime"
 	"strings"
 	"time"
 
 	"chi/engine/model/modeltest"
 )
 
-const (
-	idleSources = 50
-	// A session has set up its watches and searched for expired tasks by settling. It is then observed for idling.
-	settling, idling = 6 * time.Second, 5 * time.Second
-)
+const idleSources = 50
 
 func idleContext(b *bench) error {
 	if err := errors.Join(b.write("empty/.keep", ""), b.addIdleSources()); err != nil {
 		return err
 	}
 	return cmp.Or(
-		b.report(figure{"a turn: added by 50 idle sources", "ms", 5}, b.timeAddedByProject),
-		b.report(figure{"CPU between polls of 50 sources", "ms/s", 0.1}, b.idleCPU),
+		b.report(figure{"a turn: added by 50 idle sources", "ms", 5}, median(timedRuns, b.timeAddedByProject)),
+		b.report(figure{"CPU between polls of 50 sources", "ms/s", 0.1}, b.waitingCPU),
 	)
 }
 
@@ -40,7 +35,7 @@ func (b *bench) addIdleSources() error {
 	return nil
 }
 
-// timeAddedByProject compares each turn in the working folder with one in an empty project just before it.
+// timeAddedByProject compares a turn in the working folder with one in an empty project just before it.
 func (b *bench) timeAddedByProject() (float64, error) {
 	turnIn := func(dir string) (time.Duration, error) {
 		cmd, start := b.command("-p", "hi"), time.Now()
@@ -48,18 +43,13 @@ func (b *bench) timeAddedByProject() (float64, error) {
 		err := cmd.Run()
 		return time.Since(start), err
 	}
-	return median(timedRuns, func() (float64, error) {
-		without, withoutErr := turnIn("empty")
-		with, err := turnIn("work")
-		return millis(with - without), errors.Join(withoutErr, err)
-	})
+	without, withoutErr := turnIn("empty")
+	with, err := turnIn("work")
+	return millis(with - without), errors.Join(withoutErr, err)
 }
 
-// idleCPU returns the milliseconds of CPU that chi uses in each second that it waits for the model.
-func (b *bench) idleCPU() (float64, error) {
-	if runtime.GOOS != "linux" {
-		return 0, errors.ErrUnsupported
-	}
+// waitingCPU returns the milliseconds of CPU that chi uses in each second that it waits for the model.
+func (b *bench) waitingCPU() (float64, error) {
 	defer b.server.play(sayDone)
 	asked, measured := make(chan int, 1), make(chan struct{})
 	b.server.play(func(request modeltest.Request) modeltest.Reply {
@@ -71,16 +61,13 @@ func (b *bench) idleCPU() (float64, error) {
 	if err := cmd.Start(); err != nil {
 		return 0, err
 	}
-	time.Sleep(settling)
-	before, beforeErr := cpuTime([]int{cmd.Process.Pid})
-	time.Sleep(idling)
-	after, afterErr := cpuTime([]int{cmd.Process.Pid})
+	used, usedErr := idleCPUTime([]int{cmd.Process.Pid})
 	close(measured)
-	if err := errors.Join(cmd.Wait(), beforeErr, afterErr); err != nil {
+	if err := errors.Join(cmd.Wait(), usedErr); err != nil {
 		return 0, err
 	}
 	if told := <-asked; told != idleSources {
 		return 0, fmt.Errorf("the model was told of %d sources, want %d", told, idleSources)
 	}
-	return millis(after-before) / idling.Seconds(), nil
+	return millis(used) / idling.Seconds(), nil
 }

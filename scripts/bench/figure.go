@@ -16,7 +16,7 @@ type figure struct {
 }
 
 // report prints what measure gives. A figure that this system cannot give is no failure.
-func (b *bench) report(f figure, measure func() (float64, error)) error {
+func (b *bench) report(f figure, measure sampler) error {
 	value, err := measure()
 	if errors.Is(err, errors.ErrUnsupported) {
 		_, err = fmt.Fprintf(b.out, "%-50s not measured on this system\n", f.what)
@@ -24,6 +24,10 @@ func (b *bench) report(f figure, measure func() (float64, error)) error {
 	} else if err != nil {
 		return fmt.Errorf("%s: %w", f.what, err)
 	}
+	return b.show(f, value)
+}
+
+func (b *bench) show(f figure, value float64) error {
 	line := fmt.Sprintf("%-50s %9.2f %-4s", f.what, value, f.unit)
 	if f.target > 0 {
 		line += fmt.Sprintf(" target %g %s", f.target, f.unit)
@@ -31,20 +35,42 @@ func (b *bench) report(f figure, measure func() (float64, error)) error {
 			line += "  MISSED"
 		}
 	}
-	_, err = fmt.Fprintln(b.out, strings.TrimSpace(line))
+	_, err := fmt.Fprintln(b.out, strings.TrimSpace(line))
 	return err
 }
 
-// median returns the middle of that many samples, after one more that warms the caches.
-func median(runs int, sample func() (float64, error)) (float64, error) {
-	samples := make([]float64, 1+runs)
-	for i := range samples {
-		var err error
-		if samples[i], err = sample(); err != nil {
-			return 0, err
+// A sampler measures something once.
+type sampler func() (float64, error)
+
+// medians returns the middle of that many samples of each, after one more that warms the
+// caches. The samplers take turns, so that a busy moment of the machine falls on all alike.
+func medians(runs int, samplers ...sampler) ([]float64, error) {
+	samples := make([][]float64, len(samplers))
+	for range 1 + runs {
+		for i, sample := range samplers {
+			value, err := sample()
+			if err != nil {
+				return nil, err
+			}
+			samples[i] = append(samples[i], value)
 		}
 	}
-	return slices.Sorted(slices.Values(samples[1:]))[runs/2], nil
+	middles := make([]float64, len(samplers))
+	for i, taken := range samples {
+		middles[i] = slices.Sorted(slices.Values(taken[1:]))[runs/2]
+	}
+	return middles, nil
+}
+
+// median returns a sampler for the middle of that many samples.
+func median(runs int, sample sampler) sampler {
+	return func() (float64, error) {
+		middles, err := medians(runs, sample)
+		if err != nil {
+			return 0, err
+		}
+		return middles[0], nil
+	}
 }
 
 func millis(d time.Duration) float64 { return d.Seconds() * 1000 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"runtime"
 	"time"
 
 	"github.com/creack/pty"
@@ -24,11 +22,9 @@ func interactive(b *bench) error {
 		})
 	}
 	return cmp.Or(
-		b.report(figure{"launch to a typed key on screen, ten bundles", "ms", 50}, func() (float64, error) {
-			return median(11, func() (float64, error) {
-				return b.atPrompt(func(_ int, took time.Duration) (float64, error) { return millis(took), nil })
-			})
-		}),
+		b.report(figure{"launch to a typed key on screen, ten bundles", "ms", 50}, median(11, func() (float64, error) {
+			return b.atPrompt(func(_ int, took time.Duration) (float64, error) { return millis(took), nil })
+		})),
 		b.report(figure{"CPU at an idle prompt, all processes", "%", 0.1}, func() (float64, error) { return b.atPrompt(idleCPU) }),
 		frame("5"), frame("5000"),
 	)
@@ -70,31 +66,9 @@ func readUntil(tty *os.File, text string) error {
 	return nil
 }
 
+// idleCPU returns the share of one core, in percent, that chi and its children use.
 func idleCPU(pid int, _ time.Duration) (float64, error) {
-	if runtime.GOOS != "linux" {
-		return 0, errors.ErrUnsupported
-	}
-	const settling, watched = 2 * time.Second, 5 * time.Second
-	time.Sleep(settling)
-	before, err := treeCPU(pid)
-	time.Sleep(watched)
-	after, laterErr := treeCPU(pid)
-	return 100 * (after - before).Seconds() / watched.Seconds(), cmp.Or(err, laterErr)
-}
-
-// treeCPU sums the time that the threads of a process and its children have run.
-func treeCPU(pid int) (total time.Duration, _ error) {
-	for _, process := range append(childrenByParent()[pid], pid) {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", process))
-		for _, thread := range threads {
-			text, _ := os.ReadFile(thread) // it may have ended
-			var ran time.Duration
-			_, _ = fmt.Sscan(string(text), &ran)
-			total += ran
-		}
-	}
-	if total == 0 {
-		return 0, errors.ErrUnsupported
-	}
-	return total, nil
+	time.Sleep(time.Second) // until the bundles' hosts have started
+	used, err := idleCPUTime(append(childrenByParent()[pid], pid))
+	return 100 * used.Seconds() / idling.Seconds(), err
 }

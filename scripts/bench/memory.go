@@ -12,13 +12,13 @@ import (
 	"chi/engine/model/modeltest"
 )
 
-// peakRSS returns the median of chi's highest resident memory, in MiB. It reads
-// /proc until chi ends, since the figure that wait gives is at least this program's own.
-func (b *bench) peakRSS(runs int, args ...string) (float64, error) {
-	if runtime.GOOS != "linux" {
-		return 0, errors.ErrUnsupported
-	}
-	return median(runs, func() (peak float64, err error) {
+// peakRSS samples the program's highest resident memory, in MiB. It reads /proc until
+// the program ends, since the figure that wait gives is at least the benchmark's own.
+func (b *bench) peakRSS(args ...string) sampler {
+	return func() (peak float64, err error) {
+		if runtime.GOOS != "linux" {
+			return 0, errors.ErrUnsupported
+		}
 		_, err = b.runBeside(func(pid int) {
 			for {
 				now, err := procMiB(pid, "status", "VmHWM")
@@ -29,33 +29,29 @@ func (b *bench) peakRSS(runs int, args ...string) (float64, error) {
 			}
 		}, args...)
 		return peak, err
-	})
+	}
 }
 
-// heldPSS returns the median of [treePSS] for chi while its last request waits
-// for the answer. It fails unless the tree has that many processes.
-func (b *bench) heldPSS(runs, processes int, args ...string) (float64, error) {
-	defer b.server.play(sayDone)
-	return median(runs, func() (float64, error) {
-		type reading struct {
-			mib   float64
-			count int
-			err   error
-		}
-		var held reading
+// heldPSS samples [treePSS] while the program's last request waits for the answer.
+// It fails unless the tree has that many processes.
+func (b *bench) heldPSS(processes int, args ...string) sampler {
+	return func() (mib float64, _ error) {
+		var count int
+		var readErr error
 		started := make(chan int, 1)
+		defer b.server.play(sayDone)
 		b.server.play(func(request modeltest.Request) modeltest.Reply {
 			pid := <-started
 			started <- pid
-			held.mib, held.count, held.err = treePSS(pid)
+			mib, count, readErr = treePSS(pid)
 			return sayDone(request)
 		})
 		_, err := b.runBeside(func(pid int) { started <- pid }, args...)
-		if err = errors.Join(err, held.err); err == nil && held.count != processes {
-			err = fmt.Errorf("chi ran as %d processes, want %d", held.count, processes)
+		if err = errors.Join(err, readErr); err == nil && count != processes {
+			err = fmt.Errorf("%s ran as %d processes, want %d", b.program, count, processes)
 		}
-		return held.mib, err
-	})
+		return mib, err
+	}
 }
 
 // treePSS sums the proportional set size of a process and its descendants, in MiB.

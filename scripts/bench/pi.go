@@ -25,8 +25,8 @@ const piExtension = `export default function (pi) {
 }
 `
 
-// piRuns is fewer than timedRuns, since each takes most of a second.
-const piRuns = 11
+// piRuns is fewer than timedRuns, since each takes a second or two.
+const piRuns = 15
 
 // A rival is one of the two programs, with what it calls things.
 type rival struct {
@@ -46,7 +46,7 @@ func besidePi(b *bench) error {
 		return err
 	}
 	theirs := *b
-	theirs.chi = program
+	theirs.program = program
 	theirs.env = []string{"PATH=" + filepath.Dir(node) + ":/usr/local/bin:/usr/bin:/bin", "PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1"}
 	c := comparison{
 		chi: rival{b, []string{"-p", "hi"}, "execute", 1 + smallBundles},
@@ -56,30 +56,30 @@ func besidePi(b *bench) error {
 	if err := errors.Join(b.write("home/.pi/agent/models.json", models), b.write("work/a.txt", sampleText())); err != nil {
 		return err
 	}
-	turn := func(r rival) (float64, error) { return r.wallTime(piRuns, r.prompt...) }
-	read := func(r rival) (float64, error) { return r.stepTime(readStep(), r.prompt...) }
+	turn := func(r rival) sampler { return r.wallTime(r.prompt...) }
+	read := func(r rival) sampler { return r.stepTime(readStep(), r.prompt...) }
 	return cmp.Or(
-		c.compare("a turn", "ms", 25, turn),
-		c.compare("a turn: peak RSS", "MiB", 4, func(r rival) (float64, error) { return r.peakRSS(memoryRuns, r.prompt...) }),
-		c.compare("a read step", "ms", 3, read),
-		c.compare("a shell step", "ms", 3, func(r rival) (float64, error) { return r.stepTime(shellStep(r.shell), r.prompt...) }),
-		c.compare("the first request", "KB", 0, func(r rival) (float64, error) { return r.requestSize(r.prompt...) }),
+		c.compare("a turn", "ms", 25, piRuns, turn),
+		c.compare("a turn: peak RSS", "MiB", 4, memoryRuns, func(r rival) sampler { return r.peakRSS(r.prompt...) }),
+		c.compare("a read step", "ms", 3, stepRuns, read),
+		c.compare("a shell step", "ms", 3, stepRuns, func(r rival) sampler { return r.stepTime(shellStep(r.shell), r.prompt...) }),
+		c.compare("the first request", "KB", 0, 1, func(r rival) sampler { return r.requestSize(r.prompt...) }),
 		c.extend(),
-		c.compare("a turn, ten extensions", "ms", 10, turn),
-		c.compare("a turn, ten extensions: PSS", "MiB", 1/0.6, func(r rival) (float64, error) { return r.heldPSS(memoryRuns, r.processes, r.prompt...) }),
-		c.compare("a read step, ten extensions", "ms", 3, read),
+		c.compare("a turn, ten extensions", "ms", 10, piRuns, turn),
+		c.compare("a turn, ten extensions: PSS", "MiB", 1/0.6, memoryRuns, func(r rival) sampler { return r.heldPSS(r.processes, r.prompt...) }),
+		c.compare("a read step, ten extensions", "ms", 3, piRuns, read),
 	)
 }
 
 type comparison struct{ chi, pi rival }
 
 // compare prints both figures, and how many times lower chi's is. target is the least that should be, or 0.
-func (c comparison) compare(what, unit string, target float64, measure func(rival) (float64, error)) error {
-	ours, ourErr := measure(c.chi)
-	theirs, theirErr := measure(c.pi)
-	if err := errors.Join(ourErr, theirErr); err != nil {
+func (c comparison) compare(what, unit string, target float64, runs int, measure func(rival) sampler) error {
+	both, err := medians(runs, measure(c.chi), measure(c.pi))
+	if err != nil {
 		return fmt.Errorf("%s: %w", what, err)
 	}
+	ours, theirs := both[0], both[1]
 	line := fmt.Sprintf("%-30s chi %8.2f  pi %8.2f %-4s %6.2f times", what, ours, theirs, unit, theirs/ours)
 	if target > 0 {
 		line += fmt.Sprintf("  target %.3g", target)
@@ -87,7 +87,7 @@ func (c comparison) compare(what, unit string, target float64, measure func(riva
 	if theirs/ours < target {
 		line += "  MISSED"
 	}
-	_, err := fmt.Fprintln(c.chi.out, line)
+	_, err = fmt.Fprintln(c.chi.out, line)
 	return err
 }
 
@@ -101,7 +101,7 @@ func (c comparison) extend() error {
 		request, err := r.firstRequestOf(r.prompt...)
 		added := slices.DeleteFunc(request.ToolNames(), func(name string) bool { return !strings.HasPrefix(name, "count_") })
 		if err == nil && len(added) != smallBundles {
-			err = fmt.Errorf("%s offers %d of the %d extensions' tools", r.chi, len(added), smallBundles)
+			err = fmt.Errorf("%s offers %d of the %d extensions' tools", r.program, len(added), smallBundles)
 		}
 		failures = append(failures, err)
 	}

@@ -20,13 +20,11 @@ func hotEdit(b *bench) error {
 	if err != nil {
 		return err
 	}
-	return b.report(figure{"from save to new code live", "ms", 60}, func() (float64, error) {
-		version := 0
-		return median(timedRuns, func() (float64, error) {
-			version++
-			return b.timeEdit(func() error { return save(version) }, fmt.Sprint("count_", version))
-		})
-	})
+	version := 0
+	return b.report(figure{"from save to new code live", "ms", 60}, median(timedRuns, func() (float64, error) {
+		version++
+		return b.timeEdit(func() error { return save(version) }, fmt.Sprint("count_", version))
+	}))
 }
 
 // timeEdit saves in the middle of a turn, and then calls a tool that only the saved code has.

@@ -23,28 +23,27 @@ const (
 )
 
 func resume(b *bench) error {
-	var short, long float64
+	short, shortErr := b.resumeTime(10_000)
+	long, longErr := b.resumeTime(100_000)
+	if err := errors.Join(shortErr, longErr); err != nil {
+		return err
+	}
+	took, err := medians(resumeRuns, short, long)
+	if err != nil {
+		return err
+	}
 	return cmp.Or(
-		b.report(figure{"resuming 10,000 messages, to the request", "ms", 150}, func() (_ float64, err error) {
-			short, err = b.resumeTime(10_000)
-			return short, err
-		}),
-		b.report(figure{"resuming 100,000 messages", "ms", 1500}, func() (_ float64, err error) {
-			long, err = b.resumeTime(100_000)
-			return long, err
-		}),
-		b.report(figure{"the second over the first", "x", 10}, func() (float64, error) { return long / short, nil }),
+		b.show(figure{"resuming 10,000 messages, to the request", "ms", 150}, took[0]),
+		b.show(figure{"resuming 100,000 messages", "ms", 1500}, took[1]),
+		b.show(figure{"the second over the first", "x", 10}, took[1]/took[0]),
 	)
 }
 
-// resumeTime returns the time from chi's start until the server has a request
-// with all the messages, none compacted, in milliseconds.
-func (b *bench) resumeTime(messages int) (float64, error) {
+// resumeTime stores a session, and samples the time from chi's start until the
+// server has a request with all the messages, none compacted, in milliseconds.
+func (b *bench) resumeTime(messages int) (sampler, error) {
 	id, err := b.storeSession(messages)
-	if err != nil {
-		return 0, err
-	}
-	return median(resumeRuns, func() (float64, error) {
+	return func() (float64, error) {
 		sent := 0
 		b.server.play(func(request modeltest.Request) modeltest.Reply {
 			sent = len(request.Messages)
@@ -56,7 +55,7 @@ func (b *bench) resumeTime(messages int) (float64, error) {
 			err = fmt.Errorf("only %d messages were sent", sent)
 		}
 		return millis(b.server.firstArrival().Sub(start)), err
-	})
+	}, err
 }
 
 func (s *server) firstArrival() time.Time {
@@ -75,7 +74,7 @@ func listSessions(b *bench) error {
 		if list, err := b.run("sessions", "list"); strings.Count(list, "\n") != 1+listedSessions {
 			return 0, errors.Join(err, errors.New("not all were listed"))
 		}
-		return b.wallTime(timedRuns, "sessions", "list")
+		return median(timedRuns, b.wallTime("sessions", "list"))()
 	})
 }
 

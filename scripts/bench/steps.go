@@ -23,8 +23,8 @@ func readStep() step { return step{"read", `{"path":"a.txt"}`, strings.TrimSpace
 func shellStep(tool string) step { return step{tool, `{"command":"true"}`, "(no output)"} }
 
 func steps(b *bench) error {
-	read := func() (float64, error) { return b.stepTime(readStep(), "-p", "go") }
-	execute := func() (float64, error) { return b.stepTime(shellStep("execute"), "-p", "go") }
+	read := median(stepRuns, b.stepTime(readStep(), "-p", "go"))
+	execute := median(stepRuns, b.stepTime(shellStep("execute"), "-p", "go"))
 	return cmp.Or(
 		b.write("work/a.txt", sampleText()),
 		b.report(figure{"a read step", "ms", 1.5}, read),
@@ -34,11 +34,11 @@ func steps(b *bench) error {
 	)
 }
 
-// stepTime returns the program's own time from a tool call to the request with its
-// result, in milliseconds: the mean over a long turn, and the median of such turns.
-func (b *bench) stepTime(s step, args ...string) (float64, error) {
-	defer b.server.play(sayDone)
-	return median(stepRuns, func() (float64, error) {
+// stepTime samples the program's own time from a tool call to the request with its
+// result, in milliseconds: the mean over a long turn.
+func (b *bench) stepTime(s step, args ...string) sampler {
+	return func() (float64, error) {
+		defer b.server.play(sayDone)
 		left, succeeded := stepsPerTurn, 0
 		b.server.play(func(request modeltest.Request) modeltest.Reply {
 			if last := request.Last(); last.Role == "tool" && strings.Contains(last.Content, s.result) {
@@ -55,5 +55,5 @@ func (b *bench) stepTime(s step, args ...string) (float64, error) {
 			err = fmt.Errorf("only %d of %d calls succeeded", succeeded, stepsPerTurn)
 		}
 		return millis(took) / stepsPerTurn, err
-	})
+	}
 }

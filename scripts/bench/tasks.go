@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"runtime"
 	"slices"
 	"strings"
@@ -15,11 +14,7 @@ import (
 	"chi/engine/model/modeltest"
 )
 
-const (
-	manyTasks = 100
-	// sleepSpan is how long sleeping tasks are watched for.
-	sleepSpan = 5 * time.Second
-)
+const manyTasks = 100
 
 func tasks(b *bench) error {
 	if err := errors.Join(b.configure(fmt.Sprintf("tasks: {max_live: %d}", manyTasks)), syscall.Mkfifo(b.path("work/gate"), 0o600)); err != nil {
@@ -30,8 +25,8 @@ func tasks(b *bench) error {
 		return err
 	}
 	return cmp.Or(
-		b.report(figure{"a task's exit to the model request", "ms", 15}, func() (float64, error) { return median(timedRuns, b.exitToRequest) }),
-		b.report(figure{"an async_run step", "ms", 20}, func() (float64, error) { return many.startMs, nil }),
+		b.report(figure{"a task's exit to the model request", "ms", 15}, median(timedRuns, b.exitToRequest)),
+		b.show(figure{"an async_run step", "ms", 20}, many.startMs),
 		b.report(figure{"100 sleeping tasks: PSS of each supervisor", "MiB", 3}, func() (float64, error) { return many.pssMiB, many.err }),
 		b.report(figure{"100 sleeping tasks: CPU of each in five seconds", "ms", 0.01}, func() (float64, error) { return many.cpuMs, many.err }),
 	)
@@ -116,7 +111,7 @@ func (b *bench) startManyTasks() (many crowd, err error) {
 	return many, err
 }
 
-// sleepingCost returns the mean PSS of chi's supervisors, and their and chi's CPU time for each over sleepSpan.
+// sleepingCost returns the mean PSS of chi's supervisors, and their and chi's CPU time for each while idling.
 func sleepingCost(chi int) (mib, cpuMs float64, err error) {
 	if runtime.GOOS != "linux" {
 		return 0, 0, errors.ErrUnsupported
@@ -125,38 +120,10 @@ func sleepingCost(chi int) (mib, cpuMs float64, err error) {
 	if len(supervisors) != manyTasks {
 		return 0, 0, fmt.Errorf("chi has %d children, want %d", len(supervisors), manyTasks)
 	}
-	time.Sleep(6 * time.Second) // until chi has made its one search for expired tasks
-	before, err := cpuTime(append(supervisors, chi))
-	if err != nil {
-		return 0, 0, err
-	}
-	time.Sleep(sleepSpan)
-	after, err := cpuTime(append(supervisors, chi))
+	used, err := idleCPUTime(append(supervisors, chi))
 	for _, pid := range supervisors {
 		share, pssErr := procMiB(pid, "smaps_rollup", "Pss")
 		mib, err = mib+share, cmp.Or(err, pssErr)
 	}
-	return mib / manyTasks, millis(after-before) / manyTasks, err
-}
-
-// cpuTime sums what the scheduler has given all threads of the processes.
-func cpuTime(pids []int) (total time.Duration, _ error) {
-	for _, pid := range pids {
-		threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/schedstat", pid))
-		if len(threads) == 0 {
-			return 0, errors.ErrUnsupported
-		}
-		for _, path := range threads {
-			var spent time.Duration
-			text, err := os.ReadFile(path)
-			if err == nil {
-				_, err = fmt.Sscan(string(text), &spent)
-			}
-			if err != nil {
-				return 0, err
-			}
-			total += spent
-		}
-	}
-	return total, nil
+	return mib / manyTasks, millis(used) / manyTasks, err
 }

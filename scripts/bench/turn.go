@@ -16,8 +16,8 @@ const (
 
 func bareTurn(b *bench) error {
 	return cmp.Or(
-		b.report(figure{"a turn, no bundles", "ms", 25}, func() (float64, error) { return b.wallTime(timedRuns, "-p", "hi") }),
-		b.report(figure{"a turn, no bundles: peak RSS", "MiB", 28}, func() (float64, error) { return b.peakRSS(memoryRuns, "-p", "hi") }),
+		b.report(figure{"a turn, no bundles", "ms", 25}, median(timedRuns, b.wallTime("-p", "hi"))),
+		b.report(figure{"a turn, no bundles: peak RSS", "MiB", 28}, median(memoryRuns, b.peakRSS("-p", "hi"))),
 	)
 }
 
@@ -26,20 +26,21 @@ func turnWithBundles(b *bench) error {
 		return err
 	}
 	return cmp.Or(
-		b.report(figure{"a turn, ten bundles", "ms", 80}, func() (float64, error) { return b.wallTime(timedRuns, "-p", "hi") }),
-		b.report(figure{"a turn, ten bundles: PSS of all processes", "MiB", 65}, func() (float64, error) {
-			return b.heldPSS(memoryRuns, 1+smallBundles, "-p", "hi")
-		}),
+		b.report(figure{"a turn, ten bundles", "ms", 80}, median(timedRuns, b.wallTime("-p", "hi"))),
+		b.report(figure{"a turn, ten bundles: PSS of all processes", "MiB", 65}, median(memoryRuns, b.heldPSS(1+smallBundles, "-p", "hi"))),
 	)
 }
 
 func firstRequest(b *bench) error {
-	return b.report(figure{"the first request", "KB", 9}, func() (float64, error) { return b.requestSize("-p", "hi") })
+	return b.report(figure{"the first request", "KB", 9}, b.requestSize("-p", "hi"))
 }
 
-func (b *bench) requestSize(args ...string) (kilobytes float64, err error) {
-	request, err := b.firstRequestOf(args...)
-	return float64(len(request.Body)) / 1000, err
+// requestSize samples the first request's size, in KB.
+func (b *bench) requestSize(args ...string) sampler {
+	return func() (float64, error) {
+		request, err := b.firstRequestOf(args...)
+		return float64(len(request.Body)) / 1000, err
+	}
 }
 
 func (b *bench) firstRequestOf(args ...string) (first modeltest.Request, err error) {
