@@ -23,6 +23,8 @@ export default function (chi) {
   const { mcp, notify, activity } = chi.ctx;
   /** Each server's list, and the revision that was last asked for. @type {Map<string, {revision: number, tools: import("chi").McpTool[], pending?: Promise<void>}>} */
   const lists = new Map();
+  /** Why a server gave no list, until a request or /mcp tells the user. @type {Map<string, string | null>} */
+  const untold = new Map();
   /** @type {import("chi").Unregister[]} */
   let registered = [];
 
@@ -59,9 +61,6 @@ export default function (chi) {
     if (refusal) notify(`left out ${origins.length - registered.length} of the tools: ${refusal}\nhint: narrow a server with tools: in config.yml`, { level: "warn" });
   }
 
-  /** @param {string} name @param {string | null} why */
-  const warn = (name, why) => notify(`server ${name}: ${why}`, { level: "warn" });
-
   /**
    * Gets a server's list, once for each revision. A server that failed to give one waits for /mcp refresh.
    * @param {import("chi").McpServer} server
@@ -72,7 +71,7 @@ export default function (chi) {
     if (list.revision === revision && !refresh) return list.pending;
     list.revision = revision;
     if (state === "failed" && toolCount === null && !refresh) {
-      if (!chi.ctx.delegate && !list.pending) warn(name, error);
+      if (!chi.ctx.delegate && !list.pending) untold.set(name, error);
       return;
     }
     const slow = toolCount === null || refresh;
@@ -84,11 +83,17 @@ export default function (chi) {
         list.tools = tools;
         offer();
       })
-      .catch((failure) => void (failure.name === "AbortError" || refresh || warn(name, reason(failure))))
+      .catch((failure) => void (failure.name === "AbortError" || refresh || untold.set(name, reason(failure))))
       .finally(() => slow && activity(name)));
   }
 
   const followAll = async () => void (await Promise.all((await mcp.servers()).map((server) => follow(server))));
+
+  async function beforeRequest() {
+    await followAll();
+    for (const [name, why] of untold) notify(`server ${name}: ${why}`, { level: "warn" });
+    untold.clear();
+  }
 
   /** Without servers, a step costs nothing. @type {import("chi").Unregister | undefined} */
   let following;
@@ -99,7 +104,7 @@ export default function (chi) {
     async () => {
       const servers = await mcp.servers();
       const pending = servers.map((server) => follow(server));
-      if (servers.length) following ??= chi.on("before_generation", followAll, PATIENT);
+      if (servers.length) following ??= chi.on("before_generation", beforeRequest, PATIENT);
       await Promise.all(pending.filter((_, i) => servers[i].toolCount !== null));
     },
     PATIENT,
@@ -123,7 +128,9 @@ export default function (chi) {
         await Promise.race([followAll(), new Promise((resolve) => (timer = setTimeout(resolve, STATUS_WAIT_MS)))]);
         clearTimeout(timer);
       }
-      return (await mcp.servers()).map(describe).join("\n") || NO_SERVERS;
+      const servers = await mcp.servers();
+      for (const { name, state } of servers) if (state !== "starting") untold.delete(name);
+      return servers.map(describe).join("\n") || NO_SERVERS;
     },
   });
 }

@@ -37,6 +37,13 @@ test("the first request waits for all lists, and a failure is one notice", async
   assert.deepEqual(await offered(bundle), ["mcp_a_one", "mcp_b_two"]);
 });
 
+test("a failure that /mcp has shown is not told again", async () => {
+  const bundle = await load({ mcp: { a: { tools: () => new Error("it died") } } });
+  assert.equal(await bundle.command("/mcp"), "a (stdio): failed\n  last error: it died");
+  assert.deepEqual(await offered(bundle), []);
+  assert.deepEqual(bundle.notices, []);
+});
+
 test("makes names valid and distinct, whatever their order", async () => {
   const tools = ["get.user", "get_user", "b_c", "größe", "x".repeat(70), "x".repeat(71)];
   const call = ({ server, tool }) => `${server} ${tool}`;
