@@ -48,13 +48,14 @@ func flatten(root object) {
 	required, _ := root["required"].([]string)
 	for _, keyword := range []string{"allOf", "anyOf"} {
 		branches, _ := root[keyword].([]object)
+		branches = slices.DeleteFunc(branches, excludesObjects)
 		for _, branch := range branches {
 			flatten(branch)
 			if needed, _ := branch["required"].([]string); keyword == "allOf" {
 				required = append(required, needed...)
 			}
 		}
-		for name, schema := range unite(branches) {
+		for name, schema := range unite(branches, keyword == "anyOf") {
 			if properties[name] == nil {
 				properties[name] = schema
 			}
@@ -70,18 +71,33 @@ func flatten(root object) {
 	}
 }
 
-// unite returns the properties of flat branches. One that they define differently may fit any definition.
-func unite(branches []object) object {
+func excludesObjects(schema object) bool {
+	types, _ := schema["type"].([]string)
+	return schema["type"] != nil && schema["type"] != "object" && !slices.Contains(types, "object")
+}
+
+// unite returns the properties of flat branches. One that they define differently may fit any
+// definition. Among alternatives, one that a branch neither defines nor forbids may be anything.
+func unite(branches []object, alternatives bool) object {
 	choices := map[string][]any{}
+	offer := func(name string, schema any) {
+		if !slices.ContainsFunc(choices[name], func(known any) bool { return reflect.DeepEqual(known, schema) }) {
+			choices[name] = append(choices[name], schema)
+		}
+	}
 	for _, branch := range branches {
 		for name, schema := range branch["properties"].(object) {
-			if !slices.ContainsFunc(choices[name], func(known any) bool { return reflect.DeepEqual(known, schema) }) {
-				choices[name] = append(choices[name], schema)
-			}
+			offer(name, schema)
 		}
 	}
 	united := object{}
-	for name, schemas := range choices {
+	for name := range choices {
+		if alternatives && slices.ContainsFunc(branches, func(branch object) bool {
+			return branch["properties"].(object)[name] == nil && branch["additionalProperties"] != false
+		}) {
+			offer(name, object{})
+		}
+		schemas := choices[name]
 		if united[name] = schemas[0]; len(schemas) > 1 {
 			united[name] = object{"anyOf": schemas}
 		}

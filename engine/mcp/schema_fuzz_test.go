@@ -100,13 +100,16 @@ func FuzzRewrite(f *testing.F) {
 	f.Fuzz(func(t *testing.T, rolls []byte) {
 		wantSoundRewrite(t, (&dice{rolls, []any{"#", "#/$defs/a", "#/properties/a"}, true}).schema(3).(object))
 
-		// Below the top, whose branches are merged, whatever the original accepts is still accepted.
+		// Whatever the original accepts is still accepted.
 		d := &dice{rolls: rolls}
 		definitions := object{"a": d.schema(2)}
 		d.references = []any{"#/$defs/a"} // the original could not be checked if they looped
-		nested := object{"type": "object", "properties": object{"a": d.schema(2)}, "$defs": definitions}
-		text, _ := json.Marshal(nested)
-		original, rewritten := tool.NewSchema(string(text)), wantSoundRewrite(t, nested)
+		given := object{"type": "object", "properties": object{"a": d.schema(2)}, "$defs": definitions}
+		if d.roll(2) == 1 {
+			given = object{"type": "object", "anyOf": []any{object{"properties": given["properties"]}, d.schema(2)}, "$defs": definitions}
+		}
+		text, _ := json.Marshal(given)
+		original, rewritten := tool.NewSchema(string(text)), wantSoundRewrite(t, given)
 		for _, value := range []string{`null`, `1`, `"a"`, `[]`, `[1,"a",1]`, `[{"a":1}]`, `{}`, `{"a":1}`, `{"b":"a"}`, `{"a":{"b":[]},"b":null}`} {
 			args := []byte(`{"a":` + value + `}`)
 			if checked, err := original.Check(args); err != nil || !bytes.Equal(checked, args) {

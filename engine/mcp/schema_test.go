@@ -25,6 +25,8 @@ func TestPortableSchemas(t *testing.T) {
 
 		`{"oneOf":[{"properties":{"k":{"const":1},"a":{}},"required":["a"]},{"properties":{"k":{"const":2}}}],"additionalProperties":false}`: `{"properties":{"a":{},"k":{"anyOf":[{"const":1},{"const":2}]}},"type":"object"}`,
 
+		`{"anyOf":[{"properties":{"a":{"type":"string"}}},{"properties":{"b":{"type":"null"}},"additionalProperties":false},{"type":"null"}]}`: `{"properties":{"a":{"type":"string"},"b":{"anyOf":[{"type":"null"},{}]}},"type":"object"}`,
+
 		`{"allOf":[{"$ref":"#/definitions/a~1b"}],"definitions":{"a/b":{"properties":{"next":{"$ref":"#/definitions/a~1b"}},"required":["next"]}}}`: `{"properties":{"next":{}},"required":["next"],"type":"object"}`,
 
 		`{"properties":{"a":{"type":"array"},"b":{"type":"string","nullable":true,"pattern":"(?=x)"},"c":{"type":"any"},"d":{"$ref":"https://a.invalid/s"},"e":{"items":[{"type":"null"}]}}}`: `{"properties":{"a":{"items":{},"type":"array"},"b":{"type":["string","null"]},"c":{},"d":{},"e":{"prefixItems":[{"type":"null"}]}},"type":"object"}`,
