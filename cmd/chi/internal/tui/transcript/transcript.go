@@ -38,6 +38,8 @@ type Transcript struct {
 	streamed bool // some of this message's text came in pieces
 	// card may yet be replaced in place, since nothing has followed it.
 	card *event.Card
+	// compacted is true from a compaction's line to the end of the turn or /compact that caused it.
+	compacted bool
 }
 
 // Take returns the lines that have become final since the last call.
@@ -118,11 +120,14 @@ func (t *Transcript) Apply(e event.Event) {
 		t.Block(Input(e.Text, t.Width))
 	case event.TurnEnd:
 		t.endStream()
-		t.streamed = false
+		t.streamed, t.compacted = false, false
 		t.Brief(ending(e.Result, t.Width))
 	case event.ToolEnd:
 		t.call(e)
 	case event.CommandEnd:
+		if e.Name == "compact" && t.compacted {
+			e.Text, t.compacted = "", false // that line has said it all
+		}
 		t.result(commandResult(e, t.Width))
 	case event.Notice:
 		t.Brief(notice(e, t.Width))
@@ -130,6 +135,7 @@ func (t *Transcript) Apply(e event.Event) {
 		t.showCard(e)
 	case event.Compacted:
 		t.Brief(compacted(e, t.Width))
+		t.compacted = e.Messages > 0 // one that is replayed from the log has no counts, and no end
 	case event.Task:
 		if e.Summary != "" {
 			t.Brief(style.Hang(style.Dim.Paint("◆ task "), plain.Clean(e.Summary), t.Width))

@@ -58,3 +58,16 @@ func TestALongInputIsCut(t *testing.T) {
 		t.Errorf("got %q", lines)
 	}
 }
+
+func TestACompactionIsReportedOnce(t *testing.T) {
+	t.Parallel()
+	tr := Transcript{Width: 80, Height: 24}
+	tr.Apply(event.Compacted{Messages: 9})
+	tr.Apply(event.CommandEnd{Name: "compact", Text: "Compacted."})
+	tr.Apply(event.Compacted{Messages: 9})
+	tr.Apply(event.TurnEnd{Result: event.Result{Status: event.OK}})
+	tr.Apply(event.CommandEnd{Name: "compact", Text: "There is nothing to do."})
+	if got := strings.ToLower(strings.Join(tr.Take(), "\n")); strings.Count(got, "compacted") != 2 || !strings.Contains(got, "nothing to do") {
+		t.Errorf("got\n%s", got)
+	}
+}
