@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"chi/engine/event"
+	"chi/engine/link"
 	"chi/engine/model"
 	"chi/engine/store"
 	"chi/engine/tool"
@@ -40,7 +41,11 @@ func (s *Session) restore(history *store.History) error {
 		}
 	}
 	s.told(marks)
-	for _, e := range replay(history.Entries[max(len(history.Entries)-replayedEntries, 0):]) {
+	first := max(len(history.Entries)-replayedEntries, 0)
+	if slices.ContainsFunc(history.Entries[:first], func(entry store.Entry) bool { return entry.Message != nil }) {
+		s.server.Publish(link.Abridged(s.ID()))
+	}
+	for _, e := range replay(history.Entries[first:]) {
 		s.server.Publish(e)
 	}
 

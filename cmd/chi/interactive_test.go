@@ -84,6 +84,18 @@ func TestAResumedSessionAndAForkShowShellCommandsAndFailedCalls(t *testing.T) {
 	s.leave(keyCtrlD, 0)
 }
 
+func TestAResumedSessionSaysThatItShowsOnlyItsEnd(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	u.serve("", modeltest.Say("Done."))
+	u.run("chi", "-p", "go")
+	log := sessionsDir + "/" + u.onlySession() + "/log.jsonl"
+	u.write(log, u.read(log)+strings.Repeat(`{"time":"2026-01-05T12:00:00Z","turn_end":"ok"}`+"\n", 200))
+	s := u.onScreen("--continue")
+	s.await("earlier messages are not shown", idle)
+	s.leave(keyCtrlD, 0)
+}
+
 func TestAnApprovalKeepsTheDraftAndASteerIsRead(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)

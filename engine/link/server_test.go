@@ -121,7 +121,7 @@ func TestAClientGetsEachPieceOnceWheneverItComes(t *testing.T) {
 func TestASnapshotHoldsWhatStillMatters(t *testing.T) {
 	t.Parallel()
 	var past snapshot
-	start, turn, waits := event.SessionStart{}, event.TurnStart{InputID: "1"}, event.Queued{InputID: "2"}
+	start, turn, waits := event.SessionStart{SessionID: "s"}, event.TurnStart{InputID: "1"}, event.Queued{InputID: "2"}
 	call, question := event.ToolStart{ID: "c"}, event.Question{ID: 2}
 	for _, e := range []event.Event{start, event.Queued{InputID: "1"}, turn, waits, event.State{Tokens: 1}, event.Activity{ID: "a", Text: "busy"}} {
 		past.add(e)
@@ -138,7 +138,7 @@ func TestASnapshotHoldsWhatStillMatters(t *testing.T) {
 		t.Errorf("it holds %d events", len(all))
 	}
 	got := slices.DeleteFunc(all, func(e event.Event) bool { return e.Type() == "message" })
-	if want := []event.Event{start, turn, event.State{Tokens: 2}, waits, call, question}; !reflect.DeepEqual(got, want) {
+	if want := []event.Event{start, Abridged("s"), turn, event.State{Tokens: 2}, waits, call, question}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }

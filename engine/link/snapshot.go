@@ -11,10 +11,17 @@ import (
 // maxRecent is about how many finished things a new client is shown.
 const maxRecent = 200
 
+// Abridged tells a client that what follows is only the end of the session.
+func Abridged(sessionID string) event.Notice {
+	return event.Notice{Level: event.Info, Text: "earlier messages are not shown; chi sessions show " + sessionID + " prints them all"}
+}
+
 // A snapshot is the event stream with what no longer matters left out. Played in
 // order, it brings a new client to where one that saw everything would be.
 type snapshot struct {
+	id     string
 	start  []event.Event
+	gap    []event.Event // a notice, once something has left recent
 	recent []event.Event
 	// standing holds the events that the next of their kind replaces, by key.
 	standing map[string]event.Event
@@ -32,7 +39,7 @@ func (s *snapshot) add(e event.Event) {
 	}
 	switch e := e.(type) {
 	case event.SessionStart:
-		s.start = []event.Event{e}
+		s.id, s.start = e.SessionID, []event.Event{e}
 	case event.Text:
 		s.text.WriteString(e.Text)
 	case event.Thinking:
@@ -88,7 +95,7 @@ func (s *snapshot) remember(e event.Event) {
 			s.turn = nil
 		}
 	}
-	s.recent = slices.Delete(s.recent, 0, maxRecent)
+	s.gap, s.recent = []event.Event{Abridged(s.id)}, slices.Delete(s.recent, 0, maxRecent)
 }
 
 func (s *snapshot) dequeue(id string) {
@@ -96,7 +103,7 @@ func (s *snapshot) dequeue(id string) {
 }
 
 func (s *snapshot) events() []event.Event {
-	events := slices.Concat(s.start, s.turn, s.recent)
+	events := slices.Concat(s.start, s.gap, s.turn, s.recent)
 	for _, key := range slices.Sorted(maps.Keys(s.standing)) {
 		events = append(events, s.standing[key])
 	}
