@@ -72,8 +72,8 @@ func Open(name string, o Options) (model.Model, error) {
 }
 
 // List asks one host which models it has.
-func List(ctx context.Context, hostName string, host config.Host, env config.Environ) ([]string, error) {
-	server, err := dial(remote.Target{HostName: hostName, Host: host, Env: env})
+func List(ctx context.Context, target remote.Target) ([]string, error) {
+	server, err := dial(target)
 	if err != nil {
 		return nil, err
 	}

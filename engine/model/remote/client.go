@@ -33,6 +33,8 @@ type Target struct {
 	HostName string
 	Host     config.Host
 	Model    string
+	// GivenAs says, for hints, where the user gave one of Host's keys, such as "url". By default that is config.yml.
+	GivenAs map[string]string
 	// Env holds the key and the proxy settings.
 	Env config.Environ
 	// Log may be nil.
@@ -109,7 +111,7 @@ func (t Target) key() (string, error) {
 	key := strings.TrimSpace(t.Env.Get(variable))
 	if key == "" {
 		return "", hint.With(fmt.Errorf("%s needs a key, and %s is not set", t.HostName, variable),
-			"run export %s=YOUR_KEY, or name another variable as hosts.%s.key_env in config.yml", variable, t.HostName)
+			"run export %s=YOUR_KEY, or name another variable as %s", variable, t.setting("key_env"))
 	}
 	if strings.ContainsFunc(key, func(r rune) bool { return r < ' ' || r > '~' }) {
 		return "", hint.With(fmt.Errorf("%s holds a line break or another character that no key has", variable),

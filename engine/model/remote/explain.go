@@ -1,6 +1,7 @@
 package remote
 
 import (
+	"cmp"
 	"crypto/tls"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func (c *Client) explain(err error) (mayPass bool, problem error) {
 	switch {
 	case errors.Is(err, errIdle):
 		return false, hint.With(fmt.Errorf("%w for %s", err, c.idleTimeout()),
-			"if the model is just slow, raise %s", c.setting("idle_timeout_ms"))
+			"if the model is just slow, raise %s", c.target.setting("idle_timeout_ms"))
 	case errors.Is(err, ErrTooLarge):
 		return false, hint.With(err, "the model may be repeating itself; try again, or limit its output on the server")
 	}
@@ -48,7 +49,7 @@ func (c *Client) explain(err error) (mayPass bool, problem error) {
 // for one that has answered before: it may be restarting.
 func (c *Client) networkRemedy(err error) (remedy string, mayPass bool) {
 	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return "add the server's certificate authority to those that this system trusts, or check " + c.setting("url"), false
+		return "add the server's certificate authority to those that this system trusts, or check " + c.target.setting("url"), false
 	}
 	if operation, ok := errors.AsType[*net.OpError](err); ok && operation.Op == "proxyconnect" {
 		return "check the proxy in HTTPS_PROXY or HTTP_PROXY, or list the server in NO_PROXY", c.reached.Load()
@@ -56,18 +57,18 @@ func (c *Client) networkRemedy(err error) (remedy string, mayPass bool) {
 	lookup, _ := errors.AsType[*net.DNSError](err)
 	switch {
 	case errors.Is(err, http.ErrSchemeMismatch):
-		return "use http:// for " + c.setting("url"), false
+		return "use http:// for " + c.target.setting("url"), false
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return "start the server, or check " + c.setting("url"), c.reached.Load()
+		return "start the server, or check " + c.target.setting("url"), c.reached.Load()
 	}
-	return "check the network, and " + c.setting("url"), c.reached.Load() || lookup == nil || !lookup.IsNotFound
+	return "check the network, and " + c.target.setting("url"), c.reached.Load() || lookup == nil || !lookup.IsNotFound
 }
 
 func (c *Client) explainFailure(failure *Failure) error {
 	text := failure.Error()
 	if failure.Status/100 == 3 && failure.location != nil {
 		return hint.With(fmt.Errorf("%s to %s, which chi does not follow", text, c.show(failure.location)),
-			"if that address is right, put it in %s", c.setting("url"))
+			"if that address is right, put it in %s", c.target.setting("url"))
 	}
 	if message := c.Quote(failure.Message); message != "" {
 		text += ": " + message
@@ -89,7 +90,7 @@ func (c *Client) failureRemedy(failure *Failure) string {
 	case badKey && variable != "":
 		return fmt.Sprintf("check that %s holds a valid key that may use this model", variable)
 	case badKey:
-		return "no key was sent; put it in a variable, and name that as " + c.setting("key_env")
+		return "no key was sent; put it in a variable, and name that as " + c.target.setting("key_env")
 	case status/100 == 4 && failure.Mentions("support tool", "--jinja", "tool-call-parser"):
 		return "use a model, and server settings, that can call tools"
 	case status == http.StatusTooManyRequests:
@@ -106,13 +107,13 @@ func (c *Client) failureRemedy(failure *Failure) string {
 }
 
 func (c *Client) addressRemedy() string {
-	remedy := fmt.Sprintf("check %s; chi asked %s", c.setting("url"), c.show(c.endpoint))
+	remedy := fmt.Sprintf("check %s; chi asked %s", c.target.setting("url"), c.show(c.endpoint))
 	if !strings.Contains(c.endpoint.Path, "/v1") {
 		remedy += ", and most servers want the url to end in /v1"
 	}
 	return remedy
 }
 
-func (c *Client) setting(key string) string {
-	return fmt.Sprintf("hosts.%s.%s in config.yml", c.target.HostName, key)
+func (t Target) setting(key string) string {
+	return cmp.Or(t.GivenAs[key], fmt.Sprintf("hosts.%s.%s in config.yml", t.HostName, key))
 }

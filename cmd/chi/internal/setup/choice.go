@@ -16,6 +16,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/model/connect"
+	"chi/engine/model/remote"
 	"chi/engine/plain"
 )
 
@@ -115,19 +116,14 @@ func (c Choice) Patch(settings config.Config) any {
 // Models asks the host for its models. If the user has just given its address or
 // its key's variable, a hint points at that and not at config.yml, which lacks them.
 func (c Choice) Models(ctx context.Context, settings config.Config, env config.Environ, urlGivenAs string) ([]string, error) {
-	models, err := connect.List(ctx, c.HostName, c.Host, env)
-	remedy, saved := hint.Of(err), settings.Hosts[c.HostName]
-	if remedy == "" {
-		return models, err
-	}
-	key := func(name string) string { return "hosts." + c.HostName + "." + name + " in config.yml" }
+	saved, givenAs := settings.Hosts[c.HostName], map[string]string{}
 	if c.Host.URL != saved.URL {
-		remedy = strings.ReplaceAll(remedy, key("url"), urlGivenAs)
+		givenAs["url"] = urlGivenAs
 	}
 	if c.Host.URL != saved.URL || c.Host.KeyEnv != saved.KeyEnv {
-		remedy = strings.ReplaceAll(remedy, key("key_env"), "--key-env")
+		givenAs["key_env"] = "--key-env"
 	}
-	return models, hint.With(err, "%s", remedy)
+	return connect.List(ctx, remote.Target{HostName: c.HostName, Host: c.Host, GivenAs: givenAs, Env: env})
 }
 
 func hostNames(settings config.Config) []string { return slices.Sorted(maps.Keys(settings.Hosts)) }
