@@ -41,6 +41,10 @@ func (c *call) handle(handler *registration, event *goja.Object, ctx goja.Value)
 
 	finish := func(goja.Value) {
 		over = true
+		if len(effects) == 0 {
+			c.resolve("[]") // the usual answer, on the path of every tool call
+			return
+		}
 		c.resolve(string(c.encode(effects)))
 	}
 	// Most handlers return nothing, and need no turn of the microtask queue.
