@@ -33,7 +33,6 @@ func (l *loop) natives() *goja.Object {
 		},
 		"abort": func(c call) any { return send(wire.Message{Kind: wire.Abort, ID: id(c.Argument(0))}, goja.Null()) },
 
-		"work":    func(call) any { l.work(); return nil },
 		"context": func(call) any { return l.context() },
 		"module":  func(c call) any { return l.module(c.Argument(0).String()) },
 		"siteIn":  func(c call) any { return siteIn(c.Argument(0).String()) },
@@ -50,7 +49,11 @@ func (l *loop) natives() *goja.Object {
 	} {
 		l.put(natives, name, l.function(name, func(c call) goja.Value { return l.vm.ToValue(function(c)) }))
 	}
-	l.throwIf(natives.Set("maxPending", wire.MaxPending))
+	l.put(natives, "work", l.function("work", func(call) goja.Value {
+		l.work()
+		return goja.Undefined()
+	}))
+	l.put(natives, "maxPending", l.vm.ToValue(wire.MaxPending))
 	return natives
 }
 
