@@ -57,6 +57,32 @@ func TestSpellings(t *testing.T) {
 	}
 }
 
+func TestOtherNamesForTheAddress(t *testing.T) {
+	t.Parallel()
+	for _, key := range []string{"serverUrl", "httpUrl"} {
+		if got, failure := imported(t, "", `{"mcpServers": {"s": {"`+key+`": "http://a.invalid/mcp"}}}`); !strings.Contains(got, "url: http://a.invalid/mcp") {
+			t.Errorf("%s gave %q %s", key, got, failure)
+		}
+	}
+}
+
+func TestAWholeCommandLineIsSplit(t *testing.T) {
+	t.Parallel()
+	for server, want := range map[string]string{
+		`"command": "npx  -y some-server"`:            "command: [npx, -y, some-server]",
+		`"command": "/opt/My Tools/server"`:           "command: [/opt/My Tools/server]",
+		`"command": "${TOOLS:-my tools}/server"`:      "${TOOLS:-my tools}/server",
+		`"command": "my server", "args": ["--quiet"]`: "command: [my server, --quiet]",
+	} {
+		if got, failure := imported(t, "", `{"mcpServers": {"s": {`+server+`}}}`); !strings.Contains(got, want) {
+			t.Errorf("%s gave %q %s", server, got, failure)
+		}
+	}
+	if got, _ := imported(t, "", `{"mcpServers": {"s": {"command": "run 'a b'"}}}`); got != "" {
+		t.Errorf("quotes gave %q", got)
+	}
+}
+
 func TestAFailureChangesNothing(t *testing.T) {
 	t.Parallel()
 	const good = `{"mcpServers": {"s": {"command": "run"}}}`

@@ -33,10 +33,10 @@ type entry struct {
 
 // foreign is a server as other programs spell it.
 type foreign struct {
-	Type, Command, Cwd, URL, ServerURL string
-	Args                               []scalar
-	Env, Headers                       map[string]scalar
-	Disabled                           bool
+	Type, Command, Cwd, URL, ServerURL, HTTPURL string
+	Args                                        []scalar
+	Env, Headers                                map[string]scalar
+	Disabled                                    bool
 }
 
 // A scalar is text, or a number or a boolean as it was typed.
@@ -131,7 +131,7 @@ func convert(source json.RawMessage, dir string) (e entry, ignored []string, err
 	if json.Unmarshal(source, &keys) != nil || json.Unmarshal(source, &given) != nil {
 		return e, nil, errors.New("want text for command and url, a list of texts for args, and texts by name for env and headers")
 	}
-	e = entry{Env: texts(given.Env), Cwd: given.Cwd, URL: cmp.Or(given.URL, given.ServerURL), Headers: texts(given.Headers)}
+	e = entry{Env: texts(given.Env), Cwd: given.Cwd, URL: cmp.Or(given.URL, given.ServerURL, given.HTTPURL), Headers: texts(given.Headers)}
 	switch kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(given.Type)); {
 	case given.Disabled:
 		return e, nil, errors.New("it is disabled")
@@ -146,18 +146,34 @@ func convert(source json.RawMessage, dir string) (e entry, ignored []string, err
 	case (given.Command == "") == (e.URL == ""):
 		return e, nil, errors.New("want either command or url")
 	}
-	used := []string{"type", "disabled", "url", "serverurl", "headers"}
+	used := []string{"type", "disabled", "url", "serverurl", "httpurl", "headers"}
 	if given.Command == "" {
 		e.Env, e.Cwd = nil, ""
 	} else {
 		used = []string{"type", "disabled", "command", "args", "env", "cwd"}
-		e.Headers, e.Command = nil, []string{strings.TrimSpace(given.Command)}
-		for _, arg := range given.Args {
-			e.Command = append(e.Command, string(arg))
+		e.Headers = nil
+		if e.Command, err = given.words(); err != nil {
+			return e, nil, err
 		}
 		e.anchor(dir)
 	}
 	return e, slices.DeleteFunc(slices.Sorted(maps.Keys(keys)), func(key string) bool { return slices.Contains(used, strings.ToLower(key)) }), nil
+}
+
+// words returns the program and its arguments. Some editors take a whole line
+// as the command, which its first word tells from a path with a space in it.
+func (f foreign) words() ([]string, error) {
+	if line := strings.Fields(f.Command); len(f.Args) == 0 && len(line) > 1 && !strings.ContainsAny(line[0], "/$") {
+		if strings.ContainsAny(f.Command, `"'\|&;<>()`+"`") {
+			return nil, errors.New("its command is a line for a shell; give the program alone, and list its arguments under args")
+		}
+		return line, nil
+	}
+	words := []string{strings.TrimSpace(f.Command)}
+	for _, arg := range f.Args {
+		words = append(words, string(arg))
+	}
+	return words, nil
 }
 
 // anchor ties relative paths to dir. config.yml holds in every project, and no other may supply the server's code.
