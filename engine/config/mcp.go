@@ -58,6 +58,12 @@ func (s *Seconds) DecodeYAML(at yamlfile.Value) error {
 
 // MCPServers reads the servers of a config file, in its order.
 func MCPServers(root yamlfile.Value) []MCPServer {
+	settings, _ := root.Get("bundles", "mcp").Entries() // the bundles key has its own check
+	for _, setting := range settings {
+		if setting.Key != "servers" {
+			setting.Value.Warnf("unknown key; servers go under bundles.mcp.servers")
+		}
+	}
 	at := root.Get("bundles", "mcp", "servers")
 	entries, err := at.Entries()
 	if err != nil {
