@@ -141,8 +141,8 @@ func (r *ruleReader) command(at yamlfile.Value) (*regexp.Regexp, error) {
 		return nil, err
 	}
 	for i, pattern := range patterns {
-		// A block scalar ends in a newline that nobody means to match.
-		patterns[i] = strings.TrimSuffix(pattern, "\n")
+		// Nobody means to match the newline that ends a block scalar, or a no-break space that came with a paste.
+		patterns[i] = strings.ReplaceAll(strings.TrimSuffix(pattern, "\n"), "\u00a0", " ")
 	}
 	pattern := patterns[0]
 	if len(patterns) > 1 {

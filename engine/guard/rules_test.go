@@ -179,3 +179,14 @@ func TestRulesMayStandUnderAKey(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestAPastedNoBreakSpaceLeavesARuleInForce(t *testing.T) {
+	t.Parallel()
+	for pattern, command := range map[string]string{"^make\u00a0deploy": "make deploy", `^echo a\x{A0}b`: "echo a\u00a0b"} {
+		m := newMachine(t)
+		m.configure(t, "guardrails: {rules: [{id: x, command: '"+pattern+"', verdict: deny}]}")
+		if got := ruling(m.policy(), execute(command)); got != "x" {
+			t.Errorf("%q gave %q the ruling %s", pattern, command, got)
+		}
+	}
+}
