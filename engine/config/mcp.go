@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"strconv"
 	"strings"
@@ -72,39 +73,59 @@ func MCPServers(root yamlfile.Value) []MCPServer {
 	var servers []MCPServer
 	for _, entry := range entries {
 		server := MCPServer{Name: entry.Key, At: entry.Value, Timeout: Seconds(defaultMCPTimeout)}
-		if server.Fault = entry.Value.Decode(&server); server.Fault == nil {
-			server.Fault = server.check()
-		}
+		server.Fault = server.read()
 		servers = append(servers, server)
 	}
 	return servers
 }
 
-func (s MCPServer) check() error {
+// read fills s in from its entry, and checks what can be known before ${VAR} is expanded.
+func (s *MCPServer) read() error {
 	const example = `as in command: [npx, -y, some-server] or url: https://example.com/mcp`
+	if args := s.At.Get("args"); !args.IsNull() {
+		return hint.With(args.Errorf("the arguments belong in command"), example)
+	}
+	if err := s.At.Decode(s); err != nil {
+		return err
+	}
 	switch {
 	case s.Name == "" || plain.Line(s.Name, 100) != s.Name:
 		return s.At.Errorf("want a name of one line and at most 100 bytes")
 	case (len(s.Command) == 0) == (s.URL == ""):
 		return hint.With(s.At.Errorf("want either command or url"), example)
-	case !s.At.Get("args").IsNull():
-		return hint.With(s.At.Get("args").Errorf("the arguments belong in command"), example)
 	case s.URL != "":
-		return cmp.Or(s.refuse("env", "command"), s.refuse("cwd", "command"), s.checkFilter())
+		return cmp.Or(s.checkURL(), s.refuse("env", "command"), s.refuse("cwd", "command"), s.checkFilter())
 	case s.Command[0] == "" || !s.At.Get("command").IsList() && strings.Contains(s.Command[0], " "):
 		return hint.With(s.At.Get("command").Errorf("want a list: the program, and then each argument"), example)
 	}
 	return cmp.Or(s.refuse("headers", "url"), s.checkFilter())
 }
 
-func (s MCPServer) refuse(key, owner string) error {
+func (s *MCPServer) checkURL() error {
+	if strings.Contains(s.URL, "${") {
+		return nil
+	}
+	_, err := s.Address(s.URL)
+	return err
+}
+
+// Address parses the server's URL, given with its variables expanded.
+func (s *MCPServer) Address(expanded string) (*url.URL, error) {
+	address, err := url.Parse(strings.TrimSpace(expanded))
+	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
+		return nil, s.At.Get("url").Errorf("want an address that starts with https:// or http://")
+	}
+	return address, nil
+}
+
+func (s *MCPServer) refuse(key, owner string) error {
 	if at := s.At.Get(key); !at.IsNull() {
 		return at.Errorf("only a server with a %s has this", owner)
 	}
 	return nil
 }
 
-func (s MCPServer) checkFilter() error {
+func (s *MCPServer) checkFilter() error {
 	for _, pattern := range s.Tools {
 		if _, err := path.Match(pattern, ""); err != nil {
 			return hint.With(s.At.Get("tools").Errorf("%q is not a valid pattern", pattern), `use the server's own name for a tool, or a glob such as "get_*"`)

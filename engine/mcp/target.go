@@ -131,10 +131,9 @@ func UsesFolder(argv []string, dir string) bool {
 }
 
 func (r *resolver) address() *url.URL {
-	at := r.entry.At.Get("url")
-	address, err := url.Parse(strings.TrimSpace(r.expand(at, r.entry.URL)))
-	if err != nil || address.Host == "" || address.Scheme != "http" && address.Scheme != "https" {
-		r.refuse(at.Errorf("want an address that starts with https:// or http://"))
+	address, err := r.entry.Address(r.expand(r.entry.At.Get("url"), r.entry.URL))
+	if err != nil {
+		r.refuse(err)
 		return &url.URL{}
 	}
 	password, _ := address.User.Password()
