@@ -33,6 +33,7 @@ func misbehaviours() map[string]misbehaviour {
 		"one huge buffer":       {code: `new Uint8Array(2 ** 31).fill(1)`, result: `more than its 32 MB of memory`},
 		"endless recursion":     {code: `(function deeper() { deeper() })()`, result: `plugin.js:3: stack overflow`},
 		"native stack overflow": {code: `const a = []; a.push(a); a.flat(Infinity)`, result: `stack overflow`},
+		"spoiled built-ins":     {code: `ctx.messages(); Map.prototype.get = () => { throw Object.create(null) }; await new Promise(() => {})`, result: `plugin.js:3: threw a value that cannot be shown`},
 		"never settles":         {code: `await new Promise(() => {})`, timeoutMs: 300, result: `plugin.js:1: tool bad did not finish`},
 		"backtracking regex":    {code: `/^(?=a)(a+)+$/.test("a".repeat(64) + "!")`, result: `plugin.js:3: RangeError: match timeout`, survives: true},
 		"throwing timer":        {code: `setTimeout(() => { throw new Error("late") })`, result: `^$`, notice: "plugin.js:3: late (in a timer)", survives: true},

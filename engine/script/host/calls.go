@@ -78,7 +78,7 @@ func (c *call) resolve(result string) {
 }
 
 func (c *call) reject(thrown goja.Value) {
-	c.answer(wire.Reject, c.stringify(c.invoke(c.module("failure"), "describe", thrown, c.site), "{}"))
+	c.answer(wire.Reject, c.stringify(c.invoke(c.module("failure"), "describe", thrown, c.site), ""))
 }
 
 func (c *call) answer(kind wire.Kind, body string) {

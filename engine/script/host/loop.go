@@ -103,13 +103,13 @@ func (l *loop) inFrame(work func()) {
 
 // giveUp never returns. What script cannot catch also drops pending microtasks, so the VM is spent.
 func (l *loop) giveUp(err error) {
-	l.watchdog.spent(describe(err))
+	l.watchdog.spent(l.describe(err))
 	select {}
 }
 
 // uncaught reports an error that belongs to no call.
 func (l *loop) uncaught(thrown goja.Value, when, site string) {
-	failure := l.stringify(l.invoke(l.module("failure"), "uncaught", thrown, when, site), "{}")
+	failure := l.stringify(l.invoke(l.module("failure"), "uncaught", thrown, when, site), "")
 	l.throwIf(l.link.send(wire.Message{Kind: wire.Uncaught, Body: []byte(failure)}))
 }
 

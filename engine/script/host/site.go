@@ -55,7 +55,7 @@ func authorSite(file string, line any) string {
 }
 
 // describe explains an error that ended a task from outside the script's reach.
-func describe(err error) wire.Failure {
+func (l *loop) describe(err error) wire.Failure {
 	if interrupted, ok := errors.AsType[*goja.InterruptedError](err); ok {
 		return wire.Failure{Site: siteOf(interrupted.Stack())}
 	}
@@ -65,5 +65,15 @@ func describe(err error) wire.Failure {
 			Site:    siteOf(overflow.Stack()),
 		}
 	}
-	return wire.Failure{Message: err.Error()}
+	failure := wire.Failure{Message: "threw a value that cannot be shown"}
+	if thrown, ok := errors.AsType[*goja.Exception](err); ok {
+		failure.Site = siteOf(thrown.Stack())
+	}
+	// Wording an exception runs the script's toString, whose throw outside a call would be a Go panic.
+	word, _ := goja.AssertFunction(l.vm.ToValue(func(goja.FunctionCall) goja.Value {
+		failure.Message = err.Error()
+		return goja.Undefined()
+	}))
+	_, _ = word(goja.Undefined())
+	return failure
 }
