@@ -37,7 +37,8 @@ func (c *call) replaceBranch(sub string, o options) {
 	if name, start := forcedBranch(sub, o); name != "" && c.overwrites(name, start) {
 		c.run([]value{literal("git"), literal("branch"), literal("--force"), literal(name)}, c.world)
 	}
-	c.repos.switched = c.repos.switched || sub == "checkout" || sub == "switch"
+	c.repos.switched = c.repos.switched || sub == "checkout" || sub == "switch" || sub == "rebase" ||
+		sub == "stash" && first(o.operands) == "branch"
 }
 
 // overwrites reports whether making the branch at start could move one that exists.

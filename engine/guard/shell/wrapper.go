@@ -124,7 +124,7 @@ func (c *call) keepOwnWords(command []value) {
 	c.record.Operands = c.record.Operands[:max(len(c.record.Operands)-len(command), 0)]
 }
 
-// launcher knows programs that run a command only in some of their uses.
+// launcher knows programs that run a command only in some of their uses, or have one run later.
 func (c *call) launcher() bool {
 	switch use := c.program + " " + first(c.args); {
 	case slices.Contains([]string{"su", "runuser", "script", "nix-shell"}, c.program):
@@ -147,6 +147,11 @@ func (c *call) launcher() bool {
 			c.touch(Write, literal(first(c.args[i+1:])))
 		}
 		c.readsArguments(c.args[1:])
+	case c.program == "crontab":
+		c.readsArguments(c.options("-u").operands) // or -ulee would hold -l
+	case c.program == "gh" && slices.ContainsFunc(c.args, func(arg value) bool { return arg.text == "checkout" || arg.text == "co" }):
+		c.repos.switched = true
+		c.readsArguments(c.args)
 	case c.program == "chi":
 		c.record.HidesSession = c.hidesSession(c.world)
 		c.readsArguments(c.options("-p -m --prompt --message --model --thinking --toolkit --set --allow --cmd --why --hint").operands)
