@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -44,7 +43,10 @@ func (w workspace) interact(ctx context.Context, f *promptFlags, prompt string) 
 			return w.openSession(ctx, next, f.shared)
 		},
 		Create: func(like event.State, cwd string) (*tui.Session, error) {
-			next := f.withSetup(anchorScript(like.Model, cwd, w.dirs.Home), cmp.Or(like.Thinking, f.thinking), cmp.Or(like.Toolkit, f.toolkit))
+			if like == (event.State{Model: like.Model}) { // its bundles still load, so it has told no more
+				like.Thinking, like.Toolkit = f.thinking, f.toolkit
+			}
+			next := f.withSetup(anchorScript(like.Model, cwd, w.dirs.Home), like.Thinking, like.Toolkit)
 			return w.openSession(ctx, next, f.shared)
 		},
 	}

@@ -259,6 +259,17 @@ func TestANewSessionGoesOnWithTheModelOfTheAttachedOne(t *testing.T) {
 	first.leave(keyCtrlD, 0)
 }
 
+func TestANewSessionDoesNotGoBackToAToolkitThatWasLeft(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := u.serve("toolkits: {review: [read]}\n", modeltest.Say("Fresh."))
+	s := u.onScreen("--toolkit", "review")
+	s.press("/toolkit all"+keyEnter, "All tools are offered now.", idle)
+	s.press("/new"+keyEnter+"hello"+keyEnter, "Fresh.", idle)
+	u.wantIn(string(server.Requests()[0].Body), `"name":"execute"`)
+	s.leave(keyCtrlD, 0)
+}
+
 func TestALongAnswerOnASmallPlainScreen(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
