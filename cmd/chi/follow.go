@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"chi/cmd/chi/internal/terminal"
 	"chi/cmd/chi/internal/textview"
 	"chi/engine/event"
 	"chi/engine/hint"
@@ -22,6 +23,8 @@ type followed struct {
 	Answer   string          `json:"answer"`
 	Error    string          `json:"error,omitempty"`
 	Question *event.Question `json:"question,omitempty"`
+
+	byCommand bool // Answer is a /command's, not the model's
 }
 
 // openQuestion returns the question that a client's snapshot ends with, if it does.
@@ -36,6 +39,7 @@ func openQuestion(client *link.Client) *event.Question {
 // up. With no inputID, it follows the running turn. pending is a question that is open already, or nil.
 func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, inputID string, pending *event.Question) (followed, error) {
 	var view textview.View
+	byCommand := false
 	// An earlier question matters only to an input that waits its turn, which some commands need not.
 	held := slices.ContainsFunc(client.Snapshot, func(e event.Event) bool { return isUnderWay(e, inputID) })
 	for !held || pending == nil || !pending.Waits {
@@ -47,7 +51,7 @@ func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, i
 		}
 		for _, e := range events {
 			if result, done := ends(e, inputID); done {
-				return followed{SessionID: sessionID, Status: result.Status, Answer: result.Answer, Error: result.Error}, nil
+				return followed{SessionID: sessionID, Status: result.Status, Answer: result.Answer, Error: result.Error, byCommand: byCommand}, nil
 			}
 			held = held || isUnderWay(e, inputID)
 			switch e := e.(type) {
@@ -55,7 +59,10 @@ func (w workspace) follow(ctx context.Context, client *link.Client, sessionID, i
 				pending, held = &e, true
 			case event.QuestionEnd:
 				pending = nil
-			case event.TurnEnd, event.CommandEnd:
+			case event.CommandEnd:
+				byCommand = byCommand || inputID != "" && e.InputID == inputID
+			case event.TurnEnd:
+				byCommand = false // a command may start one
 			default:
 				if line := view.Line(e); line != "" {
 					fmt.Fprintln(w.stderr, line)
@@ -87,6 +94,9 @@ func ends(e event.Event, inputID string) (event.Result, bool) {
 }
 
 func (w workspace) writeFollowed(report followed, asJSON bool) (err error) {
+	if report.byCommand && !asJSON && terminal.Is(w.stdout) {
+		report.Answer = textview.CommandText(report.Answer)
+	}
 	switch answer := strings.TrimRight(plain.Clean(report.Answer), "\n"); {
 	case asJSON:
 		err = writeJSON(w.stdout, report)

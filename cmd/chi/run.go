@@ -8,6 +8,7 @@ import (
 	"os"
 	"time"
 
+	"chi/cmd/chi/internal/textview"
 	"chi/engine/bundle"
 	"chi/engine/config"
 	"chi/engine/hint"
@@ -51,7 +52,7 @@ func run(ctx context.Context, p process) int {
 	err := rootCommand().execute(ctx, p, "chi", p.args)
 	_, silent := errors.AsType[exitStatus](err)
 	if err != nil && !silent && ctx.Err() == nil {
-		fmt.Fprintln(p.stderr, "chi:", plain.Clean(hint.Text(err)))
+		fmt.Fprintln(p.stderr, textview.Failure(hint.Text(err)))
 	}
 	return statusOf(ctx, err)
 }

@@ -71,6 +71,9 @@ func (p *Printer) writeAnswer(e event.Event) {
 			p.writeLine(e.Answer)
 		}
 	case event.CommandEnd:
+		if p.Live {
+			e.Text = textview.CommandText(e.Text)
+		}
 		if e.InputID == "" {
 			p.writeLine(e.Text)
 		}

@@ -89,11 +89,21 @@ func asker(question event.Question) string {
 	return "[" + question.Bundle + "] "
 }
 
-func failure(text string) string {
+// Failure words an error, if there is one. Its later lines may be a bundle's or
+// a program's, so they are indented, all but a hint, and cannot pass for chi's next words.
+func Failure(text string) string {
 	if text == "" {
 		return ""
 	}
-	return "chi: " + plain.Clean(text)
+	return "chi: " + strings.ReplaceAll(hang(text), "\n  hint: ", "\nhint: ")
+}
+
+// CommandText indents what a /command returned, for a place where it stands among chi's own words.
+func CommandText(text string) string {
+	if text = strings.TrimRight(plain.Clean(text), "\n"); text == "" {
+		return ""
+	}
+	return indent("  ", text)
 }
 
 // Cost words a cost: $0.0123, ~$0.0123 if it is an estimate, or unknown.

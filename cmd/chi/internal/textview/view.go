@@ -31,9 +31,9 @@ func (v *View) Line(e event.Event) string {
 	case event.QuestionEnd:
 		return outcome(v.asked, e)
 	case event.TurnEnd:
-		return failure(e.Error)
+		return Failure(e.Error)
 	case event.CommandEnd:
-		return failure(e.Error)
+		return Failure(e.Error)
 	}
 	return ""
 }

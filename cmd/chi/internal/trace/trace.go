@@ -72,6 +72,7 @@ type Trace struct {
 	out       io.Writer
 	view      textview.View
 	summary   Summary
+	answer    string // as it is printed
 	usage     model.Usage
 	ownScript bool
 	footer    []string
@@ -133,8 +134,10 @@ func (t *Trace) Observe(e event.Event) {
 		}
 	case event.TurnEnd:
 		s.Answer, s.Error = e.Answer, e.Error
+		t.answer = strings.TrimRight(plain.Clean(e.Answer), "\n")
 	case event.CommandEnd:
 		s.Answer, s.Error = e.Text, e.Error
+		t.answer = strings.TrimPrefix(textview.CommandText(e.Text), "  ") // the heading marks the first line
 	case event.SessionEnd:
 		t.usage = e.Usage
 	}
@@ -162,7 +165,7 @@ func (t *Trace) Fail(err error, stderr io.Writer) {
 			(strings.HasSuffix(notice.Text, t.summary.Error) || t.summary.Error == "bundle "+notice.Bundle+": "+notice.Text)
 	})
 	if !noticed || !sameFile(t.out, stderr) {
-		fmt.Fprintln(stderr, "chi:", t.summary.Error)
+		fmt.Fprintln(stderr, textview.Failure(t.summary.Error))
 	}
 }
 
@@ -199,7 +202,7 @@ func (t *Trace) Finish(exitStatus int) Summary {
 	if !t.Began() && !s.TimedOut {
 		return *s
 	}
-	t.printf("\nAnswer:\n%s\n\n", cmp.Or(strings.TrimRight(plain.Clean(s.Answer), "\n"), "(none)"))
+	t.printf("\nAnswer:\n%s\n\n", cmp.Or(t.answer, "(none)"))
 	if s.InteractiveBlocked > 0 {
 		t.printf("Warning: %d of the questions had nobody to answer them; run it on a terminal to answer\n", s.InteractiveBlocked)
 	}
