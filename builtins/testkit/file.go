@@ -128,13 +128,13 @@ func (r *runner) run(ctx context.Context, index int) outcome {
 		r.fail(err)
 	}
 
+	if err != nil || result.Unfinished {
+		r.vm.Close() // first, or a call that the test left behind might yet be refused, and fail it again
+	}
 	r.mu.Lock()
 	r.attempt = nil
 	r.outcome.failures = append(result.Failures, r.outcome.failures...)
 	r.mu.Unlock()
-	if err != nil || result.Unfinished {
-		r.vm.Close()
-	}
 	current.end()
 	heard := r.takeOutcome()
 	for i := range heard.failures {

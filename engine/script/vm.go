@@ -161,6 +161,7 @@ func (vm *VM) read() {
 	for vm.Err() == nil {
 		message, err := wire.Read(reader, vm.maxMessage())
 		switch {
+		case vm.Err() != nil: // what a script says once it is doomed is only about that
 		case errors.Is(err, wire.ErrTooLarge):
 			vm.fail(&Error{Message: err.Error()})
 		case err != nil:
