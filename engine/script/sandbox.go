@@ -87,7 +87,7 @@ func judge(found wire.Inspection, status string, stopped, isLinux bool) []Layer 
 	}
 	return []Layer{
 		layer("process", true, found.Pid != os.Getpid() && found.Variables == 0,
-			"a script ran in a process of its own, with an empty environment", "the script host has environment variables"),
+			"a script ran in a process of its own, with none of your environment", "the script host has environment variables"),
 		layer("memory_watchdog", true, stopped,
 			"a script past its memory limit was ended", "a script held three times its memory limit"),
 		layer("address_space", isLinux, found.Reserve,

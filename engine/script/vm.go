@@ -91,7 +91,7 @@ func (l Launcher) Start(bundle string, api API, observer Observer) (*VM, error) 
 		MemoryBytes: l.Limits.MemoryMB << 20, MessageBytes: vm.maxMessage(),
 	}
 	vm.process, err = proc.Start(proc.Spec{
-		Argv: append([]string{proc.OwnBinary(l.Executable)}, launch.Args()...), Dir: "/",
+		Argv: append([]string{proc.OwnBinary(l.Executable)}, launch.Args()...), Dir: "/", Env: []string{wire.HostEnvironment},
 		Stderr: vm.stderr, ExtraFiles: []*os.File{theirs}, Alone: true, TimerSlack: hostTimerSlack,
 	})
 	if err != nil {

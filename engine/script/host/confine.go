@@ -2,7 +2,6 @@ package host
 
 import (
 	"os"
-	"runtime"
 	"runtime/debug"
 	"strconv"
 	"syscall"
@@ -24,8 +23,6 @@ const (
 // confine sets the limits that hold when the watchdog cannot, and gives up
 // every right that the platform lets a process give up.
 func confine(memoryBytes int) error {
-	// The watchdog gets its turn by preemption. More would only spin beside every call, and use up the address space.
-	runtime.GOMAXPROCS(1)
 	debug.SetMemoryLimit(int64(memoryBytes) / 4 * 3)
 	debug.SetMaxStack(maxNativeStack)
 	debug.SetTraceback("none")

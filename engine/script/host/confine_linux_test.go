@@ -39,7 +39,7 @@ func TestConfinement(t *testing.T) {
 	}
 	defer file.Close()
 	child := exec.Command(os.Args[0], "-test.run=^TestConfinement$")
-	child.Env = []string{confinedIn + "=" + dir}
+	child.Env = []string{wire.HostEnvironment, confinedIn + "=" + dir}
 	child.ExtraFiles = []*os.File{wire.SocketFD - 3: nil, wire.SocketFD - 2: file}
 	if output, err := child.CombinedOutput(); err != nil || string(output) != "threads work\n" {
 		t.Errorf("the confined process ended with %v:\n%s", err, output)
@@ -125,7 +125,7 @@ func TestARealHostIsConfined(t *testing.T) {
 		Env:     []string{"SOME_TOKEN=secret"}, Config: patient,
 	})
 	folder := hostOf(t, "inspected")
-	if environment, err := os.ReadFile(folder + "/environ"); err != nil || len(environment) > 0 {
+	if environment, err := os.ReadFile(folder + "/environ"); err != nil || string(environment) != "GOMAXPROCS=1\x00" {
 		t.Errorf("its environment is %q, %v", environment, err)
 	}
 	if status, _ := os.ReadFile(folder + "/status"); !strings.Contains(string(status), "Seccomp:\t2") {

@@ -28,7 +28,7 @@ func TestHostEndsWithItsSocketWhateverTheScriptDoes(t *testing.T) {
 
 	launch := wire.Launch{Bundle: "busy", MemoryBytes: 256 << 20, MessageBytes: 1 << 20, Unattended: time.Hour}
 	child := exec.CommandContext(t.Context(), os.Args[0], launch.Args()...)
-	child.Env, child.ExtraFiles = []string{"GORACE=atexit_sleep_ms=0"}, []*os.File{theirs}
+	child.Env, child.ExtraFiles = []string{wire.HostEnvironment, "GORACE=atexit_sleep_ms=0"}, []*os.File{theirs}
 	if err := child.Start(); err != nil {
 		t.Fatal(err)
 	}

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"os"
+	"slices"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -26,7 +27,7 @@ func inspect() []byte {
 	}
 	body, _ := json.Marshal(wire.Inspection{
 		Pid:       os.Getpid(),
-		Variables: len(syscall.Environ()),
+		Variables: len(slices.DeleteFunc(syscall.Environ(), func(variable string) bool { return variable == wire.HostEnvironment })),
 		Open:      denied(unix.Open(os.DevNull, unix.O_RDONLY, 0)),
 		Socket:    denied(unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM, 0)),
 		Reserve:   errors.Is(err, unix.ENOMEM),

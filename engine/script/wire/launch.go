@@ -9,6 +9,11 @@ import (
 // HostCommand is the hidden first argument that makes chi a script host.
 const HostCommand = "__script-host"
 
+// HostEnvironment is a host's only variable. The watchdog gets its turn by
+// preemption, so more processors would only spin beside every call, and use up
+// the address space. Giving them up after the start costs a sixth of a host's page faults.
+const HostEnvironment = "GOMAXPROCS=1"
+
 // SocketFD is the host's end of the socket pair.
 const SocketFD = 3
 

@@ -69,7 +69,7 @@ type Source struct {
 // An Inspection is what a host finds out about its own confinement.
 type Inspection struct {
 	Pid       int
-	Variables int // in its environment
+	Variables int // in its environment, beyond HostEnvironment
 	// These are true if the attempt was refused.
 	Open, Socket, Reserve bool
 }
