@@ -20,6 +20,7 @@ func main() {
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))
 	}
+	delayFirstCollection()
 	cwd, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "chi: the working folder cannot be found: %v\nhint: cd to a folder that exists\n", err)
