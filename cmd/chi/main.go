@@ -20,7 +20,6 @@ func main() {
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))
 	}
-	delayFirstCollection()
 	cwd, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "chi: the working folder cannot be found: %v\nhint: cd to a folder that exists\n", err)
@@ -33,7 +32,7 @@ func main() {
 	}
 	os.Exit(run(untilSignal(), process{
 		args: os.Args[1:], env: os.Environ(), cwd: cwd, executable: executable,
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, now: time.Now,
+		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, now: time.Now, shortLived: delayFirstCollection,
 	}))
 }
 

@@ -84,6 +84,9 @@ func (p process) converse(ctx context.Context, f *promptFlags) error {
 	if f.interactive() {
 		return w.interact(ctx, f, "")
 	}
+	if p.shortLived != nil {
+		p.shortLived()
+	}
 	return w.launch(f.launchFlags, func(options engine.Options) error { return w.runPrompt(ctx, f, options) })
 }
 

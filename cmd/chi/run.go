@@ -33,6 +33,8 @@ type process struct {
 	stdout     io.Writer
 	stderr     io.Writer
 	now        func() time.Time
+	// shortLived, if set, is told that the process will end with one turn.
+	shortLived func()
 }
 
 // An exitStatus ends chi without another word.
