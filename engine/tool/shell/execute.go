@@ -80,7 +80,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		collector.Add(text)
 		return nil
 	})
-	watched := &watcher{show: o.Watch}
+	watched := newWatcher(o.Watch)
 	defer watched.stop()
 	output := io.MultiWriter(cleaner, watched)
 	exit, err := o.Group.Run(limited, proc.Spec{

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"chi/engine/plain"
+	"chi/engine/proc"
 )
 
 const (
@@ -17,9 +18,12 @@ const (
 type watcher struct {
 	mu   sync.Mutex
 	show func(string) // nil once it has stopped
-	tail []byte
-	cut  bool // tail has lost its start
+	tail *proc.Capture
 	due  bool // a showing is on its way
+}
+
+func newWatcher(show func(string)) *watcher {
+	return &watcher{show: show, tail: proc.NewCapture(watchedBytes, proc.KeepTail)}
 }
 
 func (w *watcher) Write(p []byte) (int, error) {
@@ -28,22 +32,18 @@ func (w *watcher) Write(p []byte) (int, error) {
 	if w.show == nil {
 		return len(p), nil
 	}
-	w.tail = append(w.tail, p...)
-	if excess := len(w.tail) - watchedBytes; excess > 0 {
-		w.tail, w.cut = append(w.tail[:0], w.tail[excess:]...), true
-	}
 	if !w.due {
 		w.due = true
 		time.AfterFunc(watchEvery, w.flush)
 	}
-	return len(p), nil
+	return w.tail.Write(p)
 }
 
 func (w *watcher) flush() {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	text := string(w.tail)
-	if _, rest, _ := strings.Cut(text, "\n"); w.cut && rest != "" { // it may begin inside an escape sequence
+	text := w.tail.String()
+	if _, rest, _ := strings.Cut(text, "\n"); w.tail.Truncated() && rest != "" { // it may begin inside an escape sequence
 		text = rest
 	}
 	if w.due = false; w.show != nil {
