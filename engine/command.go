@@ -88,17 +88,26 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 	if err == nil {
 		returned, err = command.Run(ctx, strings.TrimSpace(input.Text[1+len(name):]))
 	}
-	result := event.Result{Status: event.OK, Answer: returned.Text}
-	if err != nil && ctx.Err() != nil {
-		result = event.Result{Status: event.Interrupted, Error: errInterrupted.Error()}
-	} else if err != nil {
-		result = event.Result{Status: event.Failed, Error: hint.Text(err)}
+	result := commandResult(ctx, err)
+	if err == nil {
+		result.Answer = returned.Text
 	}
 	s.emit(event.CommandEnd{Name: name, Text: result.Answer, Error: result.Error, InputID: input.ID})
 	if err != nil || returned.Prompt == "" {
 		return result, nil
 	}
 	return result, &prompt{Input: store.Input{ID: input.ID, Text: returned.Prompt, Origin: event.FromPlugin, Bundle: command.Bundle}}
+}
+
+// commandResult says how a command that ran under ctx ended.
+func commandResult(ctx context.Context, err error) event.Result {
+	switch {
+	case err == nil:
+		return event.Result{Status: event.OK}
+	case ctx.Err() != nil:
+		return event.Result{Status: event.Interrupted, Error: errInterrupted.Error()}
+	}
+	return event.Result{Status: event.Failed, Error: hint.Text(err)}
 }
 
 // isAnytime reports whether input is a command that may run beside a turn.

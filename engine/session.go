@@ -129,10 +129,7 @@ func newSession(options Options, stored *Stored) *Session {
 
 // equip gives the session its tools, its feeds and room for its bundles.
 func (s *Session) equip() {
-	cwd, home := s.Project().Cwd, s.Dirs().Home
-	s.builtin = append(files.Tools(cwd, home), shell.Tool(shell.Options{
-		Cwd: cwd, Home: home, Env: s.childEnv, Group: &s.processes, Outputs: s.outputs,
-	}))
+	s.builtin = append(files.Tools(s.Project().Cwd, s.Dirs().Home), shell.Tool(s.shellOptions()))
 	if s.options.Memories != nil {
 		s.builtin = append(s.builtin, s.options.Memories.Tools(func() string { return s.Model().Key })...)
 	}
@@ -141,6 +138,10 @@ func (s *Session) equip() {
 	s.watchSources()
 	s.builtin = append(s.builtin, s.sources.Tool(), s.delegateTool())
 	s.plugins = s.newPlugins()
+}
+
+func (s *Session) shellOptions() shell.Options {
+	return shell.Options{Cwd: s.Project().Cwd, Home: s.Dirs().Home, Env: s.childEnv, Group: &s.processes, Outputs: s.outputs}
 }
 
 // Start loads the bundles and waits for their session_start handlers. It
