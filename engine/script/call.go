@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"chi/engine/hint"
+	"chi/engine/plain"
 	"chi/engine/script/wire"
 )
 
@@ -38,7 +39,7 @@ type encoded []byte
 
 // Shared returns an Input for many calls, which is encoded only this once.
 func Shared(input any) any {
-	body, err := wire.Encode(input)
+	body, err := plain.JSONLine(input)
 	if err != nil {
 		return input // each call reports it
 	}
@@ -74,7 +75,7 @@ func (vm *VM) Begin(call Call) *Pending {
 	if body, ok := call.Input.(encoded); ok {
 		return vm.begin(wire.Call, call, body, nil)
 	}
-	body, err := wire.Encode(call.Input)
+	body, err := plain.JSONLine(call.Input)
 	return vm.begin(wire.Call, call, body, err)
 }
 

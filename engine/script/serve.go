@@ -160,7 +160,7 @@ func (vm *VM) answer(ctx context.Context, id uint32, method Method, call *Reques
 	var body []byte
 	result, err := method.Run(ctx, call)
 	if err == nil && result != nil {
-		body, err = wire.Encode(result)
+		body, err = plain.JSONLine(result)
 	}
 	if err == nil {
 		err = wire.CheckSize(len(body), vm.maxMessage())

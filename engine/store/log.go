@@ -3,10 +3,8 @@
 package store
 
 import (
-	"bytes"
 	"crypto/rand"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -17,6 +15,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/plain"
 )
 
 const (
@@ -126,13 +125,11 @@ func (l *Log) ShareValues(parent *Log) error {
 }
 
 func encodeLine(record any) ([]byte, error) {
-	var line bytes.Buffer
-	encoder := json.NewEncoder(&line)
-	encoder.SetEscapeHTML(false) // a call's arguments must read back as the model wrote them
-	if err := encoder.Encode(record); err != nil {
+	line, err := plain.JSONLine(record) // a call's arguments must read back as the model wrote them
+	if err != nil {
 		return nil, fmt.Errorf("encode a log entry: %w", err)
 	}
-	return line.Bytes(), nil
+	return line, nil
 }
 
 func (l *Log) write(record any) error {

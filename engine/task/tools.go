@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"chi/engine/config"
+	"chi/engine/plain"
 	"chi/engine/tool"
 )
 
@@ -83,11 +84,8 @@ func single(task Task) tool.Result {
 }
 
 func encode(value any) string {
-	var text strings.Builder
-	encoder := json.NewEncoder(&text)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // text and numbers always encode
-	return strings.TrimSuffix(text.String(), "\n")
+	line, _ := plain.JSONLine(value) // text and numbers always encode
+	return strings.TrimSuffix(string(line), "\n")
 }
 
 // fit encodes what build makes, with as much of limit as lets the result stay

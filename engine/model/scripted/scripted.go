@@ -13,6 +13,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/plain"
 )
 
 // placeholder stands for the last tool result.
@@ -144,9 +145,6 @@ func fill(value any, result string) any {
 
 // encode leaves < > and & as a model would write them.
 func encode(value any) (json.RawMessage, error) {
-	var out bytes.Buffer
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return bytes.TrimSpace(out.Bytes()), err
+	line, err := plain.JSONLine(value)
+	return bytes.TrimSpace(line), err
 }

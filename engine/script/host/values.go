@@ -3,7 +3,7 @@ package host
 import (
 	"github.com/dop251/goja"
 
-	"chi/engine/script/wire"
+	"chi/engine/plain"
 )
 
 // The functions here, like every native, throw by panicking.
@@ -72,7 +72,7 @@ func (l *loop) stringify(value goja.Value, otherwise string) string {
 }
 
 func (l *loop) encode(value any) []byte {
-	body, err := wire.Encode(value)
+	body, err := plain.JSONLine(value)
 	l.throwIf(err)
 	return body
 }

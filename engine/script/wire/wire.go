@@ -4,9 +4,7 @@ package wire
 
 import (
 	"bufio"
-	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -92,16 +90,6 @@ type Failure struct {
 	Site string `json:"site,omitempty"`
 	// Code is a system error's name, such as ENOENT.
 	Code string `json:"code,omitempty"`
-}
-
-// Encode is json.Marshal without the escapes for HTML, which would make markup
-// up to six times as long, and so too long for a message.
-func Encode(value any) ([]byte, error) {
-	var body bytes.Buffer
-	encoder := json.NewEncoder(&body)
-	encoder.SetEscapeHTML(false)
-	err := encoder.Encode(value)
-	return body.Bytes(), err
 }
 
 // ErrTooLarge is wrapped by the error for a body past the limit.
