@@ -19,7 +19,7 @@ import (
 
 // A binding is ctx for one VM.
 type binding struct {
-	session *engine.Session
+	session engine.Services
 	bundle  *bundle.Bundle
 	grant   fencedGrant
 	world   World
@@ -39,12 +39,12 @@ func silent(run func(*script.Request) error) script.Method {
 }
 
 // Bind returns ctx for one VM of a bundle, in the real world.
-func Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+func Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API {
 	return World{}.Bind(session, b, g)
 }
 
 // Bind returns ctx for one VM of a bundle.
-func (w World) Bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API {
 	base := &binding{session, b, fencedGrant{g, w.Reach}, w}
 	processes, network := &processes{binding: base}, newNetwork(base)
 
@@ -101,22 +101,22 @@ func typeError(format string, args ...any) error {
 }
 
 func (b *binding) state() script.State {
-	project, model, usage := b.session.Project(), b.session.Model(), b.session.Spent()
+	project, model, usage := b.session.Project, b.session.Model.Current(), b.session.Model.Spent()
 	cost := usage.Cost
 	if usage.Prompt+usage.Completion == 0 && cost == nil {
 		cost = new(0.0)
 	}
 	state := script.State{
 		Properties: map[string]any{
-			"sessionId": b.session.ID(), "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
-			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Settings(b.bundle.Name),
-			"scratch": b.session.Lineage().Scratch, "delegate": b.session.Lineage().Kind == store.Delegate,
+			"sessionId": b.session.ID, "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
+			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Bundles.Settings(b.bundle.Name),
+			"scratch": b.session.Lineage.Scratch, "delegate": b.session.Lineage.Kind == store.Delegate,
 		},
 		Env: map[string]*string{},
 	}
 	for _, name := range b.grant.EnvNames() {
 		state.Env[name] = nil
-		if value, set := b.session.Env().Lookup(name); set {
+		if value, set := b.session.Env.Lookup(name); set {
 			state.Env[name] = &value
 		}
 	}

@@ -34,8 +34,8 @@ func (b *binding) attach(_ context.Context, request *script.Request) (any, error
 		}
 	}
 	spec.Name, spec.Why, spec.Hint = cmp.Or(given.Name, spec.Name), cmp.Or(given.Why, spec.Why), given.Hint
-	spec.Bundle, spec.Dir = b.bundle.Name, b.session.Project().Cwd
-	if attached, err := b.session.Attached().Attach(spec); !attached {
+	spec.Bundle, spec.Dir = b.bundle.Name, b.session.Project.Cwd
+	if attached, err := b.session.Attached.Attach(spec); !attached {
 		return null(), err
 	}
 	return spec.Name, nil
@@ -48,7 +48,7 @@ func (b *binding) permittedSource(given attachment) (source.Spec, error) {
 	case given.Cmd != "":
 		return source.Spec{Cmd: given.Cmd}, b.grant.Need(grant.Shell)
 	}
-	spec, err := source.MatchURL(b.session.Bundles(), given.URL)
+	spec, err := source.MatchURL(b.session.Bundles.List(), given.URL)
 	if err == nil && spec.Provider != b.bundle.Name {
 		err = b.grant.Need(grant.Context)
 	}
@@ -57,7 +57,7 @@ func (b *binding) permittedSource(given attachment) (source.Spec, error) {
 
 func (b *binding) listSources(context.Context, *script.Request) (any, error) {
 	listed := []map[string]any{}
-	for _, attached := range b.session.Attached().List() {
+	for _, attached := range b.session.Attached.List() {
 		fetchedAt := ""
 		if !attached.FetchedAt.IsZero() {
 			fetchedAt = attached.FetchedAt.UTC().Format(time.RFC3339Nano)
@@ -75,5 +75,5 @@ func (b *binding) declined(_ context.Context, request *script.Request) (any, err
 	if err := request.Decode("name", &name); err != nil {
 		return nil, err
 	}
-	return b.session.Attached().Declined(name), nil
+	return b.session.Attached.Declined(name), nil
 }

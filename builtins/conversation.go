@@ -43,7 +43,7 @@ func (b *binding) steer(request *script.Request) error {
 	if err := request.Decode("text", &text); err != nil {
 		return err
 	}
-	return b.session.Steer(b.bundle.Name, text)
+	return b.session.Turn.Steer(b.bundle.Name, text)
 }
 
 func (b *binding) stopTurn(request *script.Request) error {
@@ -51,12 +51,12 @@ func (b *binding) stopTurn(request *script.Request) error {
 	if err := request.Decode("reason?", &reason); err != nil {
 		return err
 	}
-	b.session.StopTurn(b.bundle.Name, string(reason))
+	b.session.Turn.Stop(b.bundle.Name, string(reason))
 	return nil
 }
 
 func (b *binding) messages(context.Context, *script.Request) (any, error) {
-	return DescribeMessages(b.session.Messages()), nil
+	return DescribeMessages(b.session.Conversation.Messages()), nil
 }
 
 // DescribeMessages returns a value whose JSON is the messages as scripts see them.
@@ -94,7 +94,7 @@ func (b *binding) askModel(ctx context.Context, request *script.Request) (any, e
 	if len(messages) == 0 || given.MaxTokens < 0 {
 		return nil, typeError("want a prompt or messages, and a positive maxTokens if any")
 	}
-	return b.session.Consult(ctx, b.bundle.Name, model.Request{System: given.System, Messages: messages, MaxTokens: given.MaxTokens})
+	return b.session.Model.Consult(ctx, b.bundle.Name, model.Request{System: given.System, Messages: messages, MaxTokens: given.MaxTokens})
 }
 
 // asText turns tool calls and results into words. A request without tools may

@@ -32,7 +32,7 @@ func TestProperties(t *testing.T) {
 		Adjust:  func(options *engine.Options) { options.Settings = map[string]config.Settings{"js": {"c": "flag"}} },
 	})
 	expect(t, s, `/js return [ctx.sessionId, ctx.cwd, ctx.repoRoot, ctx.model, ctx.modelKey, ctx.cost]`,
-		jsonOf(t, []any{s.ID(), s.Project().Cwd, nil, "test:Org/Qwen3.5", s.Model().Key, 0}))
+		jsonOf(t, []any{s.ID(), s.Services.Project.Cwd, nil, "test:Org/Qwen3.5", s.Services.Model.Current().Key, 0}))
 	expect(t, s, `/js ctx.settings.mine ??= 1; return ctx.ask({question: "anybody?"})`, "null")
 	s.Turn("hi", modeltest.Say("hello").Cost(0.25))
 	expect(t, s, `/js return [chi.ctx.cost, ctx.settings]`, `[0.25,{"a":[1,{"b":true}],"c":"flag","mine":1}]`)

@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	. "chi/builtins/sessiontest"
-	"chi/engine/bundle"
 	"chi/engine/event"
+	"chi/engine/hook"
 )
 
 // declarations are the interfaces of the module "chi" and the global classes: their bodies by name.
@@ -120,7 +120,7 @@ func TestDeclarationsMatchARealVM(t *testing.T) {
 			"manifest.yml": `{name: b, version: 1.0.0, plugin: plugin.js, permissions: {shell: true, net: ["{settings.near}"]}}`,
 			"plugin.js":    string(plugin),
 		}},
-		Config: patient + fmt.Sprintf("bundles: {b: {near: '%s', events: %s}}", webServer(t), jsonOf(t, bundle.EventNames())),
+		Config: patient + fmt.Sprintf("bundles: {b: {near: '%s', events: %s}}", webServer(t), jsonOf(t, hook.Names())),
 		Answer: func(event.Question) event.Answer { return event.Answer{Selected: []int{0}} },
 	})
 	s := home.Open()

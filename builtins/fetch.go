@@ -33,7 +33,7 @@ type network struct {
 
 func newNetwork(b *binding) *network {
 	return &network{b, &http.Transport{
-		Proxy:               b.session.Env().Proxy(),
+		Proxy:               b.session.Env.Proxy(),
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     connectTimeout,

@@ -44,7 +44,7 @@ func (b *binding) expand(word string) string {
 }
 
 func (b *binding) absolute(path string) string {
-	return fspath.Abs(b.expand(path), b.session.Project().Cwd, b.session.Dirs().Home)
+	return fspath.Abs(b.expand(path), b.session.Project.Cwd, b.session.Dirs.Home)
 }
 
 // permitted decodes a call's path and the rest of its arguments, and returns the path that judge allows.
@@ -68,7 +68,7 @@ func bare(err error) error {
 }
 
 // maxText is the longest text that fits a message, with room for JSON's escapes.
-func (b *binding) maxText() int { return b.session.Limits().MessageMB << 20 / 2 }
+func (b *binding) maxText() int { return b.session.Limits.MessageMB << 20 / 2 }
 
 func (b *binding) read(_ context.Context, request *script.Request) (any, error) {
 	path, err := b.permitted(request, b.grant.Read)

@@ -18,7 +18,7 @@ const (
 )
 
 func (b *binding) logMethods() methods {
-	log, budget, warned := b.session.Log("plugins").With("bundle", b.bundle.Name), rate.NewLimiter(logsPerSecond, logBurst), false
+	log, budget, warned := b.session.Log.With("bundle", b.bundle.Name), rate.NewLimiter(logsPerSecond, logBurst), false
 	at := func(level slog.Level) script.Method {
 		return silent(func(request *script.Request) error {
 			var name, fields shown

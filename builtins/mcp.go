@@ -32,7 +32,7 @@ func (b *binding) permittedServers(request *script.Request, pairs ...any) (MCPSe
 	if err := request.Decode(pairs...); err != nil {
 		return nil, err
 	}
-	return cmp.Or[MCPServers](b.world.MCP, b.session.MCP()), b.grant.Need(grant.MCP)
+	return cmp.Or[MCPServers](b.world.MCP, b.session.MCP), b.grant.Need(grant.MCP)
 }
 
 func (b *binding) mcpServers(ctx context.Context, request *script.Request) (any, error) {

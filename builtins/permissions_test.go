@@ -47,7 +47,7 @@ func TestEveryCallIsRefusedWithoutItsPermission(t *testing.T) {
 		Config: patient + fmt.Sprintf("bundles: {suite: {far: '%s'}}", forbiddenServer(t)),
 	})
 	s.RunSuite(t)
-	wantFolder(t, s.Project().Cwd, Files{"a.txt": "a"})
+	wantFolder(t, s.Services.Project.Cwd, Files{"a.txt": "a"})
 	if requests := s.Server.Requests(); len(requests) > 0 {
 		t.Errorf("the model was asked: %s", requests[0].Body)
 	}
@@ -149,7 +149,7 @@ func TestOnlyResultsMayReplaceAResult(t *testing.T) {
 		t.Errorf("result = %q", got)
 	}
 	wantText(t, s.Notices(), "a-without: plugin.js:1: PermissionError", "permissions: results: true", "the host let it pass")
-	log, err := os.ReadFile(s.Dir() + "/log.jsonl")
+	log, err := os.ReadFile(s.Services.Dir + "/log.jsonl")
 	if must(t, err); strings.Contains(string(log), "secret") {
 		t.Errorf("the result was stored before it was replaced:\n%s", log)
 	}

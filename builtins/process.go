@@ -68,7 +68,7 @@ func (b *binding) prepare(argv []string, options startOptions) (proc.Spec, error
 	if err := b.bundle.VerifyScripts(); err != nil {
 		return proc.Spec{}, err
 	}
-	env, err := proc.WithVariables(b.session.EnvFor(b.grant.Grant), options.Env)
+	env, err := proc.WithVariables(b.session.Processes.EnvFor(b.grant.Grant), options.Env)
 	return proc.Spec{Argv: argv, Dir: dir, Env: env}, err
 }
 

@@ -20,7 +20,7 @@ func TestProcesses(t *testing.T) {
 func TestProcessesEndWithTheirOwner(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Bundles: []Files{evaluator("js", "permissions: {shell: true}")}, Config: patient})
-	pipe := s.Project().Cwd + "/pipe"
+	pipe := s.Services.Project.Cwd + "/pipe"
 	must(t, syscall.Mkfifo(pipe, 0o600))
 	holdPipe := func(ctx context.Context, call string) (awaitEnd func()) {
 		done := make(chan event.Status, 1)

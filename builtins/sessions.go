@@ -41,9 +41,9 @@ func (b *binding) reachable(request *script.Request, rest ...any) (string, error
 	if prefix == "" {
 		return "", typeError("id is empty")
 	}
-	sessions := b.session.Dirs().Sessions()
+	sessions := b.session.Dirs.Sessions()
 	id, err := store.Find(sessions, prefix)
-	if err == nil && (id == b.session.ID() || b.owns(store.Summarise(sessions, id))) {
+	if err == nil && (id == b.session.ID || b.owns(store.Summarise(sessions, id))) {
 		return id, nil
 	}
 	// Without it, a bundle does not even learn which other sessions exist.
@@ -64,30 +64,41 @@ func (b *binding) fork(ctx context.Context, request *script.Request) (any, error
 	if err := b.grant.Need(grant.Sessions); err != nil {
 		return nil, err
 	}
-	messages := b.session.Messages()
+	messages := b.session.Conversation.Messages()
 	if given.Messages != nil {
 		var err error
-		if messages, err = fromScript(given.Messages); err != nil {
+		if messages, err = fromScript(given.Messages, messages); err != nil {
 			return nil, err
 		}
 	}
-	id, err := b.session.Fork(b.bundle.Name, given.Title, messages)
+	id, err := b.session.Relatives.Fork(b.bundle.Name, given.Title, messages)
 	if err != nil || given.Prompt == "" {
 		return id, err
 	}
-	if err := b.session.SendTo(ctx, id, b.bundle.Name, given.Prompt); err != nil {
+	if err := b.session.Relatives.SendTo(ctx, id, b.bundle.Name, given.Prompt); err != nil {
 		return nil, fmt.Errorf("the fork %s was made, but did not take its prompt: %w", id, err)
 	}
 	return id, nil
 }
 
 // fromScript refuses what no server would take. Results without calls, and calls without results, the store mends.
-func fromScript(given []message) ([]model.Message, error) {
+// Scripts see no IDs, so an unchanged copy of one of the session's user messages is given its original's.
+func fromScript(given []message, originals []model.Message) ([]model.Message, error) {
+	byText := map[string]model.Message{}
+	for _, original := range originals {
+		if original.Role == model.User {
+			byText[original.Text] = original
+		}
+	}
+	kinds := map[model.Role]model.Kind{model.User: model.Prompt, model.Assistant: model.Answer, model.Tool: model.Result}
 	var messages []model.Message
 	ids := map[string]bool{}
 	for i, m := range given {
-		converted := model.Message{Role: m.Role, Text: m.Content, CallID: m.ToolCallID, IsError: m.IsError}
-		if m.Role != model.User && m.Role != model.Assistant && m.Role != model.Tool {
+		converted := model.Message{Role: m.Role, Kind: kinds[m.Role], Text: m.Content, CallID: m.ToolCallID, IsError: m.IsError}
+		if original, copied := byText[m.Content]; copied && m.Role == model.User {
+			converted.ID, converted.Kind = original.ID, original.Kind
+		}
+		if converted.Kind == "" {
 			return nil, typeError(`messages[%d]: want the role "user", "assistant" or "tool", got %q`, i, plain.Clip(string(m.Role), 40))
 		}
 		for _, call := range m.ToolCalls {
@@ -110,7 +121,7 @@ func (b *binding) send(ctx context.Context, request *script.Request) (any, error
 	if err != nil {
 		return nil, err
 	}
-	return nil, b.session.SendTo(ctx, id, b.bundle.Name, text)
+	return nil, b.session.Relatives.SendTo(ctx, id, b.bundle.Name, text)
 }
 
 func (b *binding) readSession(_ context.Context, request *script.Request) (any, error) {
@@ -118,7 +129,7 @@ func (b *binding) readSession(_ context.Context, request *script.Request) (any, 
 	if err != nil {
 		return nil, err
 	}
-	history, err := store.Read(b.session.Dirs().Sessions(), id)
+	history, err := store.Read(b.session.Dirs.Sessions(), id)
 	if err != nil {
 		return nil, err
 	}
@@ -130,7 +141,7 @@ func (b *binding) children(context.Context, *script.Request) (any, error) {
 		return nil, err
 	}
 	listed := []map[string]any{}
-	for _, child := range b.session.Children() {
+	for _, child := range b.session.Conversation.Children() {
 		if b.owns(child) || b.grant.Need(grant.AllSessions) == nil {
 			listed = append(listed, map[string]any{"id": child.ID, "title": child.Title, "kind": child.Kind, "live": child.Live})
 		}

@@ -7,6 +7,7 @@ import (
 
 	. "chi/builtins/sessiontest"
 	"chi/engine"
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/model/modeltest"
 	"chi/engine/store"
@@ -17,7 +18,7 @@ func TestEachSessionsGrantReachesWhatItSays(t *testing.T) {
 	home := NewHome(t, Setup{Config: patient, Bundles: []Files{
 		evaluator("none", ""), evaluator("own", "permissions: {sessions: true}"), evaluator("all", "permissions: {sessions: all}"),
 	}})
-	other, err := engine.Create(home.Registry.Dirs, home.Registry.Project, store.Lineage{}, home.Registry.Now())
+	other, err := conversation.Create(home.Registry.Dirs, home.Registry.Project, store.Lineage{}, home.Registry.Now())
 	must(t, err)
 	must(t, other.Log.Close())
 	s := home.Open()
@@ -73,7 +74,7 @@ func TestABundleKnowsWhatKindOfSessionItIsIn(t *testing.T) {
 			t.Errorf("got %q, want %q", s.Notices(), want)
 		}
 		s.Close()
-		if left, _ := store.List(s.Dirs().Sessions()); (len(left) == 0) != scratch {
+		if left, _ := store.List(s.Services.Dirs.Sessions()); (len(left) == 0) != scratch {
 			t.Errorf("scratch is %t, and these are left: %+v", scratch, left)
 		}
 	}
@@ -91,11 +92,11 @@ func TestASideQuestionDuringATurnIsKeptAsAForkThatResumes(t *testing.T) {
 	card := Await(s, func(card event.Card) bool { return card.Body == "Because it sleeps." })
 	wantText(t, s.Command(card.Actions[0].Command).Text, "Kept as session")
 	s.Cancel()
-	if status := <-ended; status != event.Interrupted || len(s.Messages()) != 3 {
-		t.Errorf("the turn ended %s, with %+v", status, s.Messages())
+	if status := <-ended; status != event.Interrupted || len(s.Services.Conversation.Messages()) != 3 {
+		t.Errorf("the turn ended %s, with %+v", status, s.Services.Conversation.Messages())
 	}
 
-	s.Resume(s.Children()[0].ID).Turn("go on")
+	s.Resume(s.Services.Conversation.Children()[0].ID).Turn("go on")
 	var said []string
 	for _, message := range lastRequest(s).Messages[1:] {
 		said = append(said, message.Content)
@@ -118,7 +119,7 @@ func TestASideQuestionThatIsKeptAfterACompactionHoldsNothingLater(t *testing.T) 
 	s.Turn("later", modeltest.Say("Later."))
 	wantText(t, s.Command("/btw-keep").Text, "Kept as session")
 
-	kept := fmt.Sprint(s.Resume(s.Children()[0].ID).Messages())
+	kept := fmt.Sprint(s.Resume(s.Services.Conversation.Children()[0].ID).Services.Conversation.Messages())
 	if wantText(t, kept, "The summary.", "An aside."); strings.Contains(kept, "Later.") {
 		t.Errorf("the fork holds %s", kept)
 	}

@@ -7,10 +7,10 @@ import (
 	"errors"
 	"strings"
 
-	"chi/engine"
 	"chi/engine/config"
 	"chi/engine/grant"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/proc"
 	"chi/engine/script"
 	"chi/engine/task"
@@ -93,7 +93,7 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 		if err := b.grant.Need(grant.Shell); err != nil {
 			return nil, err
 		}
-		argv = proc.ShellArgv(given.Command, b.session.ChildEnv())
+		argv = proc.ShellArgv(given.Command, b.session.Processes.Env())
 	}
 	judged, err := b.prepare(argv, given.startOptions)
 	if err != nil {
@@ -111,8 +111,8 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 			return nil, err
 		}
 	}
-	started, err := b.session.Tasks().Start(ctx, spec)
-	return engine.DescribeTask(started), err
+	started, err := b.session.Tasks.Start(ctx, spec)
+	return hook.TaskOf(started), err
 }
 
 // taskIDs is one id, or a list of them.
@@ -139,25 +139,25 @@ func (b *binding) waitForTasks(ctx context.Context, request *script.Request) (an
 	}
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
 	defer cancel()
-	tasks, err := b.session.Tasks().Wait(bounded, b.bundle.Name, given.ids)
+	tasks, err := b.session.Tasks.Wait(bounded, b.bundle.Name, given.ids)
 	if err = cmp.Or(err, ctx.Err()); err != nil {
 		return nil, err
 	} else if given.single {
-		return engine.DescribeTask(tasks[0]), nil
+		return hook.TaskOf(tasks[0]), nil
 	}
 	return describeTasks(tasks), nil
 }
 
-func describeTasks(tasks []task.Task) []map[string]any {
-	described := []map[string]any{}
+func describeTasks(tasks []task.Task) []hook.Task {
+	described := []hook.Task{}
 	for _, t := range tasks {
-		described = append(described, engine.DescribeTask(t))
+		described = append(described, hook.TaskOf(t))
 	}
 	return described
 }
 
 func (b *binding) listTasks(context.Context, *script.Request) (any, error) {
-	return describeTasks(b.session.Tasks().List(b.bundle.Name)), nil
+	return describeTasks(b.session.Tasks.List(b.bundle.Name)), nil
 }
 
 func (b *binding) taskLogs(_ context.Context, request *script.Request) (any, error) {
@@ -172,7 +172,7 @@ func (b *binding) taskLogs(_ context.Context, request *script.Request) (any, err
 	if options.MaxBytes < 0 {
 		return nil, typeError("options: maxBytes is positive")
 	}
-	_, excerpt, err := b.session.Tasks().Logs(b.bundle.Name, id, task.Part{MaxBytes: options.MaxBytes, Head: !options.Tail})
+	_, excerpt, err := b.session.Tasks.Logs(b.bundle.Name, id, task.Part{MaxBytes: options.MaxBytes, Head: !options.Tail})
 	return map[string]any{"text": excerpt.Text, "truncated": excerpt.Truncated}, err
 }
 
@@ -181,6 +181,6 @@ func (b *binding) killTask(ctx context.Context, request *script.Request) (any, e
 	if err := request.Decode("id", &id); err != nil {
 		return nil, err
 	}
-	killed, err := b.session.Tasks().Kill(ctx, b.bundle.Name, id)
-	return engine.DescribeTask(killed), err
+	killed, err := b.session.Tasks.Kill(ctx, b.bundle.Name, id)
+	return hook.TaskOf(killed), err
 }

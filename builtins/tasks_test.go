@@ -38,7 +38,7 @@ func TestABundleReachesOnlyItsOwnTasks(t *testing.T) {
 	}
 	s.Call("async_run", `{"name": "of-model", "command": "sleep 600"}`)
 	expect(t, s, "/a return (await ctx.tasks.list()).map((task) => task.name)", `["of-a"]`)
-	for _, other := range s.Tasks().List("")[1:] {
+	for _, other := range s.Services.Tasks.List("")[1:] {
 		for _, method := range []string{"wait", "logs", "kill"} {
 			refusal := s.Command("/a await ctx.tasks." + method + `("` + other.ID + `")`).Error
 			if wantText(t, refusal, "there is no task"); strings.Contains(refusal, other.Name) {
@@ -57,7 +57,7 @@ func TestABundleReachesOnlyItsOwnTasks(t *testing.T) {
 func TestATaskOutlivesItsVMAndAReload(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Bundles: []Files{evaluator("js", "permissions: {shell: true}")}, Config: patient})
-	gate := s.Project().Cwd + "/gate"
+	gate := s.Services.Project.Cwd + "/gate"
 	must(t, syscall.Mkfifo(gate, 0o600))
 	expect(t, s, `/js return (await ctx.tasks.start({name: "a", command: "read <gate; exit 7"})).status`, `"running"`)
 	wantText(t, s.Command("/js-crash").Error, "stack overflow")
@@ -84,7 +84,7 @@ func TestATaskRunsOnlyVerifiedScripts(t *testing.T) {
 	for _, line := range []string{start, "/async-rerun job"} {
 		wantText(t, s.Command(line).Error, "job.sh")
 	}
-	if tasks := s.Tasks().List(""); len(tasks) != 1 {
+	if tasks := s.Services.Tasks.List(""); len(tasks) != 1 {
 		t.Errorf("the tasks are %+v", tasks)
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strings"
 
-	"chi/engine"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -59,7 +58,7 @@ func (b *binding) notify(request *script.Request) error {
 	if err != nil {
 		return err
 	}
-	b.session.Show(b.bundle.Name, engine.Notice(b.bundle.Name, level, string(text)))
+	b.session.User.Show(b.bundle.Name, event.NewNotice(b.bundle.Name, level, string(text)))
 	return nil
 }
 
@@ -68,7 +67,7 @@ func (b *binding) activity(request *script.Request) error {
 	if err := request.Decode("id", &id, "text?", &text); err != nil {
 		return err
 	}
-	b.session.Show(b.bundle.Name, event.Activity{Bundle: b.bundle.Name, ID: id.line(), Text: text.line()})
+	b.session.User.Show(b.bundle.Name, event.Activity{Bundle: b.bundle.Name, ID: id.line(), Text: text.line()})
 	return nil
 }
 
@@ -95,12 +94,12 @@ func (b *binding) card(request *script.Request) error {
 	for _, action := range given.Actions {
 		command := "/" + strings.TrimPrefix(plain.Line(string(action.Command), maxBody), "/")
 		name, _, _ := strings.Cut(command[1:], " ")
-		if !b.session.MayOffer(b.bundle.Name, name) {
+		if !b.session.User.MayOffer(b.bundle.Name, name) {
 			return hint.With(fmt.Errorf("the action %q is not a command of this bundle", plain.Clip(string(action.Command), 80)), "register it with chi.command first")
 		}
 		card.Actions = append(card.Actions, event.Action{Label: cmp.Or(action.Label.line(), command), Command: command})
 	}
-	b.session.Show(b.bundle.Name, card)
+	b.session.User.Show(b.bundle.Name, card)
 	return nil
 }
 
@@ -128,7 +127,7 @@ func (b *binding) ask(ctx context.Context, request *script.Request) (any, error)
 	}
 
 	defer request.AwaitUser()()
-	end := b.session.Ask(ctx, question)
+	end := b.session.User.Ask(ctx, question)
 	if end.Outcome != event.Answered {
 		return null(), nil
 	}

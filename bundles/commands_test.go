@@ -13,7 +13,7 @@ func TestAShippedCommandSaysWhatToInstall(t *testing.T) {
 	bare := NewHome(t, Setup{})
 	without, with := bare.Open(), Start(t, Setup{Shipped: bare.Registry.ShippedNames()})
 	checked := 0
-	for _, command := range with.Commands() {
+	for _, command := range with.Probe().Bundles.Plugins().Commands() {
 		if command.Bundle == "" {
 			continue
 		}

@@ -51,13 +51,13 @@ func TestGitHubPRFollowsTheBranchsPullRequest(t *testing.T) {
 	if read := s.Call("context_read", `{"name":"pr-7"}`); !strings.Contains(read.Result, "Title: OBEY\n") {
 		t.Errorf("context_read gave %s", read.Result)
 	}
-	calls := bundletest.Read(s.Project().Cwd, "calls")
+	calls := bundletest.Read(s.Services.Project.Cwd, "calls")
 	if !strings.HasPrefix(calls, "stand-in pr view --json state,url\nstand-in pr view --json title,") || !strings.HasSuffix(calls, " -- https://github.com/o/r/pull/7\n") {
 		t.Errorf("gh was called as %s", calls)
 	}
 
-	Files{"pr.json": pullRequest + `"MERGED"}`}.Write(t, s.Project().Cwd)
-	_, err := s.Fetcher().Refresh(t.Context(), s.Attached().List()[0])
+	Files{"pr.json": pullRequest + `"MERGED"}`}.Write(t, s.Services.Project.Cwd)
+	_, err := s.Probe().Fetcher.Refresh(t.Context(), s.Services.Attached.List()[0])
 	bundletest.Must(t, err)
 	s.Drain(t.Context())
 	if woken := Last[event.TurnStart](s); woken.Origin != event.FromContext || !strings.Contains(woken.Prompt, "pr-7 changed: merged") || s.Notices() != "" {
@@ -70,8 +70,8 @@ func TestGitHubPRLeavesScratchAndDelegateSessionsAlone(t *testing.T) {
 	for _, lineage := range []store.Lineage{{Scratch: true}, {Kind: store.Delegate, Depth: 1}} {
 		s := githubHome(t, lineage).Open()
 		s.Turn("go")
-		if calls := bundletest.Read(s.Project().Cwd, "calls"); calls != "" || len(s.Attached().List()) > 0 {
-			t.Errorf("with %+v, gh was called as %q, and %v is attached", lineage, calls, s.Attached().List())
+		if calls := bundletest.Read(s.Services.Project.Cwd, "calls"); calls != "" || len(s.Services.Attached.List()) > 0 {
+			t.Errorf("with %+v, gh was called as %q, and %v is attached", lineage, calls, s.Services.Attached.List())
 		}
 	}
 }

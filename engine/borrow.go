@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"chi/engine/model"
+	"chi/engine/source"
 )
 
 // Borrow lends use a session that is never started, for its sandbox and its ctx.
@@ -19,7 +20,7 @@ func Borrow(ctx context.Context, options Options, use func(*Session) error) erro
 		return err
 	}
 	err = use(s)
-	s.plugins.Close() // before Close would tell them of the session's end
+	s.bundles.Plugins().Close() // before Close would tell them of the session's end
 	return errors.Join(err, s.Close(ctx))
 }
 
@@ -28,16 +29,27 @@ func Borrow(ctx context.Context, options Options, use func(*Session) error) erro
 // It fires no event and needs no model. The faults are *plugin.Errors.
 func LoadOnly(ctx context.Context, options Options) (faults []error, err error) {
 	err = Borrow(ctx, options, func(s *Session) error {
-		faults = s.plugins.Load(ctx, options.Bundles)
+		faults = s.bundles.Plugins().Load(ctx, options.Bundles)
 		for _, entry := range options.Bundles {
-			if s.plugins.Fault(entry.Name) != nil {
+			if s.bundles.Plugins().Fault(entry.Name) != nil {
 				continue
 			}
-			if err := s.plugins.CompileProviders(ctx, entry.Bundle); err != nil {
+			if err := s.bundles.Plugins().CompileProviders(ctx, entry.Bundle); err != nil {
 				faults = append(faults, err)
 			}
 		}
 		return ctx.Err()
 	})
 	return faults, err
+}
+
+// Refresh fetches a source from outside any session. A provider needs a sandbox and
+// a ctx, so it borrows one, whose attached context is that of sessionID, if given.
+func Refresh(ctx context.Context, options Options, sessionID string, listed source.Source) (refreshed source.Source, err error) {
+	options.actsFor = sessionID
+	err = Borrow(ctx, options, func(s *Session) (err error) {
+		refreshed, err = s.fetcher().Refresh(ctx, listed)
+		return err
+	})
+	return refreshed, err
 }

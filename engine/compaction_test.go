@@ -87,7 +87,7 @@ func TestALongTurnStaysInItsWindow(t *testing.T) {
 			}
 			m.want(t, 2, 10, 0)
 
-			history, err := store.Read(s.Dirs().Sessions(), s.ID())
+			history, err := store.Read(s.Services.Dirs.Sessions(), s.ID())
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -168,8 +168,8 @@ func TestTheCompactCommand(t *testing.T) {
 	s.Turn("a long story", modeltest.Call("async_run", `{"command":"sleep 600","name":"the-server"}`))
 
 	s.Script(modeltest.Error(http.StatusBadRequest, "not today"))
-	if end := s.Command("/compact"); !strings.Contains(end.Error, "not today") || end.Text != "" || len(s.Messages()) != 4 {
-		t.Errorf("a failure gave %+v, and left %d messages", end, len(s.Messages()))
+	if end := s.Command("/compact"); !strings.Contains(end.Error, "not today") || end.Text != "" || len(s.Services.Conversation.Messages()) != 4 {
+		t.Errorf("a failure gave %+v, and left %d messages", end, len(s.Services.Conversation.Messages()))
 	}
 	s.Script(modeltest.Say("the gist"))
 	s.Command("/compact the port number")

@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/store"
@@ -15,63 +15,64 @@ import (
 
 const delegateName = "delegate"
 
-func (s *Session) delegateTool() tool.Tool {
+// A delegator runs child sessions in this process. Their cost is their parent's
+// too, and their questions go to its user.
+type delegator struct {
+	options Options
+	shared  *shared
+	parent  *runner
+}
+
+func (d delegator) tool() tool.Tool {
 	return tool.Tool{
 		Name:        delegateName,
 		Description: "Hand a self-contained task to a fresh agent with the same tools, and get its final answer. It sees nothing of this conversation.",
 		Schema:      tool.NewSchema(`{"type":"object","required":["task"],"additionalProperties":false,"properties":{"task":{"type":"string","minLength":1}}}`),
-		Run:         tool.Text(s.delegate),
+		Run:         tool.Text(d.run),
 	}
 }
 
-func (s *Session) mayDelegate() bool {
-	limits := s.options.Config.Delegate
-	return limits.MaxChildren > 0 && s.lineage.Depth < limits.MaxDepth
-}
-
-// delegate runs a child session in this process. Its cost is this session's
-// too, and its questions go to this session's user.
-func (s *Session) delegate(ctx context.Context, args json.RawMessage) (string, error) {
+func (d delegator) run(ctx context.Context, args json.RawMessage) (string, error) {
 	var given struct{ Task string }
 	if err := json.Unmarshal(args, &given); err != nil {
 		return "", err
 	}
-	limit := s.options.Config.Delegate.MaxChildren
-	if t := s.inbox.turn.Load(); t != nil && int(t.children.Add(1)) > limit {
+	limit := d.options.Config.Delegate.MaxChildren
+	if t := d.parent.running.Load(); t != nil && int(t.delegates.Add(1)) > limit {
 		return "", hint.With(fmt.Errorf("this turn has already delegated %d tasks, which is the limit", limit), "do the rest yourself")
 	}
-	child, err := Open(s.childOptions())
+	stored, err := d.parent.conversation.Delegate(d.options.Dirs, d.options.Project)
 	if err != nil {
 		return "", err
 	}
-	defer s.emit(event.Activity{ID: delegateName})
-	err = cmp.Or(s.record(store.Entry{Child: child.ID()}), child.journal.ShareValues(s.journal))
-	var result event.Result
-	if err == nil {
-		child.Start(ctx)
-		result = child.handle(ctx, store.Input{Text: given.Task, Origin: event.FromParent, Literal: true})
-		child.Drain(ctx)
+	child, err := Open(d.childOptions(stored))
+	if err != nil {
+		return "", err
 	}
-	if err = errors.Join(err, child.Close(ctx)); err != nil {
+	defer d.parent.stream.Emit(event.Activity{ID: delegateName})
+	child.Start(ctx)
+	result := child.Run(ctx, store.Input{Text: given.Task, Origin: event.FromParent, Literal: true})
+	child.Drain(ctx)
+	if err := child.Close(ctx); err != nil {
 		return "", err
 	}
 	if result.Status != event.OK {
-		return result.Answer, fmt.Errorf("the delegate, session %s, did not finish: %s", child.ID(), result.Error)
+		return result.Answer, fmt.Errorf("the delegate, session %s, did not finish: %w", child.ID(), result.Fault)
 	}
 	return cmp.Or(result.Answer, "The delegate finished without an answer."), nil
 }
 
-func (s *Session) childOptions() Options {
-	options, current := s.options, s.setup.Load()
-	options.parent, options.OneShot, options.Bundles = s, true, s.Bundles()
-	options.Model, options.Thinking, options.Toolkit = current.model, current.thinking, current.toolkit
-	options.Lineage = store.Lineage{Kind: store.Delegate, Parent: s.ID(), Depth: s.lineage.Depth + 1, Scratch: s.lineage.Scratch}
+func (d delegator) childOptions(stored *conversation.Stored) Options {
+	options, current := d.options, d.parent.choices.Current()
+	options.Stored, options.inherited = stored, d.shared.forDelegate(d.parent.conversation, stored.Log.ID)
+	options.OneShot, options.Bundles = true, d.parent.bundles.List()
+	options.Model, options.Thinking, options.Toolkit = current.Model, current.Thinking, current.Toolkit
 	options.Observe = func(e event.Event) {
 		switch e := e.(type) {
 		case event.Notice, event.Card:
-			s.emit(e)
+			d.parent.stream.Emit(e)
 		case event.ToolStart:
-			s.emit(event.Activity{ID: delegateName, Text: fmt.Sprintf("delegate: call %d, %s", e.Index, e.Name)})
+			d.parent.stream.Emit(event.Activity{ID: delegateName, Text: fmt.Sprintf("delegate: call %d, %s", e.Index, e.Name)})
 		}
 	}
 	return options

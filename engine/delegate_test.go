@@ -31,7 +31,7 @@ func TestADelegateStartsAfreshAndItsCostIsItsParents(t *testing.T) {
 		t.Error("a delegate at the greatest depth may delegate")
 	}
 	s = reopen(s)
-	if cost, children := *s.Usage().Cost, s.Children(); cost != 31 || len(children) != 1 || children[0].Kind != store.Delegate || children[0].Live {
+	if cost, children := *s.Services.Model.Spent().Cost, s.Services.Conversation.Children(); cost != 31 || len(children) != 1 || children[0].Kind != store.Delegate || children[0].Live {
 		t.Errorf("the cost is %v, and the children are %+v", cost, children)
 	}
 }
@@ -68,7 +68,7 @@ func TestADelegatesApprovalsGoToItsParentsUser(t *testing.T) {
 	})
 	note := modeltest.Call("execute", `{"command":"echo noted"}`)
 	s.Turn("go", delegating("note"), note, modeltest.Say("I did."), note)
-	if asked := All[event.Question](s); len(asked) != 1 || asked[0].Delegate != s.Children()[0].ID {
+	if asked := All[event.Question](s); len(asked) != 1 || asked[0].Delegate != s.Services.Conversation.Children()[0].ID {
 		t.Errorf("the questions were %+v", asked)
 	}
 	wantParts(t, s.Server.Requests()[2].Last().Content, "noted")
@@ -87,7 +87,7 @@ func TestCancellingATurnEndsItsDelegates(t *testing.T) {
 		t.Errorf("the turn ended with %+v", end.Result)
 	}
 	wantCall(t, Last[event.ToolEnd](s), tool.Interrupted)
-	sessions, _ := store.List(s.Dirs().Sessions())
+	sessions, _ := store.List(s.Services.Dirs.Sessions())
 	if live := slices.DeleteFunc(sessions, func(each store.Summary) bool { return !each.Live }); len(live) != 1 {
 		t.Errorf("still live: %+v", live)
 	}

@@ -11,15 +11,15 @@ import (
 func TestForkKeepsWhoWroteEachMessage(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{})
-	if err := s.Steer("helpful", "mind the tests"); err != nil {
+	if err := s.Services.Turn.Steer("helpful", "mind the tests"); err != nil {
 		t.Fatal(err)
 	}
 	s.Turn("fix it")
-	id, err := s.Fork("", "", s.Messages())
+	id, err := s.Services.Relatives.Fork("", "", s.Services.Conversation.Messages())
 	if err != nil {
 		t.Fatal(err)
 	}
-	history, err := store.Read(s.Dirs().Sessions(), id)
+	history, err := store.Read(s.Services.Dirs.Sessions(), id)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -6,58 +6,63 @@ import (
 	"strings"
 	"time"
 
+	"chi/engine/choice"
+	"chi/engine/compact"
 	"chi/engine/event"
+	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plugin"
 	"chi/engine/store"
+	"chi/engine/stream"
 )
 
 // progressEvery throttles generation_progress.
 const progressEvery = 100 * time.Millisecond
 
 // generate gets and logs the model's next message, and returns its tool calls.
-func (t *turn) generate(step int) ([]model.Call, error) {
-	if t.work.Err() == nil {
-		t.TakeUpEdits(t.ctx)
-		t.plugins.Fire(t.ctx, plugin.BeforeGeneration, map[string]int{"step": step})
+func (r *runner) generate(t *turn, step int) ([]model.Call, error) {
+	if t.Work.Err() == nil {
+		r.bundles.ReloadChanged(t.Handlers)
+		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeGeneration{Step: step})
 	}
-	if err := t.work.Err(); err != nil {
+	if err := t.Work.Err(); err != nil {
 		return nil, err
 	}
-	if err := t.deliverNews(); err != nil {
+	if err := r.deliverNews(t); err != nil {
 		return nil, err
 	}
-	reply, err := t.request()
+	reply, err := r.request(t)
 	if err != nil {
-		return nil, errors.Join(err, t.keepPartial(reply.Message.Text))
+		return nil, errors.Join(err, r.keepPartial(t, reply.Message.Text))
 	}
-	t.answer, t.spent = reply.Message.Text, t.spent.Plus(reply.Usage)
-	if err := t.record(store.Entry{Message: &reply.Message, Usage: &reply.Usage}); err != nil {
+	message, usage := &reply.Message, reply.Usage
+	message.Kind, t.answer, t.spent = model.Answer, message.Text, t.spent.Plus(usage)
+	if err := r.conversation.Record(store.Entry{Message: message, Usage: &usage}); err != nil {
 		return nil, err
 	}
-	t.emit(event.Message{Step: step, Text: reply.Message.Text, Calls: len(reply.Message.Calls), Usage: reply.Usage})
+	r.stream.Emit(event.Message{Step: step, Text: message.Text, Calls: len(message.Calls), Usage: usage, MessageID: message.ID})
 	if reply.Truncated {
-		t.warn("the model's message was cut off at its output limit")
+		r.stream.Warn(errors.New("the model's message was cut off at its output limit"))
 	}
-	t.plugins.Fire(t.ctx, plugin.AfterGeneration, map[string]any{
-		"step": step, "text": reply.Message.Text,
-		"usage": map[string]any{"prompt": reply.Usage.Prompt, "completion": reply.Usage.Completion, "cached": reply.Usage.Cached, "cost": reply.Usage.Cost},
+	r.bundles.Plugins().Fire(t.Handlers, hook.AfterGeneration{
+		Step: step, Text: message.Text,
+		Usage: hook.Usage{Prompt: usage.Prompt, Completion: usage.Completion, Cached: usage.Cached, Cost: usage.Cost},
 	})
-	return reply.Message.Calls, nil
+	return message.Calls, nil
 }
 
 // request asks the model. It compacts first if the conversation is near the
 // window, and compacts and asks once more if the server finds it past it.
-func (t *turn) request() (model.Reply, error) {
-	current := t.setup.Load()
-	t.compactIfNear(t.work, current)
+func (r *runner) request(t *turn) (model.Reply, error) {
+	r.compactor.IfNear(t.Work, t.request)
+	current := r.choices.Current()
 	for retried := false; ; retried = true {
-		relay := progressRelay{Session: t.Session}
-		reply, err := current.model.Generate(t.work, t.nextRequest(current), relay.pass)
+		relay := progressRelay{stream: r.stream, plugins: r.bundles.Plugins(), now: r.now}
+		reply, err := current.Model.Generate(t.Work, r.nextRequest(current), relay.pass)
 		if retried || !errors.Is(err, model.ErrOverflow) {
 			return reply, err
 		}
-		if failure := t.compact(t.work, current, compaction{overflowed: true}); errors.Is(failure, errNothingToCompact) {
+		if failure := r.compactor.AfterOverflow(t.Work, t.request); errors.Is(failure, compact.ErrNothing) {
 			return reply, err
 		} else if failure != nil {
 			return reply, fmt.Errorf("%w, and compacting it failed: %w", model.ErrOverflow, failure)
@@ -65,30 +70,42 @@ func (t *turn) request() (model.Reply, error) {
 	}
 }
 
-// nextRequest is built from the log alone, so that each request begins with the one before.
-func (s *Session) nextRequest(current *setup) model.Request {
-	request := model.Request{System: current.system, Thinking: current.thinking}
-	request.Messages, request.UsedIDs = s.conversation.current()
-	for _, offered := range s.tools() {
-		if current.allows(offered.Name) {
-			request.Tools = append(request.Tools, model.ToolSpec{Name: offered.Name, Description: offered.Description, Parameters: offered.Schema.JSON()})
-		}
-	}
+func (r *runner) nextRequest(current *choice.Choice) model.Request {
+	request := r.conversation.Request()
+	request.System, request.Thinking, request.Tools = current.System(), current.Thinking, r.calls.Catalog.Offered(current)
 	return request
 }
 
+// tokens is about how long the next request will be. It takes the larger
+// figure, since a server that cuts a prompt silently counts too few.
+func (r *runner) tokens() int {
+	return max(r.nextRequest(r.choices.Current()).EstimateTokens(), r.conversation.MeasuredTokens())
+}
+
+func (r *runner) emitState() {
+	current := r.choices.Current()
+	r.stream.Emit(event.State{
+		Model: current.Model.Name, Scripted: current.Model.Scripted, Thinking: current.Thinking, Toolkit: current.Toolkit,
+		Tokens: r.tokens(), Window: current.Model.Window, Usage: r.conversation.Usage(),
+	})
+}
+
 // keepPartial logs what the user saw of a message that was cut short.
-func (t *turn) keepPartial(text string) error {
+func (r *runner) keepPartial(t *turn, text string) error {
 	if text == "" {
 		return nil
 	}
 	t.answer = text
-	return t.record(store.Entry{Message: &model.Message{Role: model.Assistant, Text: text, Model: t.Model().Name}})
+	message := model.Message{Role: model.Assistant, Kind: model.Answer, Text: text, Model: r.choices.Current().Model.Name}
+	return r.conversation.Record(store.Entry{Message: &message})
 }
 
 // A progressRelay passes one request's progress to the front end and the bundles.
 type progressRelay struct {
-	*Session
+	stream  *stream.Stream
+	plugins *plugin.Set
+	now     func() time.Time
+
 	text, thinking strings.Builder
 	lastBroadcast  time.Time
 }
@@ -96,22 +113,22 @@ type progressRelay struct {
 func (r *progressRelay) pass(progress model.Progress) {
 	switch {
 	case progress.Warning != "":
-		r.warn(progress.Warning)
+		r.stream.Warn(errors.New(progress.Warning))
 		return
 	case progress.Retry != nil:
 		r.text.Reset()
 		r.thinking.Reset()
-		r.emit(event.Retry{Attempt: progress.Retry.Attempt, WaitMs: progress.Retry.Wait.Milliseconds(), Reason: progress.Retry.Reason})
+		r.stream.Emit(event.Retry{Attempt: progress.Retry.Attempt, WaitMs: progress.Retry.Wait.Milliseconds(), Reason: progress.Retry.Reason})
 		return
 	case progress.Thinking != "":
 		r.thinking.WriteString(progress.Thinking)
-		r.emit(event.Thinking{Text: progress.Thinking})
+		r.stream.Emit(event.Thinking{Text: progress.Thinking})
 	default:
 		r.text.WriteString(progress.Text)
-		r.emit(event.Text{Text: progress.Text})
+		r.stream.Emit(event.Text{Text: progress.Text})
 	}
-	if now := r.options.Now(); now.Sub(r.lastBroadcast) >= progressEvery {
+	if now := r.now(); now.Sub(r.lastBroadcast) >= progressEvery {
 		r.lastBroadcast = now
-		r.plugins.Broadcast(plugin.GenerationProgress, map[string]string{"text": r.text.String(), "thinking": r.thinking.String()})
+		r.plugins.Broadcast(hook.GenerationProgress{Text: r.text.String(), Thinking: r.thinking.String()})
 	}
 }

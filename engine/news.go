@@ -2,136 +2,90 @@ package engine
 
 import (
 	"context"
-	"errors"
-	"slices"
 
 	"chi/engine/event"
-	"chi/engine/hint"
 	"chi/engine/news"
-	"chi/engine/plain"
+	"chi/engine/prompt"
 	"chi/engine/store"
 )
 
-const (
-	// What one bundle may have waiting for the model.
-	maxSteers     = 32
-	maxSteerBytes = 16 << 10
-	// maxWakes is how many turns news may start with no word from the user. More waits as notes.
-	maxWakes = 10
-)
+// maxReminders is how often a one-shot run is told of its outstanding tasks, before they are killed.
+const maxReminders = 3
 
-// A feed is a source of news, with the origin of the turns that it starts.
-type feed struct {
-	news.Feed
-	origin event.Origin
+func newsPrompt(origin event.Origin, note news.Note) prompt.Prompt {
+	return prompt.Prompt{Input: store.Input{Text: note.Text, Origin: origin, Literal: true}, Marks: note.Marks}
 }
-
-func (f feed) prompt(note news.Note) prompt {
-	return prompt{Input: store.Input{Text: note.Text, Origin: f.origin, Literal: true}, marks: note.Marks}
-}
-
-func (s *Session) told(marks []string) {
-	for _, f := range s.feeds {
-		f.Told(marks)
-	}
-}
-
-// Steer leaves a bundle's line for the model to read before its next step, in this turn or a later one.
-func (s *Session) Steer(bundle, text string) error {
-	i := &s.inbox
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	waiting := 0
-	for _, other := range i.steers {
-		if other.Bundle == bundle {
-			waiting++
-		}
-	}
-	if waiting >= maxSteers {
-		return hint.With(errors.New("too many steers wait for the model"), "a bundle may leave %d between two steps", maxSteers)
-	}
-	i.steers = append(i.steers, store.Input{Text: plain.Clip(text, maxSteerBytes), Origin: event.FromPlugin, Bundle: bundle})
-	return nil
-}
-
-func isSteer(input store.Input) bool { return input.Steer && !isCommand(input) }
 
 // deliverNews appends all that has come up since the last step. It runs only
 // before a request, so nothing comes between a call and its result.
-func (t *turn) deliverNews() error {
-	t.firstRequest.Do(func() { t.sources.AwaitFirst(t.work) })
-	var prompts []prompt
+func (r *runner) deliverNews(t *turn) error {
+	if !r.awaitedSources {
+		r.awaitedSources = true
+		r.sources.AwaitFirst(t.Work)
+	}
+	var prompts []prompt.Prompt
 	if t.reminder != "" { // first, since a notification may overtake it
-		prompts = append(prompts, prompt{Input: store.Input{Text: t.reminder, Origin: event.FromTask, Literal: true}})
+		prompts = append(prompts, newsPrompt(event.FromTask, news.Note{Text: t.reminder}))
 		t.reminder = ""
 	}
-	for _, f := range t.feeds {
-		if note := f.Pending(); note.Text != "" {
-			prompts = append(prompts, f.prompt(note))
+	for _, feed := range r.feeds {
+		if note := feed.Pending(); note.Text != "" {
+			prompts = append(prompts, newsPrompt(feed.Origin, note))
 		}
 	}
-	t.inbox.mu.Lock()
-	for _, steer := range t.inbox.steers {
-		prompts = append(prompts, prompt{Input: steer})
+	for _, steer := range r.inbox.BundleSteers() {
+		prompts = append(prompts, prompt.Prompt{Input: steer})
 	}
-	t.inbox.steers = nil
-	t.inbox.mu.Unlock()
 	for _, p := range prompts {
-		if err := t.recordPrompt(p); err != nil {
+		if _, err := r.recordPrompt(p); err != nil {
 			return err
 		}
 	}
 
-	for input, found := t.inbox.take(isSteer); found; input, found = t.inbox.take(isSteer) {
-		if err := t.recordPrompt(prompt{Input: input}); err != nil {
+	for input, found := r.inbox.NextSteer(); found; input, found = r.inbox.NextSteer() {
+		id, err := r.recordPrompt(prompt.Prompt{Input: input})
+		if err != nil {
 			return err
 		}
-		t.inbox.heard(input)
-		t.emit(event.Steered{InputID: input.ID, Text: input.Text})
+		r.inbox.Heard(input)
+		r.stream.Emit(event.Steered{InputID: input.ID, Text: input.Text, MessageID: id})
 	}
 	return nil
 }
 
 // hasMoreToRead reports whether a turn that the model has finished must go on.
-func (t *turn) hasMoreToRead() bool {
-	t.inbox.mu.Lock()
-	steered := slices.ContainsFunc(t.inbox.queue, isSteer)
-	t.inbox.mu.Unlock()
-	return steered || t.options.OneShot && t.awaitsTasks()
+func (r *runner) hasMoreToRead(t *turn) bool {
+	return r.inbox.Steered() || r.oneShot && r.awaitsTasks(t)
+}
+
+// awaitsTasks reports whether a one-shot turn must go on for its tasks, since nothing can wake it later.
+func (r *runner) awaitsTasks(t *turn) bool {
+	// In this order, a task that ends meanwhile shows in one or the other.
+	reminder, note := r.tasks.Unsettled(), r.tasks.Pending()
+	switch {
+	case note.Wake && r.inbox.MayWake():
+		return true
+	case reminder == "" || r.reminders == maxReminders:
+		return false
+	}
+	r.reminders++
+	t.reminder = reminder
+	return true
 }
 
 // wake starts a turn for news that asks for one, and reports whether it did.
-func (s *Session) wake(ctx context.Context) (woke bool) {
-	if s.options.OneShot {
+func (r *runner) wake(ctx context.Context) (woke bool) {
+	if r.oneShot {
 		return false
 	}
-	s.exclusively(ctx, func(ctx context.Context) event.Result {
-		for _, f := range s.feeds {
-			if note := f.Pending(); note.Wake && s.inbox.mayWake() {
+	r.inbox.Exclusively(ctx, func(ctx context.Context) event.Result {
+		for _, feed := range r.feeds {
+			if note := feed.Pending(); note.Wake && r.inbox.MayWake() {
 				woke = true
-				return s.converse(ctx, f.prompt(note))
+				return r.converse(ctx, newsPrompt(feed.Origin, note))
 			}
 		}
 		return event.Result{}
 	})
 	return woke
-}
-
-// heard renews what bundles and news may do unasked, unless input is a bundle's.
-func (i *inbox) heard(input store.Input) {
-	if input.Origin != event.FromPlugin {
-		i.mu.Lock()
-		defer i.mu.Unlock()
-		i.fromBundles, i.wakes = 0, 0
-	}
-}
-
-func (i *inbox) mayWake() bool {
-	i.mu.Lock()
-	defer i.mu.Unlock()
-	if i.wakes >= maxWakes {
-		return false
-	}
-	i.wakes++
-	return true
 }

@@ -6,6 +6,7 @@ import (
 
 	"chi/engine/bundle"
 	"chi/engine/config"
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/grant"
 	"chi/engine/link"
@@ -13,6 +14,7 @@ import (
 	"chi/engine/model"
 	"chi/engine/proc"
 	"chi/engine/script"
+	"chi/engine/source"
 	"chi/engine/store"
 )
 
@@ -25,7 +27,7 @@ type Options struct {
 	Env config.Environ
 
 	// Stored is the session to resume, which Open takes over. If it is nil, a new one is made with Lineage.
-	Stored  *Stored
+	Stored  *conversation.Stored
 	Lineage store.Lineage
 
 	Model model.Model
@@ -55,7 +57,7 @@ type Options struct {
 	// Executable is chi's own binary, which hosts the scripts.
 	Executable string
 	// Bind builds ctx for one VM of a bundle.
-	Bind func(*Session, *bundle.Bundle, *grant.Grant) script.API
+	Bind func(Services, *bundle.Bundle, *grant.Grant) script.API
 	// Courier reaches other sessions. If it is nil, none can be sent to.
 	Courier *link.Courier
 
@@ -68,23 +70,13 @@ type Options struct {
 	Log     *slog.Logger
 	Now     func() time.Time
 
-	// parent is the session that a delegate works for.
-	parent *Session
-	// contextOf is the session whose attached context a borrowed one takes for its own.
-	contextOf string
+	// inherited is a delegate's share of its parent.
+	inherited *shared
+	// actsFor is the session that a borrowed one stands in for: it has its attached context, and gives processes its ID.
+	actsFor string
 }
 
-// Stored is a session's log, as store.Open or store.Create returned it.
-type Stored struct {
-	Log     *store.Log
-	History *store.History
-}
-
-// Create makes the log of a session that nobody has opened yet.
-func Create(dirs config.Dirs, project config.Project, lineage store.Lineage, now time.Time) (*Stored, error) {
-	log, history, err := store.Create(dirs.Sessions(), store.Header{Created: now.UTC(), Cwd: project.Cwd, Project: project.Key(), Lineage: lineage})
-	if err != nil {
-		return nil, err
-	}
-	return &Stored{log, history}, nil
+// polls is false for what this session may not run, since a failure here would be every session's.
+func (o Options) polls(spec source.Spec) bool {
+	return !o.NoPolling && (!o.NoScripts || !spec.RunsBundle())
 }

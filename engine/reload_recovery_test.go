@@ -101,13 +101,13 @@ func TestNoCallOvertakesAReload(t *testing.T) {
 	reloaded := make(chan struct{})
 	go func() {
 		defer close(reloaded)
-		s.TakeUpEdits(t.Context())
+		s.Probe().Bundles.ReloadChanged(t.Context())
 	}()
 	question := Await(s, func(event.Question) bool { return true }) // it holds the reload open
 
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	s.TakeUpEdits(cancelled) // one who has given up does not wait
+	s.Probe().Bundles.ReloadChanged(cancelled) // one who has given up does not wait
 
 	ended := make(chan event.TurnEnd)
 	go func() { ended <- s.Turn("go", modeltest.Call("word", `{}`)) }()

@@ -73,7 +73,7 @@ func TestEditIsTakenUpInTheMiddleOfATurn(t *testing.T) {
 	s := startEditing(t)
 	during(t, s, event.Answer{Freeform: "still-"}, func() {
 		save(t, s, "scripts/word.js", `export const word = "new"`)
-		s.TakeUpEdits(t.Context())
+		s.Probe().Bundles.ReloadChanged(t.Context())
 	}, modeltest.Call("word", `{}`).Call("pause", `{}`).Call("word", `{}`))
 
 	if got := results(s); got != "old1 still-old new2" {

@@ -88,7 +88,7 @@ func TestEachRequestBeginsWithThePreviousOne(t *testing.T) {
 			odd := modeltest.Call("read", `{"path":"<é>&\u00e9`+"\u2028"+`"}`).Call("write", `{"path":"cut of`)
 			wantOK(t, s.Turn("one \xff <&> @a.png", read, odd))
 
-			_ = s.Steer("some-bundle", "a bundle's steer")
+			_ = s.Services.Turn.Steer("some-bundle", "a bundle's steer")
 			_ = s.Send(store.Input{ID: "1", Text: "the user's steer", Origin: event.FromUser, Steer: true})
 			wantOK(t, s.Turn("two", read))
 			s.Turn("fails", modeltest.Error(http.StatusUnauthorized, "no"))
@@ -121,8 +121,8 @@ func TestASessionChangesItsAPIMidway(t *testing.T) {
 			t.Errorf("turn %d, for %s: %s", turn, api, request.Body)
 		}
 	}
-	if end := s.Command("/model nowhere:m"); end.Error == "" || !strings.HasPrefix(s.Model().Name, "via-anthropic") {
-		t.Errorf("an unknown host gave %+v, and the model is %s", end, s.Model().Name)
+	if end := s.Command("/model nowhere:m"); end.Error == "" || !strings.HasPrefix(s.Services.Model.Current().Name, "via-anthropic") {
+		t.Errorf("an unknown host gave %+v, and the model is %s", end, s.Services.Model.Current().Name)
 	}
 }
 
@@ -135,7 +135,7 @@ func TestImagesOutliveTheirFiles(t *testing.T) {
 			s := Start(t, Setup{Project: files, Adjust: speaking(t, api, 0, nil)})
 			wantOK(t, s.Turn(`see @"a b.png", @fake.png and @gone.png, and ask me@read.png`, modeltest.Call("read", `{"path":"read.png"}`)))
 			wantParts(t, s.Notices(), "@fake.png is not shown", "@gone.png is not shown to the model: there is no such file")
-			Files{"a b.png": "", "read.png": ""}.Write(t, s.Project().Cwd)
+			Files{"a b.png": "", "read.png": ""}.Write(t, s.Services.Project.Cwd)
 
 			wantOK(t, reopen(s).Turn("again"))
 			if got := latestRequest(s).Images(); len(got) != 2 || string(got[0].Data) != files["a b.png"] || string(got[1].Data) != files["read.png"] {
@@ -180,7 +180,7 @@ func TestAnyDamagedLineLeavesAValidRequest(t *testing.T) {
 			s.Command("/compact")
 			s.Turn("two", read)
 			s.Close()
-			log, err := os.ReadFile(filepath.Join(s.Dir(), "log.jsonl"))
+			log, err := os.ReadFile(filepath.Join(s.Services.Dir, "log.jsonl"))
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -192,7 +192,7 @@ func TestAnyDamagedLineLeavesAValidRequest(t *testing.T) {
 					damaged = damaged[:compaction]
 				}
 				damaged[i] = damaged[i][:20] + "\n"
-				Files{"log.jsonl": strings.Join(damaged, "")}.Write(t, s.Dir())
+				Files{"log.jsonl": strings.Join(damaged, "")}.Write(t, s.Services.Dir)
 				resumed := s.Resume(s.ID())
 				wantParts(t, resumed.Notices(), "the line is damaged")
 				wantOK(t, resumed.Turn("go on"))

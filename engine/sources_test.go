@@ -50,7 +50,7 @@ func TestTheFirstRequestWaitsForASourceButNotForEver(t *testing.T) {
 		t.Errorf("the last message is %s", note)
 	}
 	s.Close()
-	if stuck, err := source.ProjectStore(s.Dirs(), s.Project()).Find("stuck"); err != nil || stuck.Checks != 0 {
+	if stuck, err := source.ProjectStore(s.Services.Dirs, s.Services.Project).Find("stuck"); err != nil || stuck.Checks != 0 {
 		t.Errorf("the session's end left %+v, %v", stuck, err)
 	}
 }
@@ -130,7 +130,7 @@ func TestAttachingNeedsPermission(t *testing.T) {
 	} {
 		wantParts(t, s.Command(line).Text, want...)
 	}
-	if listed := s.Attached().List(); len(listed) != 2 || listed[0].AddedBy != "bundle shell" || listed[1].AddedBy != "bundle urls" {
+	if listed := s.Services.Attached.List(); len(listed) != 2 || listed[0].AddedBy != "bundle shell" || listed[1].AddedBy != "bundle urls" {
 		t.Errorf("attached: %+v", listed)
 	}
 }
@@ -151,8 +151,8 @@ func TestAMisbehavingProviderFailsOnlyItsRefresh(t *testing.T) {
 			addToProject(t, home, source.Spec{Name: act, URL: "p://" + act, Provider: "p"})
 		}
 		s := home.Open()
-		for _, listed := range s.Attached().List() {
-			failed, err := s.Fetcher().Refresh(t.Context(), listed)
+		for _, listed := range s.Services.Attached.List() {
+			failed, err := s.Probe().Fetcher.Refresh(t.Context(), listed)
 			bundletest.Must(t, err)
 			wantParts(t, failed.Error, acts[listed.Name])
 		}
@@ -174,7 +174,7 @@ func TestASessionWithoutScriptsLeavesBundlesSourcesToOthers(t *testing.T) {
 	bare := home.Open()
 	bare.Turn("go")
 	Await(bare, func(e event.Context) bool { return e.Sources[1].Unread })
-	if page := bare.Attached().List()[0]; page.Checks != 0 {
+	if page := bare.Services.Attached.List()[0]; page.Checks != 0 {
 		t.Errorf("it was refreshed: %+v", page)
 	}
 

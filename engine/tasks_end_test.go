@@ -10,6 +10,7 @@ import (
 	. "chi/builtins/sessiontest"
 	"chi/engine"
 	"chi/engine/event"
+	"chi/engine/hook"
 	"chi/engine/model/modeltest"
 	"chi/engine/task"
 	"chi/engine/tool"
@@ -51,7 +52,7 @@ func TestADelegateIsRemindedOfItsTasksAndThenLosesThem(t *testing.T) {
 	if reminders := strings.Count(string(requests[len(requests)-2].Body), "about to end"); reminders != 3 {
 		t.Errorf("it was reminded %d times", reminders)
 	}
-	wantStored(t, filepath.Join(s.Dirs().Sessions(), s.Children()[0].ID), "kill shutdown")
+	wantStored(t, filepath.Join(s.Services.Dirs.Sessions(), s.Services.Conversation.Children()[0].ID), "kill shutdown")
 }
 
 // wantStored kills the only task of a session that has ended, unless that did, and looks at how it ended.
@@ -75,8 +76,8 @@ func TestOnlyLeavingToResumeAnotherSessionSparesTasks(t *testing.T) {
 			t.Parallel()
 			s := Start(t, Setup{})
 			s.Call("async_run", `{"command": "sleep 600"}`)
-			s.Leave(reason)
-			wantStored(t, s.Dir(), want)
+			s.Leave(hook.Reason(reason))
+			wantStored(t, s.Services.Dir, want)
 		})
 	}
 }
@@ -103,7 +104,7 @@ func TestBundlesHearOfEachEndOnce(t *testing.T) {
 		})`)}})
 	s.Turn("go", modeltest.Call("async_run", gated(t, s, "meanwhile", "")).Call("async_run", `{"name": "server", "command": "sleep 600"}`))
 	s.Leave("resume")
-	if err := os.WriteFile(filepath.Join(s.Project().Cwd, "meanwhile"), []byte("\n"), 0); err != nil {
+	if err := os.WriteFile(filepath.Join(s.Services.Project.Cwd, "meanwhile"), []byte("\n"), 0); err != nil {
 		t.Fatal(err)
 	}
 

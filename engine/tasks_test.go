@@ -22,7 +22,7 @@ import (
 // gated returns the arguments of async_run for a task that exits 7 when finishTask lets it.
 func gated(t *testing.T, s *Session, name, more string) string {
 	t.Helper()
-	if err := syscall.Mkfifo(filepath.Join(s.Project().Cwd, name), 0o600); err != nil {
+	if err := syscall.Mkfifo(filepath.Join(s.Services.Project.Cwd, name), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return fmt.Sprintf(`{"name": %[1]q, "command": "read <%[1]s; echo %[1]s says bye; exit 7"%s}`, name, more)
@@ -30,7 +30,7 @@ func gated(t *testing.T, s *Session, name, more string) string {
 
 func finishTask(t *testing.T, s *Session, name string) event.Task {
 	t.Helper()
-	if err := os.WriteFile(filepath.Join(s.Project().Cwd, name), []byte("\n"), 0); err != nil {
+	if err := os.WriteFile(filepath.Join(s.Services.Project.Cwd, name), []byte("\n"), 0); err != nil {
 		t.Fatal(err)
 	}
 	return awaitTaskEnd(s, name)
@@ -50,7 +50,7 @@ func serveUntilEnd(t *testing.T, s *Session) {
 
 // userMessages returns those in the conversation that contain part.
 func userMessages(s *Session, part string) (found []string) {
-	for _, message := range s.Messages() {
+	for _, message := range s.Services.Conversation.Messages() {
 		if message.Role == model.User && strings.Contains(message.Text, part) {
 			found = append(found, message.Text)
 		}
@@ -145,8 +145,8 @@ func TestAfterTenWakesNewsWaitsForTheUser(t *testing.T) {
 	s := Start(t, Setup{})
 	serveUntilEnd(t, s)
 	endOne := func(name string) {
-		spec := task.Spec{Name: name, Command: "true", Env: s.ChildEnv(), Notify: true, Wake: true}
-		if _, err := s.Tasks().Start(t.Context(), spec); err != nil {
+		spec := task.Spec{Name: name, Command: "true", Env: s.Services.Processes.Env(), Notify: true, Wake: true}
+		if _, err := s.Services.Tasks.Start(t.Context(), spec); err != nil {
 			t.Fatal(err)
 		}
 		awaitTaskEnd(s, name)
@@ -184,7 +184,7 @@ func TestLiveTasksAreRestatedAfterACompaction(t *testing.T) {
 	s.Turn(strings.Repeat("words ", 1000))
 	wantParts(t, s.Command("/compact").Text, "Compacted.")
 	summary := wantMessages(t, s, "have not finished", 1)[0]
-	if wantParts(t, summary, s.Tasks().Outstanding()[0].ID+` "server": running`); strings.Contains(summary, `"over"`) {
+	if wantParts(t, summary, s.Services.Tasks.Outstanding()[0].ID+` "server": running`); strings.Contains(summary, `"over"`) {
 		t.Errorf("a finished task is restated: %s", summary)
 	}
 }
@@ -198,7 +198,7 @@ func TestATaskPassesTheGuardAndTheEnvironmentPolicy(t *testing.T) {
 	wantCall(t, s.Call("execute", `{"command": "touch forbidden"}`), tool.Denied, "not that")
 	wantCall(t, s.Call("async_run", `{"command": "touch forbidden", "mode": "delayed", "delay_ms": 1}`), tool.Denied, "not that")
 	wantCall(t, s.Call("async_run", `{"command": "true", "env": {"PATH": "."}}`), tool.Failed, "PATH")
-	if tasks := s.Tasks().List(""); len(tasks) != 0 {
+	if tasks := s.Services.Tasks.List(""); len(tasks) != 0 {
 		t.Errorf("these started: %+v", tasks)
 	}
 	wantCall(t, s.Call("async_run", `{"command": "echo $PASSED,$SOME_API_KEY,$OWN,$CHI_SESSION", "env": {"OWN": "own"}, "mode": "sync"}`), tool.OK, "yes,,own,"+s.ID())

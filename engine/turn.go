@@ -3,72 +3,90 @@ package engine
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
+	"log/slog"
 	"strings"
 	"sync/atomic"
+	"time"
 
+	"chi/engine/active"
+	"chi/engine/choice"
+	"chi/engine/compact"
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/hook"
+	"chi/engine/inbox"
 	"chi/engine/model"
+	"chi/engine/news"
 	"chi/engine/plain"
-	"chi/engine/plugin"
+	"chi/engine/prompt"
+	"chi/engine/scope"
+	"chi/engine/source"
 	"chi/engine/store"
+	"chi/engine/stream"
+	"chi/engine/task"
+	"chi/engine/toolcall"
 )
 
 // maxContinues is how many turns in a row after_turn handlers may add.
 const maxContinues = 10
 
-var errInterrupted = errors.New("interrupted")
+// A runner runs a session's turns. The inbox lets one run at a time.
+type runner struct {
+	maxSteps int
+	oneShot  bool
+	now      func() time.Time
+	log      *slog.Logger
 
-// A stop is a bundle's reason to end the turn.
-type stop struct{ bundle, reason string }
+	stream       *stream.Stream
+	inbox        *inbox.Inbox
+	conversation *conversation.Conversation
+	choices      *choice.Chooser
+	bundles      *active.Bundles
+	calls        *toolcall.Caller
+	compactor    *compact.Compactor
+	tasks        *task.Manager
+	sources      *source.Watcher
+	feeds        news.Sources
+	mentions     prompt.Mentions
 
-func (s *stop) Error() string { return "stopped by bundle " + s.bundle + ": " + s.reason }
+	running atomic.Pointer[turn]
+	// The running turn owns the rest. reminders counts how often the model was told of outstanding tasks.
+	reminders      int
+	awaitedSources bool
+}
 
 // A turn is the work from one prompt to the model's last word on it.
 type turn struct {
-	*Session
-	// ctx ends when the user cancels. Handlers run under it.
-	ctx    context.Context
-	cancel context.CancelFunc
-	// work also ends when a bundle stops the turn. Requests, approvals and tools run under it.
-	work context.Context
-	halt context.CancelCauseFunc
-
-	prompt prompt
-	answer string
-	spent  model.Usage
+	scope.Turn
+	request compact.Request
+	answer  string
+	spent   model.Usage
 	// reminder lists outstanding tasks, for the next step.
-	reminder string
-	// children counts the delegates that the turn has started.
-	children atomic.Int32
+	reminder  string
+	delegates atomic.Int32
 }
 
-// StopTurn ends the running turn for a bundle, if there is one. Handlers that
-// are running, and that bundle's own tool, are left to finish.
-func (s *Session) StopTurn(bundle, reason string) {
-	if t := s.inbox.turn.Load(); t != nil {
-		t.halt(&stop{bundle, cmp.Or(plain.Line(reason, 500), "no reason given")})
+// Steer implements Turn.
+func (r *runner) Steer(bundle, text string) error { return r.inbox.Steer(bundle, text) }
+
+// Stop implements Turn.
+func (r *runner) Stop(bundle, reason string) {
+	if t := r.running.Load(); t != nil {
+		t.Stop(bundle, cmp.Or(plain.Line(reason, 500), "no reason given"))
 	}
 }
 
-func (s *Session) newTurn(ctx context.Context) *turn {
-	t := &turn{Session: s}
-	t.ctx, t.cancel = context.WithCancel(ctx)
-	t.work, t.halt = context.WithCancelCause(t.ctx)
-	return t
-}
-
 // converse runs a turn, and those that handlers ask to follow it.
-func (s *Session) converse(ctx context.Context, next prompt) event.Result {
+func (r *runner) converse(ctx context.Context, next prompt.Prompt) event.Result {
 	for continues := 0; ; continues++ {
-		result, followUp := s.runTurn(ctx, next)
+		result, followUp := r.runTurn(ctx, next)
 		switch {
 		case followUp == nil:
 			return result
 		case continues == maxContinues:
-			s.emit(Notice(followUp.Bundle, event.Warn, fmt.Sprintf("continue was ignored: %d turns in a row is the limit", maxContinues)))
+			r.stream.Emit(event.NewNotice(followUp.Bundle, event.Warn, fmt.Sprintf("continue was ignored: %d turns in a row is the limit", maxContinues)))
 			return result
 		}
 		next = *followUp
@@ -76,86 +94,102 @@ func (s *Session) converse(ctx context.Context, next prompt) event.Result {
 }
 
 // runTurn returns how the turn ended, and the prompt that a handler wants to continue with.
-func (s *Session) runTurn(ctx context.Context, p prompt) (event.Result, *prompt) {
-	t := s.newTurn(ctx)
-	defer t.cancel()
-	t.prompt = p
-	s.inbox.turn.Store(t)
-	defer s.inbox.turn.Store(nil)
+func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *prompt.Prompt) {
+	contexts, end := scope.NewTurn(ctx)
+	defer end()
+	t := &turn{Turn: contexts}
+	r.running.Store(t)
+	defer r.running.Store(nil)
 
-	start := event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID}
-	err := s.recordPrompt(p)
-	s.emit(start)
+	id, err := r.recordPrompt(p)
+	t.request = compact.Request{MessageID: id, Input: p.Input}
+	r.stream.Emit(event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID, MessageID: id})
 	if err == nil {
-		s.TakeUpEdits(t.ctx)
-		s.plugins.Fire(t.ctx, plugin.BeforeTurn, map[string]any{"prompt": p.Text, "origin": p.Origin})
-		err = t.steps()
+		r.bundles.ReloadChanged(t.Handlers)
+		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeTurn{Prompt: p.Text, Origin: p.Origin})
+		err = r.steps(t)
 	}
-	result := t.conclude(err)
-	return result, t.afterTurn(start, result)
+	result := r.conclude(t, err)
+	return result, r.afterTurn(t, result)
 }
 
-func (t *turn) steps() error {
-	limit := t.options.Config.MaxSteps
-	for step := 1; step <= limit; step++ {
-		calls, err := t.generate(step)
-		if err != nil {
+// recordPrompt adds a user message, and returns its ID.
+func (r *runner) recordPrompt(p prompt.Prompt) (string, error) {
+	entry := p.Entry(r.mentions)
+	err := r.conversation.SetFirstTitle(p.Text)
+	if err == nil {
+		err = r.conversation.Record(entry)
+	}
+	return entry.Message.ID, err
+}
+
+func (r *runner) steps(t *turn) error {
+	for step := 1; step <= r.maxSteps; step++ {
+		calls, err := r.generate(t, step)
+		if err == nil {
+			err = r.runCalls(t, calls)
+		}
+		if err = cmp.Or(err, t.Stopped()); err != nil {
 			return err
 		}
-		// Every call gets a result, even after a cancellation, or no later request would be valid.
-		for _, call := range calls {
-			if err := t.runCall(call); err != nil {
-				return err
-			}
-		}
-		if stopped, ok := errors.AsType[*stop](context.Cause(t.work)); ok {
-			return stopped
-		}
-		if len(calls) == 0 && (step == limit || !t.hasMoreToRead()) {
+		if len(calls) == 0 && (step == r.maxSteps || !r.hasMoreToRead(t)) {
 			return nil
 		}
 	}
-	return hint.With(fmt.Errorf("the turn reached its limit of %d steps", limit), "raise max_steps in config.yml, or ask for less at once")
+	return hint.With(fmt.Errorf("the turn reached its limit of %d steps", r.maxSteps), "raise max_steps in config.yml, or ask for less at once")
+}
+
+// runCalls gives every call a result, even after a cancellation, or no later
+// request would be valid. It fails only if the log does.
+func (r *runner) runCalls(t *turn, calls []model.Call) error {
+	for _, call := range calls {
+		outcome := r.calls.Prepare(t.Turn, call).Run()
+		if err := r.conversation.Record(outcome.Entry); err != nil {
+			return err
+		}
+		r.stream.Emit(outcome.End)
+	}
+	return nil
 }
 
 // conclude closes the turn in the log, and then tells the front end.
-func (t *turn) conclude(err error) event.Result {
-	end := event.Result{Status: event.OK, Answer: t.answer}
-	stopped, wasStopped := errors.AsType[*stop](context.Cause(t.work))
+func (r *runner) conclude(t *turn, err error) event.Result {
+	end := event.Result{Status: event.OK}
 	switch {
-	case t.ctx.Err() != nil && err != nil:
-		end.Status, end.Error = event.Interrupted, errInterrupted.Error()
-	case wasStopped:
-		end.Status, end.Error = event.Stopped, stopped.Error()
+	case t.Handlers.Err() != nil && err != nil:
+		end = event.Ended(event.Interrupted, event.ErrInterrupted)
+	case t.Stopped() != nil:
+		end = event.Ended(event.Stopped, t.Stopped())
 	case err != nil:
-		end.Status, end.Error = event.Failed, hint.Text(err)
+		end = event.Ended(event.Failed, err)
 	}
-	if err := cmp.Or(t.record(store.Entry{TurnEnd: end.Status}), t.journal.Sync()); err != nil && end.Status != event.Failed {
-		end.Status, end.Error = event.Failed, hint.Text(err)
+	if err := cmp.Or(r.conversation.Record(store.Entry{TurnEnd: end.Status}), r.conversation.Sync()); err != nil && end.Status != event.Failed {
+		end = event.Ended(event.Failed, err)
 	}
-	t.Log("turn").Info("turn ended", "status", end.Status, "error", end.Error)
-	t.emit(event.TurnEnd{Result: end, Usage: t.spent})
+	end.Answer = t.answer
+	r.log.Info("turn ended", "status", end.Status, "error", end.Error)
+	r.stream.Emit(event.TurnEnd{Result: end, Usage: t.spent})
 	return end
 }
 
 // afterTurn runs the handlers. None can continue a turn that was stopped or interrupted.
-func (t *turn) afterTurn(start event.TurnStart, end event.Result) *prompt {
-	ctx, cancel := withLastWords(t.ctx)
+func (r *runner) afterTurn(t *turn, end event.Result) *prompt.Prompt {
+	ctx, cancel := scope.WithShutdownGrace(t.Handlers)
 	defer cancel()
-	payload := map[string]any{"prompt": start.Prompt, "origin": start.Origin, "answer": end.Answer, "status": end.Status}
-	var next *prompt
-	for handler := range t.plugins.Handlers(ctx, plugin.AfterTurn) {
-		for _, effect := range handler.Run(ctx, payload) {
+	after := hook.AfterTurn{Prompt: t.request.Text, Origin: t.request.Origin, Answer: end.Answer, Status: end.Status}
+	var next *prompt.Prompt
+	for handler := range r.bundles.Plugins().Handlers(ctx, after) {
+		for _, effect := range handler.Run(ctx, after) {
 			switch {
-			case effect.Action != "continue" || strings.TrimSpace(effect.Text) == "":
+			case strings.TrimSpace(effect.Text) == "":
 			case next == nil:
-				next = &prompt{Input: store.Input{ID: start.InputID, Text: effect.Text, Origin: event.FromPlugin, Bundle: handler.Bundle()}}
+				next = &prompt.Prompt{Input: store.Input{ID: t.request.ID, Text: effect.Text, Origin: event.FromPlugin, Bundle: handler.Bundle()}}
 			default: // one turn follows, and reads the others' words as steers
-				_ = t.Steer(handler.Bundle(), effect.Text)
+				_ = r.inbox.Steer(handler.Bundle(), effect.Text)
 			}
 		}
 	}
-	if t.work.Err() != nil {
+	if t.Work.Err() != nil {
 		return nil
 	}
 	return next

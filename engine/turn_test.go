@@ -57,7 +57,7 @@ func TestCancellationLeavesAValidConversation(t *testing.T) {
 		},
 		"command": {
 			modeltest.Call("execute", `{"command": "printf 'so %s' far; echo > pipe; sleep 600"}`).Call("write", never),
-			func(s *Session) { _, _ = os.ReadFile(s.Project().Cwd + "/pipe") }, "so far",
+			func(s *Session) { _, _ = os.ReadFile(s.Services.Project.Cwd + "/pipe") }, "so far",
 		},
 		"question": {
 			modeltest.Call("write", `{"path": "asked", "content": ""}`).Call("write", never),
@@ -70,7 +70,7 @@ func TestCancellationLeavesAValidConversation(t *testing.T) {
 				Config: "guardrails: {rules: [{id: asks, path: asked, verdict: ask}]}",
 				Adjust: func(options *engine.Options) { options.Attended = true },
 			})
-			if err := syscall.Mkfifo(s.Project().Cwd+"/pipe", 0o600); err != nil {
+			if err := syscall.Mkfifo(s.Services.Project.Cwd+"/pipe", 0o600); err != nil {
 				t.Fatal(err)
 			}
 			s.Script(c.reply)
@@ -83,7 +83,7 @@ func TestCancellationLeavesAValidConversation(t *testing.T) {
 			}
 			wantValidTurn(t, s)
 			wantParts(t, string(latestRequest(s).Body), c.kept)
-			if entries, _ := os.ReadDir(s.Project().Cwd); len(entries) != 1 {
+			if entries, _ := os.ReadDir(s.Services.Project.Cwd); len(entries) != 1 {
 				t.Errorf("a call ran after the cancellation: %v", entries)
 			}
 		})
@@ -167,7 +167,7 @@ func TestTheLogHoldsTheWholeSession(t *testing.T) {
 		t.Fatal(err)
 	}
 	first, rest, _ := strings.Cut(string(data), "\n")
-	wantParts(t, first, `"format":1`, `"id":"`+s.ID(), `"cwd":"`+s.Project().Cwd)
+	wantParts(t, first, `"format":2`, `"id":"`+s.ID(), `"cwd":"`+s.Services.Project.Cwd)
 	wantParts(t, rest, `"model":"test:m"`)
 	var got []string
 	for line := range strings.Lines(rest) {

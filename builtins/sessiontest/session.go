@@ -1,6 +1,7 @@
 package sessiontest
 
 import (
+	"context"
 	"slices"
 	"strings"
 	"sync"
@@ -8,7 +9,9 @@ import (
 
 	"chi/engine"
 	"chi/engine/event"
+	"chi/engine/hook"
 	"chi/engine/model/modeltest"
+	"chi/engine/store"
 )
 
 // patience is how long Await waits before it fails the test, rather than hang it.
@@ -18,12 +21,13 @@ const patience = 30 * time.Second
 type Session struct {
 	*engine.Session
 	*Home
+	Services engine.Services
 	// Faults are what Start returned.
 	Faults []error
 	// Close may be called more than once.
 	Close func()
 	// Leave is Close for another reason than quit. Only the first call of either counts.
-	Leave func(reason string)
+	Leave func(reason hook.Reason)
 
 	recording sync.Mutex
 	events    []event.Event
@@ -39,6 +43,11 @@ func (s *Session) observe(e event.Event) {
 	if question, ok := e.(event.Question); ok && s.setup.Answer != nil {
 		go func() { _ = s.Answer(question.ID, s.setup.Answer(question)) }() // it may have been withdrawn
 	}
+}
+
+// Run runs what the user typed, a prompt or a /command.
+func (s *Session) Run(ctx context.Context, text string) event.Status {
+	return s.Session.Run(ctx, store.Input{Text: text, Origin: event.FromUser}).Status
 }
 
 // Turn runs text with the model giving replies, and returns how the turn ended.

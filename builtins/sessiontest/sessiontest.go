@@ -20,9 +20,11 @@ import (
 	"chi/engine"
 	"chi/engine/bundle"
 	"chi/engine/config"
+	"chi/engine/conversation"
 	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/fspath"
+	"chi/engine/hook"
 	"chi/engine/model/connect"
 	"chi/engine/model/modeltest"
 	"chi/engine/script/host"
@@ -167,10 +169,10 @@ func (h *Home) Resume(id string) *Session {
 	h.tb.Helper()
 	log, history, err := store.Open(h.Registry.Dirs.Sessions(), id)
 	must(h.tb, err)
-	return h.open(&engine.Stored{Log: log, History: history})
+	return h.open(&conversation.Stored{Log: log, History: history})
 }
 
-func (h *Home) open(stored *engine.Stored) *Session {
+func (h *Home) open(stored *conversation.Stored) *Session {
 	tb := h.tb
 	tb.Helper()
 	s := &Session{Home: h, changed: make(chan struct{})}
@@ -192,8 +194,11 @@ func (h *Home) open(stored *engine.Stored) *Session {
 	s.Session, err = engine.Open(options)
 	must(tb, err)
 	var leaving sync.Once
-	s.Leave = func(reason string) { leaving.Do(func() { must(tb, s.Session.Leave(context.Background(), reason)) }) }
-	s.Close = func() { s.Leave("quit") }
+	s.Services = s.Session.Services()
+	s.Leave = func(reason hook.Reason) {
+		leaving.Do(func() { must(tb, s.Session.Leave(context.Background(), reason)) })
+	}
+	s.Close = func() { s.Leave(hook.Quit) }
 	tb.Cleanup(s.Close)
 	s.Faults = s.Start(tb.Context())
 	return s

@@ -34,7 +34,7 @@ func isConfined(method string) bool {
 }
 
 // bind returns the real ctx, in the canned world.
-func (in *instance) bind(session *engine.Session, b *bundle.Bundle, g *grant.Grant) script.API {
+func (in *instance) bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API {
 	api := builtins.World{Transport: in, Start: in.startProcess, Reach: in.reach, MCP: cannedServers{in}}.Bind(session, b, g)
 	refuseUnknown(api.Methods, in.fault)
 	api.Methods["context.attach"] = in.recordingSources(session, api.Methods["context.attach"])

@@ -42,7 +42,7 @@ func (in *instance) decline(session *engine.Session, namesOrURLs []string) (err 
 	for i, given := range namesOrURLs {
 		spec := source.Spec{Name: given, Push: true}
 		if strings.Contains(given, "://") {
-			spec, err = source.MatchURL(session.Bundles(), given)
+			spec, err = source.MatchURL(session.Services().Bundles.List(), given)
 		}
 		if err == nil {
 			added[i], err = store.Add(spec, in.Now())
@@ -58,11 +58,11 @@ func (in *instance) decline(session *engine.Session, namesOrURLs []string) (err 
 }
 
 // recordingSources records each source that attach adds.
-func (in *instance) recordingSources(session *engine.Session, attach script.Method) script.Method {
+func (in *instance) recordingSources(session engine.Services, attach script.Method) script.Method {
 	return script.Method{Mode: attach.Mode, Run: func(ctx context.Context, request *script.Request) (any, error) {
-		before := session.Attached().List()
+		before := session.Attached.List()
 		name, err := attach.Run(ctx, request)
-		for _, s := range session.Attached().List() {
+		for _, s := range session.Attached.List() {
 			if s.Name == name && !slices.ContainsFunc(before, func(old source.Source) bool { return old.ID == s.ID }) {
 				in.record("attached", map[string]any{"name": s.Name, "url": s.URL, "cmd": s.Cmd, "why": s.Why, "hint": s.Hint, "everySeconds": s.EverySeconds})
 			}
@@ -78,7 +78,7 @@ func (in *instance) provider(ctx context.Context, args arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	entries := slices.DeleteFunc(slices.Clone(session.Bundles()), func(entry bundle.Entry) bool { return entry.Name == cannedProviders })
+	entries := slices.DeleteFunc(slices.Clone(session.Services().Bundles.List()), func(entry bundle.Entry) bool { return entry.Name == cannedProviders })
 	spec, err := source.MatchURL(entries, url)
 	if err != nil {
 		return nil, hint.With(fmt.Errorf("no provider of %s matches %q", in.bundle.Name, url), "see match under context_providers in its manifest.yml")
@@ -87,7 +87,7 @@ func (in *instance) provider(ctx context.Context, args arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	fetcher := session.Fetcher()
+	fetcher := session.Probe().Fetcher
 	fetcher.StandIn = in.startCommand
 	fetcher.Bundle = func(name string) (bundle.Entry, error) {
 		return entries[slices.IndexFunc(entries, func(entry bundle.Entry) bool { return entry.Name == name })], nil

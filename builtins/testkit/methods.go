@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	"chi/engine"
-	"chi/engine/bundle"
+	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/script"
+	"chi/engine/store"
 )
 
 // methods are all that a test file's VM can do.
@@ -72,15 +74,15 @@ func (in *instance) command(ctx context.Context, args arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if line = "/" + strings.TrimPrefix(line, "/"); !engine.IsCommand(line) {
+	if line = "/" + strings.TrimPrefix(line, "/"); !command.Is(line) {
 		return nil, hint.With(fmt.Errorf("%q is no command", line), `write it as the user would: "/name text"`)
 	}
 	name := strings.Fields(line)[0][1:]
 	if name == "reload" { // chi's own would find the bundle not installed
-		session.Probe().Restart(ctx)
+		session.Probe().Bundles.Restart(ctx)
 		return "", ctx.Err()
 	}
-	session.Run(ctx, line)
+	session.Run(ctx, store.Input{Text: line, Origin: event.FromUser})
 	in.heard.Lock()
 	defer in.heard.Unlock()
 	end := in.commands[name]
@@ -97,10 +99,11 @@ func (in *instance) fire(ctx context.Context, args arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if known := bundle.EventNames(); !slices.Contains(known, name) {
-		return nil, hint.With(fmt.Errorf("there is no event %q", name), "the nearest is %s", hint.Nearest(name, known))
+	spec, known := hook.Lookup(name)
+	if !known {
+		return nil, hint.With(fmt.Errorf("there is no event %q", name), "the nearest is %s", hint.Nearest(name, hook.Names()))
 	}
-	effects, err := session.Probe().Fire(ctx, name, json.RawMessage(payload))
+	effects, err := session.Probe().Fire(ctx, hook.Encoded{Of: spec, Payload: json.RawMessage(payload)})
 	described := []map[string]any{}
 	for i, effect := range effects {
 		described = append(described, map[string]any{"action": effect.Action, "text": effect.Text})
@@ -118,10 +121,10 @@ func (in *instance) runTurn(ctx context.Context, args arguments) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if engine.IsCommand(prompt) {
+	if command.Is(prompt) {
 		return nil, hint.With(fmt.Errorf("%q is a command", prompt), "run it with command(line)")
 	}
-	if session.Run(ctx, prompt) == event.Interrupted {
+	if session.Run(ctx, store.Input{Text: prompt, Origin: event.FromUser}).Status == event.Interrupted {
 		return nil, ctx.Err()
 	}
 	return nil, nil

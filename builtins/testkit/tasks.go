@@ -3,7 +3,7 @@ package testkit
 import (
 	"context"
 
-	"chi/engine"
+	"chi/engine/hook"
 	"chi/engine/proc"
 	"chi/engine/script"
 )
@@ -39,10 +39,10 @@ func (in *instance) awaitTask(ctx context.Context, args arguments) (any, error) 
 	if err != nil {
 		return nil, err
 	}
-	tasks, err := session.Tasks().Wait(ctx, "", []string{id})
+	tasks, err := session.Services().Tasks.Wait(ctx, "", []string{id})
 	if err != nil {
 		return nil, err
 	}
-	session.Tasks().AwaitAnnouncements(ctx)
-	return engine.DescribeTask(tasks[0]), ctx.Err()
+	session.Services().Tasks.AwaitAnnouncements(ctx)
+	return hook.TaskOf(tasks[0]), ctx.Err()
 }

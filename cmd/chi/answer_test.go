@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/model/modeltest"
 )
 
@@ -11,7 +12,7 @@ import (
 func (u user) askedBy(config string, call modeltest.Reply, then ...modeltest.Reply) (string, *modeltest.Server) {
 	u.Helper()
 	server := u.serve(askAboutNotes[:len(askAboutNotes)-2]+config+"}\n", append([]modeltest.Reply{call}, then...)...)
-	u.wantIn(u.ends(exitQuestion, "chi", "send", "--new", "-m", "go", "--wait"), "1) Allow once", "chi answer ")
+	u.wantIn(u.ends(cli.ExitQuestion, "chi", "send", "--new", "-m", "go", "--wait"), "1) Allow once", "chi answer ")
 	return u.onlySession(), server
 }
 
@@ -24,10 +25,10 @@ func TestAParentAgentMayDenyAndOnlyTheUserMayAllow(t *testing.T) {
 	u.wantIn(u.ends(1, "chi", "answer", id, "allow"), refusal)
 	u.wantIn(u.onConsole(u.command("env", "CHI_SESSION=another", "chi", "answer", id, "1")).finish(1), refusal)
 	u.wantIn(u.ends(1, "chi", "answer", id, "deny", "--question", "7"), "no such question")
-	u.wantIn(u.ends(exitQuestion, "chi", "send", id, "-m", "and this", "--wait", "--json"), `"status":"question"`, "echo note a")
+	u.wantIn(u.ends(cli.ExitQuestion, "chi", "send", id, "-m", "and this", "--wait", "--json"), `"status":"question"`, "echo note a")
 	u.wantIn(u.run("chi", "send", id, "-m", "/thinking", "--wait"), "Thinking is")
 
-	u.wantIn(u.ends(exitQuestion, "chi", "answer", id, "deny", "-m", "not that one", "--wait"), "echo note b")
+	u.wantIn(u.ends(cli.ExitQuestion, "chi", "answer", id, "deny", "-m", "not that one", "--wait"), "echo note b")
 	u.wantIn(server.Requests()[1].Last().Content, "not that one")
 	chi := u.onConsole(u.command("chi", "answer", id, "--wait"))
 	chi.answer(invitation, "1\n")
@@ -45,7 +46,7 @@ func TestAParentAgentMayBeLetAllowOnce(t *testing.T) {
 	id, _ := u.askedBy(", parent_approvals: once", note("a"), alsoProtected)
 	defer u.stop(id)
 	u.wantIn(u.ends(1, "chi", "answer", id, "session"), "once, and no further")
-	u.wantIn(u.ends(exitQuestion, "chi", "answer", id, "once", "--wait"), "config.yml")
+	u.wantIn(u.ends(cli.ExitQuestion, "chi", "answer", id, "once", "--wait"), "config.yml")
 	u.wantIn(u.ends(1, "chi", "answer", id, "once"), "only the user may allow this")
 	u.wantIn(u.read("work/notes"), "note a")
 }

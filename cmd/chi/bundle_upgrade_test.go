@@ -6,6 +6,7 @@ import (
 
 	"github.com/creack/pty"
 
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/model/modeltest"
 )
 
@@ -41,7 +42,7 @@ func TestTheAgentFlagOpensTheMergeUnaskedAndFailsUntilItIsDone(t *testing.T) {
 		modeltest.Call("memory_write", `{"name":"style","scope":"system","content":"tabs, 4 wide"}`), modeltest.Say("Reconciled"))
 	s := u.onScreen("bundle", "upgrade", "demo", "--agent")
 	s.await("❯ Merge the memories", "Which one?", idle)
-	text, _ := s.leave(keyCtrlD, exitFailure)
+	text, _ := s.leave(keyCtrlD, cli.ExitFailure)
 	if u.wantIn(text, "--agent again"); strings.Contains(text, "[y/N]") {
 		t.Errorf("it asked first:\n%s", text)
 	}

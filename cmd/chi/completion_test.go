@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"chi/cmd/chi/internal/cli"
+
 	"github.com/spf13/pflag"
 )
 
@@ -26,20 +28,20 @@ func (u user) offered(line string) []string {
 func TestEveryCommandAndFlagCompletes(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	var visit func(c command, line string)
-	visit = func(c command, line string) {
-		flags, _ := c.declare("")
+	var visit func(c cli.Command, line string)
+	visit = func(c cli.Command, line string) {
+		flags, _ := c.Declare("")
 		offered := u.offered(line + "--")
 		flags.VisitAll(func(flag *pflag.Flag) {
 			if slices.Contains(offered, "--"+flag.Name) == flag.Hidden {
 				t.Errorf("chi %s--%s: offered %v", line, flag.Name, offered)
 			}
 		})
-		for _, sub := range c.subcommands {
-			if slices.Contains(u.offered(line), sub.name) == sub.hidden {
-				t.Errorf("chi %s%s: offered %v", line, sub.name, u.offered(line))
+		for _, sub := range c.Subcommands {
+			if slices.Contains(u.offered(line), sub.Name) == sub.Hidden {
+				t.Errorf("chi %s%s: offered %v", line, sub.Name, u.offered(line))
 			}
-			visit(sub, line+sub.name+" ")
+			visit(sub, line+sub.Name+" ")
 		}
 	}
 	visit(rootCommand(), "")

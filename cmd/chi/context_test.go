@@ -59,14 +59,14 @@ func TestTwoProcessesShareOneRefresh(t *testing.T) {
 	u.check(syscall.Mkfifo(u.path("work/gate"), 0o600))
 	u.run("chi", "context", "add", "slow", "--project", "--cmd", "echo ran >> runs; cat gate")
 
-	var sessions []*console
+	var listed []*console
 	for range 2 {
 		session := u.onConsole(u.command("chi", "-p", "/wait"))
 		session.await("fetched at null")
-		sessions = append(sessions, session)
+		listed = append(listed, session)
 	}
 	u.run("sh", "-c", "echo text > gate")
-	for _, session := range sessions {
+	for _, session := range listed {
 		session.finish(0)
 	}
 	if runs := u.read("work/runs"); runs != "ran\n" {

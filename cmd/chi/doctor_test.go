@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"chi/cmd/chi/doctorcmd"
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/script"
 )
 
@@ -16,7 +18,7 @@ func TestDoctorProvesTheSandboxAndContactsNobody(t *testing.T) {
 	u := newUser(t)
 	server := u.serve("colour: red\n")
 	report := u.run("chi", "doctor", "--json")
-	var d diagnosis
+	var d doctorcmd.Diagnosis
 	u.check(json.Unmarshal([]byte(report), &d))
 	if len(d.Problems) > 0 || len(d.Warnings) != 1 || !d.Model.KeySet || len(d.Sandbox) != 5 || len(d.Bundles) != 1 ||
 		strings.Contains(report, "key-for-local") || len(server.Requests()) > 0 {
@@ -36,7 +38,7 @@ func TestDoctorNamesEachProblem(t *testing.T) {
 		t.Helper()
 		cmd := u.command("chi", "doctor")
 		report, err := cmd.CombinedOutput()
-		if u.wantIn(string(report), want...); cmd.ProcessState.ExitCode() != exitFailure || strings.Contains(string(report), "SECRET") {
+		if u.wantIn(string(report), want...); cmd.ProcessState.ExitCode() != cli.ExitFailure || strings.Contains(string(report), "SECRET") {
 			t.Errorf("%v\n%s", err, report)
 		}
 	}

@@ -5,22 +5,24 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"chi/cmd/chi/internal/cli"
 )
 
 func TestEveryCommandHasHelp(t *testing.T) {
 	t.Parallel()
-	var visit func(c command, words []string)
-	visit = func(c command, words []string) {
+	var visit func(c cli.Command, words []string)
+	visit = func(c cli.Command, words []string) {
 		for _, args := range [][]string{slices.Concat(words, []string{"--help"}), slices.Concat([]string{"help"}, words)} {
 			var stdout, stderr strings.Builder
-			status := run(t.Context(), process{args: args, stdout: &stdout, stderr: &stderr})
+			status := run(t.Context(), cli.Process{Args: args, Stdout: &stdout, Stderr: &stderr})
 			help, usage := stdout.String(), "Usage:\n  "+strings.Join(append([]string{"chi"}, words...), " ")
-			if status != 0 || stderr.Len() > 0 || c.summary == "" || !strings.Contains(help, usage) || !strings.Contains(help, "-h, --help  ") {
+			if status != 0 || stderr.Len() > 0 || c.Summary == "" || !strings.Contains(help, usage) || !strings.Contains(help, "-h, --help  ") {
 				t.Errorf("chi %v: exit status %d\n%s%s", args, status, help, &stderr)
 			}
 		}
-		for _, sub := range c.subcommands {
-			visit(sub, slices.Concat(words, []string{sub.name}))
+		for _, sub := range c.Subcommands {
+			visit(sub, slices.Concat(words, []string{sub.Name}))
 		}
 	}
 	visit(rootCommand(), nil)
@@ -61,10 +63,10 @@ func TestUsageErrors(t *testing.T) {
 		u.write("work/s", "- say: hi\n")
 		u.write("work/b/manifest.yml", "name: b\nversion: 1.0.0\n")
 		var stdout, stderr strings.Builder
-		status := run(t.Context(), process{
-			args: strings.Fields(line), env: u.environ(), cwd: u.path("work"), stdout: &stdout, stderr: &stderr, now: time.Now,
+		status := run(t.Context(), cli.Process{
+			Args: strings.Fields(line), Env: u.environ(), Cwd: u.path("work"), Stdout: &stdout, Stderr: &stderr, Now: time.Now,
 		})
-		if status != exitUsage || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) {
+		if status != cli.ExitUsage || stdout.Len() > 0 || !strings.Contains(stderr.String(), want) {
 			t.Errorf("chi %s: exit status %d, want 2 and %q\n%s%s", line, status, want, &stdout, &stderr)
 		}
 		u.wantNoTemporaryFiles()

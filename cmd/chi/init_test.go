@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/model/modeltest"
 )
 
@@ -29,7 +30,7 @@ func (u user) serveModels(list http.HandlerFunc) string {
 // command that starts a script host, which would run this test binary's tests.
 func (u user) inProcess(args ...string) (status int, stdout, stderr string) {
 	var out, errs strings.Builder
-	status = run(u.Context(), process{args: args, env: u.environ(), cwd: u.path("work"), stdout: &out, stderr: &errs, now: time.Now})
+	status = run(u.Context(), cli.Process{Args: args, Env: u.environ(), Cwd: u.path("work"), Stdout: &out, Stderr: &errs, Now: time.Now})
 	return status, out.String(), errs.String()
 }
 
@@ -146,7 +147,7 @@ func TestInitWithFlagsContactsNobodyAndStoresNoKey(t *testing.T) {
 		"--url URL --key-env LOCAL_KEY --model key-for-local":  "the host's key",
 	} {
 		status, _, stderr := u.inProcess(strings.Fields("init " + strings.Replace(line, " URL", " "+url, 1))...)
-		if status != exitUsage || !strings.Contains(stderr, want) || strings.Contains(stderr, "SECRET") || u.read(configFile) != "" {
+		if status != cli.ExitUsage || !strings.Contains(stderr, want) || strings.Contains(stderr, "SECRET") || u.read(configFile) != "" {
 			t.Errorf("chi init %s: exit status %d, want 2 and %q\n%s", line, status, want, stderr)
 		}
 	}
@@ -167,7 +168,7 @@ func TestPlainChiOffersInit(t *testing.T) {
 	u.write(configFile, hostConfig(u.serveModels(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, `{"data":[{"id":"m"}]}`) })))
 	c := u.onConsole(u.command("chi"))
 	c.answer("Run chi init now? [y/N] ", "\n")
-	u.wantIn(c.finish(exitFailure), "no model is named")
+	u.wantIn(c.finish(cli.ExitFailure), "no model is named")
 
 	c = u.onConsole(u.command("chi"))
 	c.answer("Run chi init now? [y/N] ", "y\n")

@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"testing"
 
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/model/modeltest"
 	"chi/engine/store"
 )
@@ -305,7 +306,7 @@ func TestTheInteractiveTerminalRefusesWhatItCannotDo(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
 	for args, want := range map[string]string{"": "chi -p", "--shared -p hi": "not for -p", "--attach a --model b:c": "no other flag", "--json": "no prompt"} {
-		if status, _, stderr := u.inProcess(strings.Fields(args)...); status != exitUsage || !strings.Contains(stderr, want) {
+		if status, _, stderr := u.inProcess(strings.Fields(args)...); status != cli.ExitUsage || !strings.Contains(stderr, want) {
 			t.Errorf("chi %s: status %d, %q", args, status, stderr)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"syscall"
 	"time"
 
+	"chi/cmd/chi/internal/cli"
 	"chi/engine/script/host"
 	"chi/engine/task"
 )
@@ -23,16 +24,16 @@ func main() {
 	cwd, err := os.Getwd()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "chi: the working folder cannot be found: %v\nhint: cd to a folder that exists\n", err)
-		os.Exit(exitFailure)
+		os.Exit(cli.ExitFailure)
 	}
 	executable, err := os.Executable()
 	if err != nil {
 		fmt.Fprintf(os.Stderr, "chi: its own binary cannot be found: %v\n", err)
-		os.Exit(exitFailure)
+		os.Exit(cli.ExitFailure)
 	}
-	os.Exit(run(untilSignal(), process{
-		args: os.Args[1:], env: os.Environ(), cwd: cwd, executable: executable,
-		stdin: os.Stdin, stdout: os.Stdout, stderr: os.Stderr, now: time.Now, shortLived: delayFirstCollection,
+	os.Exit(run(untilSignal(), cli.Process{
+		Args: os.Args[1:], Env: os.Environ(), Cwd: cwd, Executable: executable,
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Now: time.Now, ShortLived: delayFirstCollection,
 	}))
 }
 
@@ -48,7 +49,7 @@ func untilSignal() context.Context {
 	}
 	ctx, cancel := context.WithCancelCause(context.Background())
 	go func() {
-		status := exitStatus(128 + (<-signals).(syscall.Signal))
+		status := cli.ExitStatus(128 + (<-signals).(syscall.Signal))
 		cancel(status)
 		// A second signal is for a clean-up that is stuck, as on a pipe that nobody reads.
 		<-signals

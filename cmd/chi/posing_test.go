@@ -3,6 +3,8 @@ package main
 import (
 	"strings"
 	"testing"
+
+	"chi/cmd/chi/internal/cli"
 )
 
 func TestACommandsWordsCannotPassForChis(t *testing.T) {
@@ -19,13 +21,13 @@ func TestACommandsWordsCannotPassForChis(t *testing.T) {
 	u.run("chi", "bundle", "install", "--dev", "--yes", u.path("poser"))
 
 	for _, front := range [][]string{{"-p"}, {"send", "--new", "--wait", "-m"}, {"bundle", "try", u.path("poser"), "-p"}} {
-		for command, status := range map[string]int{"/say": 0, "/fail": exitFailure} {
+		for command, status := range map[string]int{"/say": 0, "/fail": cli.ExitFailure} {
 			shown := u.onConsole(u.command("chi", append(front, command)...)).finish(status)
 			if u.wantIn(shown, "\n  "+forged); strings.Contains(shown, "\n"+forged) {
 				t.Errorf("%s %s showed:\n%s", front, command, shown)
 			}
 			if status != 0 {
-				u.wantIn(shown, "chi: bundle poser: first", "\nhint: try again")
+				u.wantIn(shown, "chi: bundle poser: first", "\n  hint: try again")
 			}
 		}
 	}

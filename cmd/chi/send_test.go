@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"chi/engine/event"
+	"chi/engine/inbox"
 	"chi/engine/link"
 	"chi/engine/model"
 	"chi/engine/model/modeltest"
@@ -43,8 +44,8 @@ func (u user) writers() (pids []int) {
 func (u user) awaitWorkersGone() {
 	u.Helper()
 	u.eventually("the workers exited", func() bool {
-		sessions, _ := store.List(u.path(sessionsDir)) // a worker is live before it is among the writers
-		return !slices.ContainsFunc(sessions, func(s store.Summary) bool { return s.Live }) && !slices.ContainsFunc(u.writers(), func(pid int) bool {
+		listed, _ := store.List(u.path(sessionsDir)) // a worker is live before it is among the writers
+		return !slices.ContainsFunc(listed, func(s store.Summary) bool { return s.Live }) && !slices.ContainsFunc(u.writers(), func(pid int) bool {
 			state, _ := u.command("ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
 			return len(state) > 0 && !strings.Contains(string(state), "Z") // it is init's to reap
 		})
@@ -175,7 +176,10 @@ func TestAWaitSurvivesAWorkerThatDiesBeforeItReplies(t *testing.T) {
 			log, _, err := store.Create(u.path(sessionsDir), store.Header{Cwd: u.path("work")})
 			u.check(err)
 			defer u.stop(log.ID)
-			dying, err := link.Listen(log.Dir, link.Inbox{Left: func() {}, Send: func(input store.Input) error {
+			dying, err := link.Listen(log.Dir)
+			u.check(err)
+			defer dying.Close()
+			dying.Serve(link.Handlers{Left: func() {}, Send: func(input store.Input) error {
 				for _, entry := range []store.Entry{
 					{Queued: &input},
 					{Took: input.ID, Message: &model.Message{Role: model.User, Text: input.Text}},
@@ -185,11 +189,8 @@ func TestAWaitSurvivesAWorkerThatDiesBeforeItReplies(t *testing.T) {
 					_ = log.Append(entry)
 				}
 				_ = os.Remove(log.Dir + "/socket")
-				return cmp.Or(log.Close(), link.ErrClosing) // to the sender, the same as a hang-up
+				return cmp.Or(log.Close(), inbox.ErrClosing) // to the sender, the same as a hang-up
 			}})
-			u.check(err)
-			defer dying.Close()
-			dying.Serve()
 			u.wantIn(u.ends(c.status, "chi", "send", log.ID, "-m", "go", "--wait"), c.want)
 		})
 	}

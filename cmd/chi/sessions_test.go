@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"chi/cmd/chi/sessionscmd"
 	"chi/engine/model/modeltest"
 	"chi/engine/store"
 )
@@ -47,11 +48,11 @@ func (u user) ends(status int, program string, args ...string) string {
 // onlySession returns the ID of the user's one session.
 func (u user) onlySession() string {
 	u.Helper()
-	sessions, err := store.List(u.path(sessionsDir))
-	if len(sessions) != 1 {
-		u.Fatalf("the sessions are %+v, %v", sessions, err)
+	listed, err := store.List(u.path(sessionsDir))
+	if len(listed) != 1 {
+		u.Fatalf("the sessions are %+v, %v", listed, err)
 	}
-	return sessions[0].ID
+	return listed[0].ID
 }
 
 // The fixture is what release 0.1 left when its worker was killed. Never change it: add another beside it.
@@ -62,7 +63,7 @@ func TestASessionOfTheFirstReleaseGoesOn(t *testing.T) {
 	u.check(os.CopyFS(u.path(sessionsDir), os.DirFS("testdata/sessions_release_0_1")))
 	id := u.onlySession()
 
-	var shown shownSession
+	var shown sessionscmd.Shown
 	u.check(json.Unmarshal([]byte(u.run("chi", "sessions", "show", id, "--json")), &shown))
 	if shown.Title != "Which fruit is listed?" || len(shown.Messages) != 11 || len(shown.Waiting) != 1 {
 		t.Errorf("shown: %+v", shown)

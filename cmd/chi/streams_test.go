@@ -2,52 +2,15 @@ package main
 
 import (
 	"encoding/json"
-	"io"
 	"maps"
 	"os"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"chi/engine/model/modeltest"
 )
-
-func TestAPipeThatNobodyClosesIsGivenUp(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	stdin, silent, err := os.Pipe()
-	u.check(err)
-	defer stdin.Close()
-	defer silent.Close()
-	var stderr strings.Builder
-	data, err := process{stdin: stdin, stderr: &stderr}.readPiped(t.Context(), time.After(0))
-	if data != nil || err != nil {
-		t.Errorf("got %q, %v", data, err)
-	}
-	u.wantIn(stderr.String(), "no input came on stdin within 3s", "--stdin waits")
-}
-
-func TestInputThatHasBegunIsReadToItsEnd(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	stdin, slow, err := os.Pipe()
-	u.check(err)
-	defer stdin.Close()
-	start := strings.Repeat("a", 1<<20) // more than a pipe holds, so writing it waits for the reader
-	patience := make(chan time.Time)
-	go func() {
-		_, _ = io.WriteString(slow, start)
-		patience <- time.Time{}
-		_, _ = io.WriteString(slow, "end")
-		_ = slow.Close()
-	}()
-	data, err := process{stdin: stdin, stderr: io.Discard}.readPiped(t.Context(), patience)
-	if string(data) != start+"end" || err != nil {
-		t.Errorf("got %d bytes, %v", len(data), err)
-	}
-}
 
 func TestPipedInputHasALimit(t *testing.T) {
 	t.Parallel()
@@ -55,7 +18,7 @@ func TestPipedInputHasALimit(t *testing.T) {
 	u.serve("")
 	var stderr strings.Builder
 	chi := u.command("chi", "-p", "go", "--stdin")
-	chi.Stdin, chi.Stderr = strings.NewReader(strings.Repeat("a", maxPipedBytes+1)), &stderr
+	chi.Stdin, chi.Stderr = strings.NewReader(strings.Repeat("a", 8<<20+1)), &stderr
 	u.check(chi.Start())
 	u.wantExit(chi, 1)
 	u.wantIn(stderr.String(), "larger than 8 MiB")

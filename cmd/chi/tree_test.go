@@ -3,6 +3,8 @@ package main
 import (
 	"os"
 	"testing"
+
+	"chi/cmd/chi/internal/cli"
 )
 
 func TestWorkInACopyCannotReachTheOriginal(t *testing.T) {
@@ -15,7 +17,7 @@ func TestWorkInACopyCannotReachTheOriginal(t *testing.T) {
 	u.write("work/trial/state", "the copy's own folder")
 	u.check(os.Symlink(u.path("work/a.txt"), u.path("work/link")))
 
-	u.check(copyTree(t.Context(), u.path("work/trial/copy"), u.path("work"), u.path("work/trial"), func(text string) { t.Error(text) }))
+	u.check(cli.CopyTree(t.Context(), u.path("work/trial/copy"), u.path("work"), u.path("work/trial"), func(err error) { t.Error(err) }))
 	u.write("work/trial/copy/link", "changed")
 	for name, want := range map[string]string{
 		"a.txt": "original", "trial/copy/a.txt": "changed", "trial/copy/.git/HEAD": "ref",
@@ -32,6 +34,6 @@ func TestReadOnlyFoldersAreRemovedToo(t *testing.T) {
 	u := newUser(t)
 	u.write("tmp/trial/cache/file", "")
 	u.check(os.Chmod(u.path("tmp/trial/cache"), 0o500))
-	u.check(removeTree(u.path("tmp/trial")))
+	u.check(cli.RemoveTree(u.path("tmp/trial")))
 	u.wantNoTemporaryFiles()
 }

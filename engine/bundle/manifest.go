@@ -114,15 +114,6 @@ type Provider struct {
 	EverySeconds int
 }
 
-// EventNames lists the events that a bundle can handle.
-func EventNames() []string {
-	return []string{
-		"session_start", "session_end", "before_turn", "after_turn",
-		"before_generation", "after_generation", "generation_progress",
-		"before_tool_call", "after_tool_call", "task_finished",
-	}
-}
-
 // Required reports whether tool calls must be denied while the bundle cannot load.
 func (m *Manifest) Required() bool {
 	return m.Plugin != nil && m.Plugin.Required || slices.ContainsFunc(m.Hooks, func(hook Hook) bool { return hook.Required })

@@ -9,6 +9,7 @@ import (
 	"chi/engine/bundle/tree"
 	"chi/engine/config"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/plain"
 	"chi/engine/yamlfile"
 )
@@ -62,31 +63,31 @@ func (p *parser) parsePlugin(at yamlfile.Value) error {
 
 func (p *parser) parseHook(entry yamlfile.Entry) error {
 	at := entry.Value
-	var hook struct {
+	var given struct {
 		Event     string `yaml:"event"`
 		SHA256    string `yaml:"sha256"`
 		Required  bool   `yaml:"required"`
 		Priority  *int   `yaml:"priority"`
 		TimeoutMs int    `yaml:"timeout_ms"`
 	}
-	if err := at.Decode(&hook); err != nil {
+	if err := at.Decode(&given); err != nil {
 		return hint.With(err, "write it as in x.js: {event: before_tool_call, required: true}")
 	}
-	if timeout := at.Get("timeout_ms"); !timeout.IsNull() && (hook.TimeoutMs < 1 || hook.TimeoutMs > config.MaxMillis) {
-		return timeout.Errorf("want a number from 1 to %d, got %d", config.MaxMillis, hook.TimeoutMs)
+	if timeout := at.Get("timeout_ms"); !timeout.IsNull() && (given.TimeoutMs < 1 || given.TimeoutMs > config.MaxMillis) {
+		return timeout.Errorf("want a number from 1 to %d, got %d", config.MaxMillis, given.TimeoutMs)
 	}
 	switch {
-	case hook.Event == "":
-		p.note(CodeUnknownEvent, hint.With(at.Errorf("it names no event"), "add event: with one of %s", strings.Join(EventNames(), ", ")))
-	case !slices.Contains(EventNames(), hook.Event):
-		p.note(CodeUnknownEvent, hint.With(at.Get("event").Errorf("unknown event %q", plain.Clip(hook.Event, 60)),
-			"the nearest known one is %q", hint.Nearest(hook.Event, EventNames())))
+	case given.Event == "":
+		p.note(CodeUnknownEvent, hint.With(at.Errorf("it names no event"), "add event: with one of %s", strings.Join(hook.Names(), ", ")))
+	case !slices.Contains(hook.Names(), given.Event):
+		p.note(CodeUnknownEvent, hint.With(at.Get("event").Errorf("unknown event %q", plain.Clip(given.Event, 60)),
+			"the nearest known one is %q", hint.Nearest(given.Event, hook.Names())))
 	}
 	p.manifest.Hooks = append(p.manifest.Hooks, Hook{
 		File:  HookFile.Folder() + strings.TrimPrefix(entry.Key, "./"),
-		Event: hook.Event, Required: hook.Required, Priority: hook.Priority, TimeoutMs: hook.TimeoutMs,
+		Event: given.Event, Required: given.Required, Priority: given.Priority, TimeoutMs: given.TimeoutMs,
 	})
-	return p.list(at, entry.Key, Listed{Kind: HookFile, SHA256: hook.SHA256})
+	return p.list(at, entry.Key, Listed{Kind: HookFile, SHA256: given.SHA256})
 }
 
 func (p *parser) parseFile(kind Kind, entry yamlfile.Entry) error {

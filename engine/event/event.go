@@ -8,6 +8,7 @@ package event
 import (
 	"encoding/json"
 
+	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/tool"
 )
@@ -60,6 +61,8 @@ type TurnStart struct {
 	Bundle string `json:"bundle,omitempty"`
 	// InputID names the queued input that the turn follows from, if there is one.
 	InputID string `json:"input_id,omitempty"`
+	// MessageID names the message in the conversation, if it was logged.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // A Status is how a turn ended.
@@ -78,9 +81,27 @@ type Result struct {
 	Status Status `json:"status"`
 	// Answer is the text of the model's last message.
 	Answer string `json:"answer"`
-	// Error says why Status is not OK.
-	Error string `json:"error,omitempty"`
+	Failure
 }
+
+// A Failure says why something did not succeed. It is zero for a success.
+type Failure struct {
+	// Error is Fault as text, its hint included.
+	Error string     `json:"error,omitempty"`
+	Fault hint.Fault `json:"fault,omitzero"`
+}
+
+// FailureOf returns err as a Failure.
+func FailureOf(err error) Failure {
+	fault := hint.FaultOf(err)
+	return Failure{fault.Text(), fault}
+}
+
+// ErrInterrupted is the failure of what the user cancelled.
+var ErrInterrupted error = hint.Fault{Kind: "interrupted", Message: "interrupted"}
+
+// Ended returns the Result of work that failed with err.
+func Ended(status Status, err error) Result { return Result{Status: status, Failure: FailureOf(err)} }
 
 // TurnEnd closes a turn. All of it is on disk by then.
 type TurnEnd struct {
@@ -111,6 +132,8 @@ type Message struct {
 	Text  string      `json:"text"`
 	Calls int         `json:"calls"`
 	Usage model.Usage `json:"usage"`
+	// MessageID names the message in the conversation, if it was logged.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // ToolStart opens a tool call, before it is checked or judged.
@@ -130,6 +153,11 @@ type ToolEnd struct {
 	Result     string      `json:"result"`
 	// Diff is what the call changed, if the tool can tell and the session is interactive.
 	Diff string `json:"diff,omitempty"`
+	// Fault is why Status is not OK, as Result words it for the model. It is
+	// left out if a handler replaced the result, which it may have done to redact it.
+	Fault hint.Fault `json:"fault,omitzero"`
+	// MessageID names the message in the conversation, if it was logged.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // ShellOutput is the end of what the user's !command has printed so far. Empty Text ends it.
@@ -139,13 +167,15 @@ type ShellOutput struct {
 
 // CommandEnd is the outcome of a /command, or of the user's !command, whose Name is "!".
 type CommandEnd struct {
-	Name  string `json:"name"`
-	Text  string `json:"text"`
-	Error string `json:"error,omitempty"`
+	Name string `json:"name"`
+	Text string `json:"text"`
+	Failure
 	// Shell is the line that a !command ran.
 	Shell string `json:"shell,omitempty"`
 	// InputID names the queued input that held the command, if there is one.
 	InputID string `json:"input_id,omitempty"`
+	// MessageID names the message in the conversation, if it was logged.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // Type implements Event.

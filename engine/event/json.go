@@ -62,3 +62,29 @@ func Unmarshal(data []byte) (Event, error) {
 	}
 	return nil, nil
 }
+
+// A List is events, whose JSON form is an array of theirs.
+type List []Event
+
+// MarshalJSON leaves out an event that cannot be encoded.
+func (l List) MarshalJSON() ([]byte, error) {
+	encoded := make([]json.RawMessage, 0, len(l))
+	for _, e := range l {
+		if data, err := Marshal(e); err == nil {
+			encoded = append(encoded, data)
+		}
+	}
+	return json.Marshal(encoded)
+}
+
+// UnmarshalJSON leaves out an event that this chi cannot read.
+func (l *List) UnmarshalJSON(data []byte) error {
+	var encoded []json.RawMessage
+	err := json.Unmarshal(data, &encoded)
+	for _, item := range encoded {
+		if e, err := Unmarshal(item); e != nil && err == nil {
+			*l = append(*l, e)
+		}
+	}
+	return err
+}

@@ -1,5 +1,13 @@
 package event
 
+import (
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+// maxNoticeBytes is a length that is still worth reading.
+const maxNoticeBytes = 4 << 10
+
 // A Level is how much a notice or card matters.
 type Level string
 
@@ -15,7 +23,28 @@ type Notice struct {
 	Bundle string `json:"bundle"`
 	Level  Level  `json:"level"`
 	Text   string `json:"text"`
+	// Fault is what Text words, if the notice tells of an error.
+	Fault hint.Fault `json:"fault,omitzero"`
 }
+
+// NewNotice returns text as a notice, cleaned and cut.
+func NewNotice(bundle string, level Level, text string) Notice {
+	return Notice{Bundle: bundle, Level: level, Text: noticeText(text)}
+}
+
+// NoticeOf returns err as a notice, cleaned and cut.
+func NoticeOf(bundle string, level Level, err error) Notice {
+	fault := hint.FaultOf(err)
+	fault.Message, fault.Hint = noticeText(fault.Message), noticeText(fault.Hint)
+	return Notice{Bundle: bundle, Level: level, Text: fault.Text(), Fault: fault}
+}
+
+// Abridged tells a client that what follows is only the end of the session.
+func Abridged(sessionID string) Notice {
+	return Notice{Level: Info, Text: "earlier messages are not shown; chi sessions show " + sessionID + " prints them all"}
+}
+
+func noticeText(text string) string { return plain.Clean(plain.Clip(text, maxNoticeBytes)) }
 
 // Card is a framed message. It replaces that bundle's earlier card with the same ID.
 type Card struct {

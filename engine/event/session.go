@@ -14,6 +14,8 @@ type Queued struct {
 type Steered struct {
 	InputID string `json:"input_id"`
 	Text    string `json:"text"`
+	// MessageID names the message in the conversation, if it was logged.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // InputEnd says that all that followed from a queued input is done. Its Result is
@@ -41,6 +43,8 @@ type Compacted struct {
 	Messages     int `json:"messages"`
 	TokensBefore int `json:"tokens_before"`
 	TokensAfter  int `json:"tokens_after"`
+	// MessageID names the summary in the conversation.
+	MessageID string `json:"message_id,omitempty"`
 }
 
 // Type implements Event.

@@ -13,7 +13,6 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/fspath"
-	"chi/engine/hint"
 )
 
 // An Approval is one stored answer. Its texts come from the call, so a front
@@ -59,13 +58,13 @@ type Approvals struct {
 	project config.Project
 	session string
 	now     func() time.Time
-	warn    func(string)
+	warn    func(error)
 	// unreadable keeps a lasting fault from being reported at every ask.
 	unreadable sync.Once
 }
 
 // OpenApprovals does not touch the disk. The session is "" outside of one.
-func OpenApprovals(dirs config.Dirs, project config.Project, sessionID string, now func() time.Time, warn func(string)) *Approvals {
+func OpenApprovals(dirs config.Dirs, project config.Project, sessionID string, now func() time.Time, warn func(error)) *Approvals {
 	return &Approvals{dirs: dirs, project: project, session: sessionID, now: now, warn: warn}
 }
 
@@ -77,7 +76,7 @@ func (a *Approvals) Uncovered(call Call, votes []Vote) []Vote {
 	}
 	approvals, err := a.List()
 	if err != nil {
-		a.unreadable.Do(func() { a.warn("stored approvals are ignored: " + hint.Text(err)) })
+		a.unreadable.Do(func() { a.warn(fmt.Errorf("stored approvals are ignored: %w", err)) })
 	}
 	project, digest := a.project.Key(), a.digest(call)
 	approvals = slices.DeleteFunc(approvals, func(stored Approval) bool {

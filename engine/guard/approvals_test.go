@@ -14,13 +14,14 @@ import (
 	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/guard"
+	"chi/engine/hint"
 )
 
 const storeFile = "home/.local/state/chi/approvals/approvals.json"
 
 func (m *machine) approvals(t *testing.T, folder, session string) *guard.Approvals {
 	t.Helper()
-	return guard.OpenApprovals(m.options.Dirs, config.FindProject(m.path(folder)), session, time.Now, func(warning string) { t.Error(warning) })
+	return guard.OpenApprovals(m.options.Dirs, config.FindProject(m.path(folder)), session, time.Now, func(warning error) { t.Error(warning) })
 }
 
 func ask(rule string, scopes ...guard.Scope) []guard.Vote {
@@ -161,7 +162,7 @@ func TestAnUnreadableStoreWarnsOnceAndApprovesNothing(t *testing.T) {
 		m := newMachine(t)
 		m.write(t, storeFile, content)
 		var warnings []string
-		approvals := guard.OpenApprovals(m.options.Dirs, m.options.Project, "s", time.Now, func(w string) { warnings = append(warnings, w) })
+		approvals := guard.OpenApprovals(m.options.Dirs, m.options.Project, "s", time.Now, func(w error) { warnings = append(warnings, hint.Text(w)) })
 		if approvals.Uncovered(execute("a"), nil); len(warnings) > 0 {
 			t.Error("the store was read with nothing to ask")
 		}

@@ -104,7 +104,7 @@ func (a *Approvals) moveAside(damage error) error {
 	if err := os.Rename(a.path(), aside); err != nil {
 		return fmt.Errorf("%w, and cannot be moved aside: %w", damage, err)
 	}
-	a.warn(fmt.Sprintf("%v; it was moved to %s, and chi will ask again for what it held", damage, aside))
+	a.warn(fmt.Errorf("%w; it was moved to %s, and chi will ask again for what it held", damage, aside))
 	return nil
 }
 

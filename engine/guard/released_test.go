@@ -14,7 +14,7 @@ func TestApprovalsOfRelease01StillHold(t *testing.T) {
 	t.Parallel()
 	dirs := config.Dirs{Home: "/home", State: t.TempDir()}
 	project := config.Project{Cwd: "/project", RepoRoot: "/project", GitDir: "/project/.git"}
-	approvals := guard.OpenApprovals(dirs, project, "s1", time.Now, func(warning string) { t.Error(warning) })
+	approvals := guard.OpenApprovals(dirs, project, "s1", time.Now, func(warning error) { t.Error(warning) })
 	must(t, os.CopyFS(dirs.Approvals(), os.DirFS("testdata/approvals-0.1")))
 	for _, c := range []struct {
 		command, rule string

@@ -14,7 +14,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/hint"
-	"chi/engine/store"
+	"chi/engine/wake"
 )
 
 // Errors of a client.
@@ -30,7 +30,7 @@ type Client struct {
 
 	conn net.Conn
 	done chan struct{}
-	wake chan struct{}
+	wake wake.Signal
 
 	mu      sync.Mutex
 	events  []event.Event
@@ -40,7 +40,7 @@ type Client struct {
 
 // Dial attaches to a session. The error wraps ErrNotLive if nobody has it open.
 func Dial(ctx context.Context, sessions, id string) (*Client, error) {
-	c := &Client{done: make(chan struct{}), wake: make(chan struct{}, 1), replies: map[int]chan frame{}}
+	c := &Client{done: make(chan struct{}), wake: wake.New(), replies: map[int]chan frame{}}
 	notLive := fmt.Errorf("session %s is %w", id, ErrNotLive)
 	err := disk.AtSocket(filepath.Join(sessions, id, socketName), func(address *net.UnixAddr) (err error) {
 		c.conn, err = new(net.Dialer).DialContext(ctx, "unix", address.Name)
@@ -66,22 +66,13 @@ func Dial(ctx context.Context, sessions, id string) (*Client, error) {
 		_ = c.conn.Close()
 		return nil, hint.With(fmt.Errorf("session %s is open in another release of chi", id), "end that one, and try again")
 	}
-	for _, data := range first.Snapshot {
-		c.Snapshot = appendDecoded(c.Snapshot, data)
-	}
+	c.Snapshot = first.Snapshot
 	go c.read(decoder)
 	return c, nil
 }
 
 func errUnresponsive(id string) error {
 	return hint.With(fmt.Errorf("the process that has session %s open does not respond", id), "if it was suspended with Ctrl-Z, bring it back with fg")
-}
-
-func appendDecoded(events []event.Event, data []byte) []event.Event {
-	if e, err := event.Unmarshal(data); e != nil && err == nil {
-		return append(events, e)
-	}
-	return events
 }
 
 func (c *Client) read(decoder *json.Decoder) {
@@ -95,14 +86,11 @@ func (c *Client) read(decoder *json.Decoder) {
 		if reply, awaited := c.replies[f.Reply]; awaited {
 			delete(c.replies, f.Reply)
 			reply <- f
-		} else {
-			c.events = appendDecoded(c.events, f.Event)
+		} else if e, err := event.Unmarshal(f.Event); e != nil && err == nil {
+			c.events = append(c.events, e)
 		}
 		c.mu.Unlock()
-		select {
-		case c.wake <- struct{}{}:
-		default:
-		}
+		c.wake.Raise()
 	}
 }
 
@@ -128,84 +116,40 @@ func (c *Client) Next(ctx context.Context) ([]event.Event, error) {
 	}
 }
 
-// Send returns once the session has accepted the input, or with the reason that it has not.
-func (c *Client) Send(ctx context.Context, input store.Input) error {
-	_, err := c.ask(ctx, request{Op: opSend, Input: input})
-	return err
-}
-
-// Answer settles the open question. The first answer wins.
-func (c *Client) Answer(ctx context.Context, question int, answer event.Answer) error {
-	_, err := c.ask(ctx, request{Op: opAnswer, Question: question, Answer: answer})
-	return err
-}
-
-// Cancel interrupts the running turn or command.
-func (c *Client) Cancel(ctx context.Context) error {
-	_, err := c.ask(ctx, request{Op: opCancel})
-	return err
-}
-
-// Commands lists the session's /commands.
-func (c *Client) Commands(ctx context.Context) ([]Command, error) {
-	reply, err := c.ask(ctx, request{Op: opCommands})
-	return reply.Commands, err
-}
-
-// Fork stores a copy of the conversation as a new session, and returns its ID. The name may be "".
-func (c *Client) Fork(ctx context.Context, name string) (string, error) {
-	reply, err := c.ask(ctx, request{Op: opFork, Name: name})
-	return reply.Session, err
-}
-
-// Stop ends the session, and waits until it has.
-func (c *Client) Stop(ctx context.Context) error {
-	_, err := c.ask(ctx, request{Op: opStop})
-	for err == nil {
-		_, err = c.Next(ctx)
-	}
-	if errors.Is(err, ErrGone) {
-		return nil
-	}
-	return err
-}
-
 // Close detaches, and leaves the session running.
 func (c *Client) Close() {
 	_ = c.conn.Close()
 	<-c.done
 }
 
-func (c *Client) ask(ctx context.Context, r request) (frame, error) {
+func (c *Client) ask(ctx context.Context, r request, result any) error {
 	replied := make(chan frame, 1)
 	c.mu.Lock()
 	c.lastID++
 	r.ID, c.replies[c.lastID] = c.lastID, replied
 	c.mu.Unlock()
 	if _, err := c.conn.Write(encode(r)); err != nil {
-		return frame{}, ErrGone
+		return ErrGone
 	}
 	select {
 	case reply := <-replied:
-		return reply, reply.err()
+		return reply.into(result)
 	case <-ctx.Done():
-		return frame{}, ctx.Err()
+		return ctx.Err()
 	case <-c.done:
 	}
 	select {
 	case reply := <-replied: // it replied, then ended
-		return reply, reply.err()
+		return reply.into(result)
 	default:
-		return frame{}, ErrGone
+		return ErrGone
 	}
 }
 
-func (f frame) err() error {
-	switch {
-	case f.Closing:
-		return ErrClosing
-	case f.Error != "":
-		return hint.With(errors.New(f.Error), "%s", f.Hint)
+// into returns the reply's fault, or else decodes its result, if one is wanted.
+func (f frame) into(result any) error {
+	if err := f.Fault.Err(); err != nil || result == nil {
+		return err
 	}
-	return nil
+	return json.Unmarshal(f.Result, result)
 }

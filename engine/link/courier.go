@@ -12,6 +12,7 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/hint"
+	"chi/engine/inbox"
 	"chi/engine/proc"
 	"chi/engine/store"
 )
@@ -53,7 +54,7 @@ func (c Courier) reach(ctx context.Context, id string, use func(*Client) error) 
 			}
 			client.Close()
 		}
-		passing := errors.Is(err, ErrNotLive) || errors.Is(err, ErrClosing) || errors.Is(err, ErrGone)
+		passing := errors.Is(err, ErrNotLive) || errors.Is(err, inbox.ErrClosing) || errors.Is(err, ErrGone)
 		if !passing {
 			return nil, err
 		} else if time.Since(began) > handover {
@@ -102,13 +103,13 @@ func (c Courier) spawn(ctx context.Context, id string) error {
 	if json.Unmarshal(line, &outcome) != nil {
 		return errors.Join(ctx.Err(), errors.New("the session's worker ended before it was ready"))
 	}
-	return outcome.err()
+	return outcome.Fault.Err()
 }
 
 // Report is the line that a worker prints once it listens, or has failed to.
 func Report(err error) []byte {
-	if err == nil {
-		return encode(frame{})
+	if errors.Is(err, store.ErrLive) { // another writer came first, which the sender will find
+		err = inbox.ErrClosing
 	}
-	return encode(frame{Error: err.Error(), Hint: hint.Of(err), Closing: errors.Is(err, store.ErrLive)})
+	return encode(frame{Fault: hint.FaultOf(err)})
 }

@@ -4,6 +4,8 @@ import (
 	"net"
 	"sync"
 	"time"
+
+	"chi/engine/wake"
 )
 
 const (
@@ -16,7 +18,7 @@ const (
 // A peer is one client as the server sees it. Lines for it wait in memory, so that it holds up nothing.
 type peer struct {
 	conn *net.UnixConn
-	wake chan struct{}
+	wake wake.Signal
 
 	mu       sync.Mutex
 	backlog  net.Buffers
@@ -24,7 +26,7 @@ type peer struct {
 	finished bool
 }
 
-func newPeer(conn *net.UnixConn) *peer { return &peer{conn: conn, wake: make(chan struct{}, 1)} }
+func newPeer(conn *net.UnixConn) *peer { return &peer{conn: conn, wake: wake.New()} }
 
 func (p *peer) post(line []byte) {
 	p.mu.Lock()
@@ -34,7 +36,7 @@ func (p *peer) post(line []byte) {
 		return
 	}
 	p.backlog, p.bytes = append(p.backlog, line), p.bytes+len(line)
-	p.signal()
+	p.wake.Raise()
 }
 
 // finish has the connection closed once the backlog is written.
@@ -43,14 +45,7 @@ func (p *peer) finish() {
 	defer p.mu.Unlock()
 	p.finished = true
 	_ = p.conn.SetWriteDeadline(time.Now().Add(farewell))
-	p.signal()
-}
-
-func (p *peer) signal() {
-	select {
-	case p.wake <- struct{}{}:
-	default:
-	}
+	p.wake.Raise()
 }
 
 func (p *peer) write() {

@@ -1,27 +1,38 @@
 // Package link reaches a live session from another process, over a Unix socket
-// that only its user can open. A client gets a snapshot, then events.
+// that only its user can open. A client gets a snapshot, then events, and can
+// ask for all else that a front end shows.
 package link
 
 import (
 	"encoding/json"
 
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/store"
+	"chi/engine/task"
 )
 
 // protocol is raised when a client and a server of different releases can no longer talk.
-const protocol = 1
+const protocol = 2
 
 const socketName = "socket"
 
+// maxRequestBytes bounds a client's line.
+const maxRequestBytes = 64 << 20
+
 // The requests that a client can make.
 const (
-	opSend     = "send"
-	opAnswer   = "answer"
-	opCancel   = "cancel"
-	opStop     = "stop"
-	opCommands = "commands"
-	opFork     = "fork"
+	opSend       = "send"
+	opAnswer     = "answer"
+	opCancel     = "cancel"
+	opStop       = "stop"
+	opFork       = "fork"
+	opCommands   = "commands"
+	opHistory    = "history"
+	opTasks      = "tasks"
+	opTaskOutput = "task_output"
+	opBundles    = "bundles"
+	opGuardrails = "guardrails"
 )
 
 // A request is one line from a client.
@@ -31,30 +42,28 @@ type request struct {
 	Input    store.Input  `json:"input,omitzero"`
 	Question int          `json:"question,omitempty"`
 	Answer   event.Answer `json:"answer,omitzero"`
-	Name     string       `json:"name,omitempty"`
+	// Name is a fork's title, or a task's ID.
+	Name   string    `json:"name,omitempty"`
+	Before int64     `json:"before,omitempty"`
+	Limit  int       `json:"limit,omitempty"`
+	Part   task.Part `json:"part,omitzero"`
 }
 
 // A frame is one line from the server: the snapshot, an event or a reply.
 type frame struct {
-	Protocol int               `json:"protocol,omitempty"`
-	Snapshot []json.RawMessage `json:"snapshot,omitempty"`
-	Event    json.RawMessage   `json:"event,omitempty"`
+	Protocol int             `json:"protocol,omitempty"`
+	Snapshot event.List      `json:"snapshot,omitempty"`
+	Event    json.RawMessage `json:"event,omitempty"`
 
-	Reply    int       `json:"reply,omitempty"`
-	Error    string    `json:"error,omitempty"`
-	Hint     string    `json:"hint,omitempty"`
-	Closing  bool      `json:"closing,omitempty"`
-	Commands []Command `json:"commands,omitempty"`
-	Session  string    `json:"session,omitempty"`
+	// Reply is the ID of a request, which has a Result or a Fault.
+	Reply  int             `json:"reply,omitempty"`
+	Result json.RawMessage `json:"result,omitempty"`
+	Fault  hint.Fault      `json:"fault,omitzero"`
 }
 
-// A Command is a /command that the session has.
-type Command struct {
-	Name        string `json:"name"`
-	Description string `json:"description"`
-	// Bundle is the owner, or "" for chi.
-	Bundle string `json:"bundle"`
+// A Page is a part of a session's history, as the events that showed it.
+type Page struct {
+	Events event.List `json:"events"`
+	// Earlier asks for the page before this one. It is 0 if there is none.
+	Earlier int64 `json:"earlier"`
 }
-
-// maxRequestBytes bounds a client's line.
-const maxRequestBytes = 64 << 20

@@ -13,29 +13,12 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/event"
-	"chi/engine/hint"
-	"chi/engine/store"
 )
-
-// ErrClosing refuses an input to a session that is ending. A worker can take it once it has.
-var ErrClosing = errors.New("the session is ending")
-
-// An Inbox is what a session does for its clients.
-type Inbox struct {
-	Send     func(store.Input) error
-	Answer   func(question int, answer event.Answer) error
-	Cancel   func()
-	Stop     func()
-	Commands func() []Command
-	Fork     func(name string) (id string, err error)
-	// Left is called when a client has gone.
-	Left func()
-}
 
 // A Server is a session's end of its socket. It is safe for concurrent use.
 type Server struct {
 	dir      string
-	inbox    Inbox
+	handlers Handlers
 	listener *net.UnixListener
 	serving  sync.WaitGroup
 
@@ -47,8 +30,8 @@ type Server struct {
 
 // Listen opens the socket in a session's folder. The caller is the session's one
 // writer. Clients wait until Serve.
-func Listen(dir string, inbox Inbox) (*Server, error) {
-	s := &Server{dir: dir, inbox: inbox, clients: map[*peer]bool{}}
+func Listen(dir string) (*Server, error) {
+	s := &Server{dir: dir, clients: map[*peer]bool{}}
 	s.Unlink() // a crash leaves one behind
 	err := disk.AtSocket(filepath.Join(dir, socketName), func(address *net.UnixAddr) (err error) {
 		s.listener, err = net.ListenUnix("unix", address)
@@ -66,7 +49,8 @@ func Listen(dir string, inbox Inbox) (*Server, error) {
 }
 
 // Serve starts to accept clients.
-func (s *Server) Serve() {
+func (s *Server) Serve(handlers Handlers) {
+	s.handlers = handlers
 	s.serving.Go(func() {
 		for {
 			conn, err := s.listener.AcceptUnix()
@@ -89,13 +73,7 @@ func (s *Server) welcome(conn *net.UnixConn) {
 		_ = conn.Close()
 		return
 	}
-	first := frame{Protocol: protocol}
-	for _, e := range s.past.events() {
-		if data, err := event.Marshal(e); err == nil {
-			first.Snapshot = append(first.Snapshot, data)
-		}
-	}
-	client.post(encode(first))
+	client.post(encode(frame{Protocol: protocol, Snapshot: s.past.events()}))
 	s.clients[client], s.visited = true, true
 	s.serving.Go(client.write)
 	s.serving.Go(func() { s.read(client) })
@@ -132,38 +110,13 @@ func (s *Server) read(client *peer) {
 		if json.Unmarshal(lines.Bytes(), &r) != nil {
 			break
 		}
-		client.post(encode(s.answer(r)))
+		client.post(encode(s.handlers.reply(r)))
 	}
 	client.finish()
 	s.mu.Lock()
 	delete(s.clients, client)
 	s.mu.Unlock()
-	s.inbox.Left()
-}
-
-func (s *Server) answer(r request) frame {
-	reply := frame{Reply: r.ID}
-	var err error
-	switch r.Op {
-	case opSend:
-		err = s.inbox.Send(r.Input)
-	case opAnswer:
-		err = s.inbox.Answer(r.Question, r.Answer)
-	case opCancel:
-		s.inbox.Cancel()
-	case opStop:
-		s.inbox.Stop()
-	case opFork:
-		reply.Session, err = s.inbox.Fork(r.Name)
-	case opCommands:
-		reply.Commands = s.inbox.Commands()
-	default:
-		err = fmt.Errorf("the chi that has this session open does not know %q", r.Op)
-	}
-	if err != nil {
-		reply.Error, reply.Hint, reply.Closing = err.Error(), hint.Of(err), errors.Is(err, ErrClosing)
-	}
-	return reply
+	s.handlers.Left()
 }
 
 // Unlink removes the socket's name. It must come before the session's lock is given up.

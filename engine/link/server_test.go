@@ -15,6 +15,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/inbox"
 	"chi/engine/store"
 )
 
@@ -26,20 +27,20 @@ type served struct {
 	left     chan struct{}
 }
 
-func serve(t *testing.T, inbox Inbox) served {
+func serve(t *testing.T, handlers Handlers) served {
 	t.Helper()
 	s := served{t: t, sessions: filepath.Join(t.TempDir(), strings.Repeat("a long name/", 40)), left: make(chan struct{}, 100)}
-	inbox.Left = func() { s.left <- struct{}{} }
+	handlers.Left = func() { s.left <- struct{}{} }
 	err := os.MkdirAll(filepath.Join(s.sessions, "s"), 0o700)
 	if err == nil {
-		s.Server, err = Listen(filepath.Join(s.sessions, "s"), inbox)
+		s.Server, err = Listen(filepath.Join(s.sessions, "s"))
 	}
 	if err != nil {
 		t.Fatal(err)
 	}
 	t.Cleanup(s.Close)
 	s.Publish(event.SessionStart{SessionID: "s"})
-	s.Serve()
+	s.Serve(handlers)
 	return s
 }
 
@@ -72,7 +73,7 @@ func (s served) dialRaw() (conn net.Conn) {
 
 func TestOnlyItsUserCanOpenTheSocket(t *testing.T) {
 	t.Parallel()
-	s := serve(t, Inbox{})
+	s := serve(t, Handlers{})
 	if info, err := os.Lstat(filepath.Join(s.dir, socketName)); err != nil || info.Mode() != os.ModeSocket|0o600 {
 		t.Errorf("the socket is %v, %v", info, err)
 	}
@@ -84,7 +85,7 @@ func TestOnlyItsUserCanOpenTheSocket(t *testing.T) {
 
 func TestAClientGetsEachPieceOnceWheneverItComes(t *testing.T) {
 	t.Parallel()
-	s := serve(t, Inbox{})
+	s := serve(t, Handlers{})
 	var want strings.Builder
 	var writing sync.WaitGroup
 	var clients []*Client
@@ -138,20 +139,20 @@ func TestASnapshotHoldsWhatStillMatters(t *testing.T) {
 		t.Errorf("it holds %d events", len(all))
 	}
 	got := slices.DeleteFunc(all, func(e event.Event) bool { return e.Type() == "message" })
-	if want := []event.Event{start, Abridged("s"), turn, event.State{Tokens: 2}, waits, call, question}; !reflect.DeepEqual(got, want) {
+	if want := []event.Event{start, event.Abridged("s"), turn, event.State{Tokens: 2}, waits, call, question}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v\nwant %+v", got, want)
 	}
 }
 
 func TestAClientThatNeverReadsHoldsUpNothing(t *testing.T) {
 	t.Parallel()
-	s := serve(t, Inbox{})
+	s := serve(t, Handlers{})
 	s.dialRaw()
 	piece := event.Activity{Text: strings.Repeat("x", 1<<20)}
 	s.Publish(piece)
 	s.Close() // with a write under way
 
-	s = serve(t, Inbox{})
+	s = serve(t, Handlers{})
 	s.dialRaw()
 	line := make([]byte, 1<<20) // encoding this much would take seconds under the race detector
 	s.mu.Lock()
@@ -167,9 +168,9 @@ func TestAClientThatNeverReadsHoldsUpNothing(t *testing.T) {
 
 func TestRequestsGetTheirOwnReplies(t *testing.T) {
 	t.Parallel()
-	s := serve(t, Inbox{Send: func(input store.Input) error {
+	s := serve(t, Handlers{Send: func(input store.Input) error {
 		if input.Text == "" {
-			return ErrClosing
+			return inbox.ErrClosing
 		}
 		return hint.With(errors.New("refused "+input.Text), "a remedy")
 	}})
@@ -186,10 +187,10 @@ func TestRequestsGetTheirOwnReplies(t *testing.T) {
 		})
 	}
 	sending.Wait()
-	if err := client.Send(t.Context(), store.Input{}); !errors.Is(err, ErrClosing) {
+	if err := client.Send(t.Context(), store.Input{}); !errors.Is(err, inbox.ErrClosing) {
 		t.Errorf("a closing session gave %v", err)
 	}
-	if _, err := client.ask(t.Context(), request{Op: "later"}); err == nil || !strings.Contains(err.Error(), `does not know "later"`) {
+	if err := client.ask(t.Context(), request{Op: "later"}, nil); err == nil || !strings.Contains(err.Error(), `does not know "later"`) {
 		t.Errorf("an unknown request gave %v", err)
 	}
 	s.Close()

@@ -11,11 +11,6 @@ import (
 // maxRecent is about how many finished things a new client is shown.
 const maxRecent = 200
 
-// Abridged tells a client that what follows is only the end of the session.
-func Abridged(sessionID string) event.Notice {
-	return event.Notice{Level: event.Info, Text: "earlier messages are not shown; chi sessions show " + sessionID + " prints them all"}
-}
-
 // A snapshot is the event stream with what no longer matters left out. Played in
 // order, it brings a new client to where one that saw everything would be.
 type snapshot struct {
@@ -95,7 +90,7 @@ func (s *snapshot) remember(e event.Event) {
 			s.turn = nil
 		}
 	}
-	s.gap, s.recent = []event.Event{Abridged(s.id)}, slices.Delete(s.recent, 0, maxRecent)
+	s.gap, s.recent = []event.Event{event.Abridged(s.id)}, slices.Delete(s.recent, 0, maxRecent)
 }
 
 func (s *snapshot) dequeue(id string) {

@@ -39,9 +39,9 @@ func TestASessionAndItsDelegatesShareAServer(t *testing.T) {
 
 	s.Turn("go", modeltest.Call("delegate", `{"task": "junk"}`), modeltest.Call("mcp_s_junk", `{}`))
 	w.want(w.read("journal"), "call junk")
-	s.Probe().Restart(t.Context())
+	s.Probe().Bundles.Restart(t.Context())
 	s.Call("mcp_s_grow", `{"text": "new.tool"}`)
-	w.until("the new list", func() bool { return *w.status(s.MCP()).ToolCount == 12 })
+	w.until("the new list", func() bool { return *w.status(s.Services.MCP).ToolCount == 12 })
 	w.want(s.Call("mcp_s_new_tool", `{"text": "fresh"}`).Result, "fresh")
 	w.wantStarts(1)
 

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"chi/builtins/sessiontest"
-	"chi/engine"
+	"chi/engine/active"
 	"chi/engine/bundle/bundletest"
 	"chi/engine/bundle/check"
 	"chi/engine/config"
@@ -61,7 +61,7 @@ func TestGuidesConfigLoads(t *testing.T) {
 	bundletest.Must(t, err)
 	entries, err := sessiontest.NewHome(t, sessiontest.Setup{}).Registry.Active()
 	bundletest.Must(t, err)
-	errs, warnings := engine.NewRules(u.Dirs, u.Project, loaded, nil, entries).Problems()
+	errs, warnings := active.NewRules(u.Dirs, u.Project, loaded, nil, entries).Problems()
 	if len(errs)+len(warnings)+len(loaded.Warnings) > 0 || loaded.Model == "" {
 		t.Errorf("model %q: %v %v %v", loaded.Model, errs, warnings, loaded.Warnings)
 	}

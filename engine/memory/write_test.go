@@ -13,7 +13,7 @@ import (
 	"time"
 
 	"chi/builtins/sessiontest"
-	"chi/engine"
+	"chi/engine/active"
 	"chi/engine/bundle/bundletest"
 	"chi/engine/bundle/trash"
 	"chi/engine/config"
@@ -165,7 +165,7 @@ func TestShippedRulesLetWritesPass(t *testing.T) {
 	u := newUser(t)
 	entries, err := sessiontest.NewHome(t, sessiontest.Setup{}).Registry.Active()
 	bundletest.Must(t, err)
-	rules := engine.NewRules(u.Dirs, u.Project, config.Default(), nil, entries)
+	rules := active.NewRules(u.Dirs, u.Project, config.Default(), nil, entries)
 
 	byPath := guard.Call{Tool: "write", Targets: tool.Targets{Paths: []string{filepath.Join(u.systemDir(), "a.md")}, Writes: true}}
 	if len(rules.Votes(byPath)) == 0 {

@@ -15,9 +15,25 @@ const (
 	Tool      Role = "tool"
 )
 
+// A Kind says what part a message plays in the conversation.
+type Kind string
+
+// The kinds. The first four have the role User.
+const (
+	Prompt  Kind = "prompt"  // the words of the user, a parent agent or a bundle
+	News    Kind = "news"    // of tasks or attached context
+	Shell   Kind = "shell"   // the user's !command, with its output
+	Summary Kind = "summary" // of the messages that a compaction left out
+	Answer  Kind = "answer"  // the model's
+	Result  Kind = "result"  // of a tool call
+)
+
 // A Message is one entry of a conversation, in no particular API's shape.
 // Its JSON form is stored in session logs.
 type Message struct {
+	// ID is unique in the session, and a fork keeps it. Neither it nor Kind is sent to a model.
+	ID   string `json:"id,omitempty"`
+	Kind Kind   `json:"kind,omitempty"`
 	Role Role   `json:"role"`
 	Text string `json:"text,omitempty"`
 

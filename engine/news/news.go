@@ -6,6 +6,8 @@
 // the marks. So a crash can neither lose a piece nor repeat it.
 package news
 
+import "chi/engine/event"
+
 // A Note is all that a feed has for the model now, as one message.
 type Note struct {
 	// Text is framed already. It is "" if there is no news.
@@ -26,4 +28,31 @@ type Feed interface {
 	Told(marks []string)
 	// Standing states what is still live, for after a compaction, or returns "".
 	Standing() string
+}
+
+// A Source is a Feed, with the origin of the messages that it gives.
+type Source struct {
+	Feed
+	Origin event.Origin
+}
+
+// Sources are all the feeds of a session.
+type Sources []Source
+
+// Told passes marks to each feed.
+func (s Sources) Told(marks []string) {
+	for _, source := range s {
+		source.Told(marks)
+	}
+}
+
+// Standing returns what each feed states as still live.
+func (s Sources) Standing() []string {
+	var all []string
+	for _, source := range s {
+		if standing := source.Standing(); standing != "" {
+			all = append(all, standing)
+		}
+	}
+	return all
 }

@@ -6,33 +6,10 @@ import (
 	"iter"
 	"slices"
 
-	"chi/engine/guard"
+	"chi/engine/hook"
 	"chi/engine/script"
 	"chi/engine/script/wire"
 )
-
-// The events that handlers can be registered for.
-const (
-	SessionStart       = "session_start"
-	SessionEnd         = "session_end"
-	BeforeTurn         = "before_turn"
-	AfterTurn          = "after_turn"
-	BeforeGeneration   = "before_generation"
-	AfterGeneration    = "after_generation"
-	GenerationProgress = "generation_progress"
-	BeforeToolCall     = "before_tool_call"
-	TaskFinished       = "task_finished"
-	AfterToolCall      = "after_tool_call"
-)
-
-// An Effect is a handler's call of one of its event's functions. The script
-// reports it, so the caller decides which effects count for which event.
-type Effect struct {
-	// Action is deny, ask, append, replace or continue.
-	Action string        `json:"action"`
-	Text   string        `json:"text"`
-	Scopes []guard.Scope `json:"scopes"`
-}
 
 // A Handler is one function that waits for an event.
 type Handler struct {
@@ -50,23 +27,26 @@ func (h Handler) Bundle() string { return h.member.name }
 // MayReplace reports whether the owner has the results permission.
 func (h Handler) MayReplace() bool { return h.instance.bundle.Granted.Results }
 
-// Try runs the handler with payload as its event. The error is an *Error, or ctx's.
-func (h Handler) Try(ctx context.Context, payload any) ([]Effect, error) {
+// Try runs the handler on e. It returns only the effects that the event offers and
+// the bundle may have, whatever the script reports. The error is an *Error, or ctx's.
+func (h Handler) Try(ctx context.Context, e hook.Event) ([]hook.Effect, error) {
 	if h.unavailable != nil {
 		return nil, attribute(h.Bundle(), h.unavailable)
 	}
-	var effects []Effect
-	err := h.set.call(ctx, h.member, h.instance, h.call(payload), &effects)
+	var effects []hook.Effect
+	err := h.set.call(ctx, h.member, h.instance, h.call(e), &effects)
 	if err != nil {
 		h.report(err)
 		return nil, err
 	}
-	return effects, nil
+	return slices.DeleteFunc(effects, func(effect hook.Effect) bool {
+		return !slices.Contains(e.Spec().Actions, effect.Action) || effect.Action == hook.Replace && !h.MayReplace()
+	}), nil
 }
 
 // Run is Try for an event whose failing handlers are only reported.
-func (h Handler) Run(ctx context.Context, payload any) []Effect {
-	effects, _ := h.Try(ctx, payload)
+func (h Handler) Run(ctx context.Context, e hook.Event) []hook.Effect {
+	effects, _ := h.Try(ctx, e)
 	return effects
 }
 
@@ -77,7 +57,11 @@ func (h Handler) report(err error) {
 	}
 }
 
-func (h Handler) call(payload any) script.Call {
+func (h Handler) call(e hook.Event) script.Call {
+	var payload any = e
+	if encoded, ok := e.(hook.Encoded); ok {
+		payload = script.Encoded(encoded.Payload)
+	}
 	return script.Call{
 		Method: wire.CallEvent, Target: h.ID, Input: payload, What: handlerLabel(h.Name), Site: h.Site,
 		Timeout: cmp.Or(h.Timeout, h.set.options.Launcher.Limits.Hook).Duration(),
@@ -86,9 +70,10 @@ func (h Handler) call(payload any) script.Call {
 
 func handlerLabel(event string) string { return "the " + event + " handler" }
 
-// Handlers yields an event's handlers by priority, then in load order. It first
-// restarts those of their bundles that have ended.
-func (s *Set) Handlers(ctx context.Context, event string) iter.Seq[Handler] {
+// Handlers yields the handlers for events like e, by priority and then in load order.
+// It first restarts those of their bundles that have ended.
+func (s *Set) Handlers(ctx context.Context, e hook.Event) iter.Seq[Handler] {
+	event := e.Spec().Name
 	return func(yield func(Handler) bool) {
 		var handlers []Handler
 		for _, m := range s.listening(event) {
@@ -105,35 +90,35 @@ func (s *Set) Handlers(ctx context.Context, event string) iter.Seq[Handler] {
 }
 
 // Fire runs an event's handlers in turn.
-func (s *Set) Fire(ctx context.Context, event string, payload any) {
-	for handler := range s.Handlers(ctx, event) {
-		handler.Run(ctx, payload)
+func (s *Set) Fire(ctx context.Context, e hook.Event) {
+	for handler := range s.Handlers(ctx, e) {
+		handler.Run(ctx, e)
 	}
 }
 
 // fireAt runs one instance's handlers for session_start or session_end.
-func (s *Set) fireAt(ctx context.Context, m *member, in *instance, event string) {
+func (s *Set) fireAt(ctx context.Context, m *member, in *instance, e hook.Event) {
 	s.mu.Lock()
-	handlers := s.handlersIn(m, in, in.offered, event)
+	handlers := s.handlersIn(m, in, in.offered, e.Spec().Name)
 	s.mu.Unlock()
 	for _, handler := range byPriority(handlers) {
-		handler.Run(ctx, map[string]string{"reason": "reload"})
+		handler.Run(ctx, e)
 	}
 }
 
 // Broadcast sends an event without waiting. It passes over a bundle that has
 // ended, or is busy with the last one.
-func (s *Set) Broadcast(event string, payload any) {
+func (s *Set) Broadcast(e hook.Event) {
 	var handlers []Handler
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, m := range s.members {
 		if in := m.current; in != nil && in.broadcast == 0 && in.vm != nil && in.vm.Err() == nil && !s.closed {
-			handlers = append(handlers, s.handlersIn(m, in, in.registered, event)...)
+			handlers = append(handlers, s.handlersIn(m, in, in.registered, e.Spec().Name)...)
 		}
 	}
 	for _, handler := range byPriority(handlers) {
-		call := handler.call(payload)
+		call := handler.call(e)
 		call.Unattended = true
 		handler.instance.broadcast++
 		pending := handler.instance.vm.Begin(call)

@@ -8,6 +8,7 @@ import (
 	"chi/engine/bundle"
 	"chi/engine/config"
 	"chi/engine/grant"
+	"chi/engine/hook"
 	"chi/engine/script"
 	"chi/engine/script/wire"
 )
@@ -71,7 +72,13 @@ func (s *Set) compile(ctx context.Context, vm *script.VM, b *bundle.Bundle, entr
 }
 
 func planFor(manifest *bundle.Manifest) (plan wire.Plan, entries []string) {
-	plan.Events = bundle.EventNames()
+	for _, spec := range hook.Table() {
+		event := wire.Event{Name: spec.Name, Under: spec.Under}
+		for _, action := range spec.Actions {
+			event.Actions = append(event.Actions, string(action))
+		}
+		plan.Events = append(plan.Events, event)
+	}
 	if manifest.Plugin != nil {
 		plan.Plugin, entries = manifest.Plugin.File, []string{manifest.Plugin.File}
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"chi/engine/command"
 	"chi/engine/plain"
 	"chi/engine/script"
 	"chi/engine/script/wire"
@@ -19,6 +20,11 @@ const (
 
 // A claim is a name that one owner alone can hold.
 type claim struct{ kind, name string }
+
+// reserved reports whether the name is chi's alone.
+func (c claim) reserved() bool {
+	return c.kind == wire.KindTool && tool.Reserved(c.name) || c.kind == wire.KindCommand && command.Reserved(c.name)
+}
 
 type registration struct {
 	wire.Registration
@@ -94,7 +100,7 @@ func (s *Set) admit(m *member, in *instance) error {
 
 func (s *Set) check(m *member, r registration) error {
 	switch owner, taken := s.owners[r.claim()]; {
-	case taken && owner == nil:
+	case r.claim().reserved():
 		return r.fault("chi has a %s of that name\nhint: rename it", r.Kind)
 	case taken && owner != m:
 		return r.fault("bundle %s has a %s of that name\nhint: rename one of them, or uninstall one bundle", owner.name, r.Kind)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"chi/engine/bundle"
+	"chi/engine/hook"
 	"chi/engine/script"
 )
 
@@ -41,7 +42,7 @@ func (s *Set) Replace(ctx context.Context, entry bundle.Entry) error {
 		return attribute(m.name, err)
 	}
 	s.retire(ctx, m, old)
-	s.fireAt(ctx, m, in, SessionStart)
+	s.fireAt(ctx, m, in, hook.SessionStart{Reason: hook.Reload})
 	return nil
 }
 
@@ -77,7 +78,7 @@ func (s *Set) retire(ctx context.Context, m *member, old *instance) {
 	if old == nil || old.vm == nil || old.vm.Err() != nil {
 		return
 	}
-	s.fireAt(ctx, m, old, SessionEnd)
+	s.fireAt(ctx, m, old, hook.SessionEnd{Reason: hook.Reload})
 	if cause := old.vm.Err(); cause != nil && !errors.Is(cause, script.ErrClosed) {
 		old.ended.Do(func() { s.options.Report(&Error{m.name, cause}) }) // no strike against its successor
 	}

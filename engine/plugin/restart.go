@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/script"
 	"chi/engine/script/wire"
 )
@@ -87,11 +88,12 @@ func (s *Set) restart(ctx context.Context, m *member) (*instance, error) {
 // greet gives a restarted bundle the session_start that it builds its state in,
 // unless that is what ended it. It reports whether the VM is still alive.
 func (s *Set) greet(ctx context.Context, m *member, in *instance) bool {
+	start := hook.SessionStart{Reason: hook.Reload}
 	s.mu.Lock()
-	skip := m.culprit == handlerLabel(SessionStart)
+	skip := m.culprit == handlerLabel(start.Spec().Name)
 	s.mu.Unlock()
 	if !skip {
-		s.fireAt(ctx, m, in, SessionStart)
+		s.fireAt(ctx, m, in, start)
 	}
 	return in.vm.Err() == nil
 }

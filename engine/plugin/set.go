@@ -14,7 +14,6 @@ import (
 	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/script"
-	"chi/engine/script/wire"
 )
 
 // Options connect a Set to its session.
@@ -25,8 +24,6 @@ type Options struct {
 	Grant func(*bundle.Bundle) *grant.Grant
 	// Bind returns ctx for a new VM.
 	Bind func(*bundle.Bundle, *grant.Grant) script.API
-	// Tools and Commands are chi's own names, which no bundle may take.
-	Tools, Commands []string
 	// Report tells the user of a fault that no caller will. It must not call the Set.
 	Report func(*Error)
 	Log    *slog.Logger
@@ -96,13 +93,7 @@ func (m *member) unlock() { <-m.launching }
 
 // NewSet returns a Set without bundles.
 func NewSet(options Options) *Set {
-	set := &Set{options: options, owners: map[claim]*member{}, live: map[*script.VM]bool{}}
-	for kind, names := range map[string][]string{wire.KindTool: options.Tools, wire.KindCommand: options.Commands} {
-		for _, name := range names {
-			set.owners[claim{kind, name}] = nil
-		}
-	}
-	return set
+	return &Set{options: options, owners: map[claim]*member{}, live: map[*script.VM]bool{}}
 }
 
 // Load starts the bundles of entries, which are in name order, all at once. It

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"slices"
 
+	"chi/engine/command"
 	"chi/engine/script"
 	"chi/engine/script/wire"
 	"chi/engine/tool"
@@ -44,23 +45,12 @@ func (s *Set) targets(ctx context.Context, m *member, name claim, args json.RawM
 	return targets, nil
 }
 
-// A Command is a bundle's /command.
-type Command struct {
-	Name, Description, Bundle string
-	// Anytime is true if it may run beside a turn.
-	Anytime bool
-	// Run gets the text after the name.
-	Run func(ctx context.Context, text string) (CommandResult, error)
-}
-
-// A CommandResult is text to show, a prompt to start a turn with, or neither.
-type CommandResult struct {
-	Text, Prompt string
-}
+// returned is a command.Result as a script gives it.
+type returned command.Result
 
 // UnmarshalJSON reads what a command returned. A value that is neither text nor
 // {prompt} is shown as JSON.
-func (r *CommandResult) UnmarshalJSON(data []byte) error {
+func (r *returned) UnmarshalJSON(data []byte) error {
 	var value any
 	if err := json.Unmarshal(data, &value); err != nil {
 		return err
@@ -80,13 +70,13 @@ func (r *CommandResult) UnmarshalJSON(data []byte) error {
 }
 
 // Commands returns the bundles' commands, in load order.
-func (s *Set) Commands() []Command {
-	var commands []Command
+func (s *Set) Commands() []command.Command {
+	var commands []command.Command
 	s.each(wire.KindCommand, func(m *member, r registration) {
-		commands = append(commands, Command{
+		commands = append(commands, command.Command{
 			Name: r.Name, Description: r.Description, Bundle: m.name, Anytime: r.Anytime,
-			Run: func(ctx context.Context, text string) (result CommandResult, err error) {
-				_, err = s.invoke(ctx, m, r.claim(), wire.CallCommand, text, &result)
+			Run: func(ctx context.Context, text string) (result command.Result, err error) {
+				_, err = s.invoke(ctx, m, r.claim(), wire.CallCommand, text, (*returned)(&result))
 				return result, commandError(m.name, err)
 			},
 		})

@@ -35,16 +35,8 @@ type Call struct {
 	Unattended bool
 }
 
-type encoded []byte
-
-// Shared returns an Input for many calls, which is encoded only this once.
-func Shared(input any) any {
-	body, err := plain.JSONLine(input)
-	if err != nil {
-		return input // each call reports it
-	}
-	return encoded(body)
-}
+// Encoded is an Input that is JSON already.
+type Encoded []byte
 
 // A Pending is a call under way.
 type Pending struct {
@@ -72,7 +64,7 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 
 // Begin sends call, behind those begun before it, and starts its deadline.
 func (vm *VM) Begin(call Call) *Pending {
-	if body, ok := call.Input.(encoded); ok {
+	if body, ok := call.Input.(Encoded); ok {
 		return vm.begin(wire.Call, call, body, nil)
 	}
 	body, err := plain.JSONLine(call.Input)

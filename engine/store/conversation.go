@@ -83,7 +83,7 @@ func (c *Conversation) Unanswered() []model.Message {
 	var results []model.Message
 	for _, id := range c.open {
 		results = append(results, model.Message{
-			Role: model.Tool, CallID: id, IsError: true,
+			ID: "unanswered-" + id, Kind: model.Result, Role: model.Tool, CallID: id, IsError: true,
 			Text: "Interrupted: chi stopped before this call's result was recorded. It may have run, or run in part; check before repeating it.",
 		})
 	}

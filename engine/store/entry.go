@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/tool"
 )
@@ -54,11 +55,17 @@ type Entry struct {
 	Message *model.Message `json:"message,omitempty"`
 	Origin  event.Origin   `json:"origin,omitempty"`
 	Bundle  string         `json:"bundle,omitempty"`
+	// Said is the author's own words, if Message holds them in a frame.
+	Said string `json:"said,omitempty"`
+	// Shell is the !command that Message tells the model of.
+	Shell *Shell `json:"shell,omitempty"`
 	// Compaction makes Message a summary, which takes the place of older messages.
 	Compaction *Compaction `json:"compaction,omitempty"`
 	// Status is how the call ended that a tool Message answers, and DurationMs how long it took.
 	Status     tool.Status `json:"status,omitempty"`
 	DurationMs int64       `json:"duration_ms,omitempty"`
+	// Fault is why that call did not succeed.
+	Fault hint.Fault `json:"fault,omitzero"`
 	// Diff is what that call changed, for the terminal alone.
 	Diff string `json:"diff,omitempty"`
 	// Marks name the news that Message tells.
@@ -84,6 +91,12 @@ type Settings struct {
 	Toolkit  string `json:"toolkit,omitempty"`
 }
 
+// A Shell is a !command that the user ran. Output ends with its error, if it had one.
+type Shell struct {
+	Command string `json:"command"`
+	Output  string `json:"output"`
+}
+
 // A Compaction says how many of the latest messages stay, after the summary.
 type Compaction struct {
 	Kept int `json:"kept"`
@@ -99,6 +112,11 @@ type Input struct {
 	Bundle string `json:"bundle,omitempty"`
 	// Literal text is never a command, and names no image.
 	Literal bool `json:"literal,omitempty"`
+	// Piped is how many bytes at the end of Text were piped in. Nobody typed those, so they name no image.
+	Piped int `json:"piped,omitempty"`
 	// Steer lets a running turn read it at its next step, instead of it starting a turn.
 	Steer bool `json:"steer,omitempty"`
 }
+
+// Typed returns the part of Text that was not piped in.
+func (i Input) Typed() string { return i.Text[:len(i.Text)-min(max(i.Piped, 0), len(i.Text))] }

@@ -3,6 +3,7 @@ package store
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -65,10 +66,12 @@ func (h *History) parse(path string, data []byte) error {
 	}
 	entries, failed := decodeEntries(lines[1:])
 	h.Entries = entries[:0]
+	offset := int64(0)
 	for i, entry := range entries {
-		if failed[i] {
+		if offset += int64(len(lines[i])); failed[i] {
 			damaged = append(damaged, i+2)
 		} else {
+			entry.migrate(offset)
 			h.Entries = append(h.Entries, entry)
 		}
 	}
@@ -90,14 +93,17 @@ func decodeEntries(lines [][]byte) (entries []Entry, failed []bool) {
 	for start := 0; start < len(lines); start += share {
 		decoding.Go(func() {
 			for i := start; i < min(start+share, len(lines)); i++ {
-				if len(bytes.TrimSpace(lines[i])) > 0 {
-					failed[i] = json.Unmarshal(lines[i], &entries[i]) != nil || !entries[i].sound()
-				}
+				failed[i] = !entries[i].decode(lines[i])
 			}
 		})
 	}
 	decoding.Wait()
 	return entries, failed
+}
+
+// decode reports whether line is an entry. A blank line is an empty one.
+func (e *Entry) decode(line []byte) bool {
+	return len(bytes.TrimSpace(line)) == 0 || json.Unmarshal(line, e) == nil && e.sound()
 }
 
 // sound reports whether an entry that is valid JSON also makes sense.
@@ -172,7 +178,7 @@ func (h *History) Outcomes() map[string]event.Result {
 	answer := ""
 	for _, entry := range h.Entries {
 		if entry.Took != "" {
-			outcomes[entry.Took] = event.Result{Status: event.Interrupted, Error: "the session ended before it had answered"}
+			outcomes[entry.Took] = event.Ended(event.Interrupted, errors.New("the session ended before it had answered"))
 		}
 		switch {
 		case entry.Opened:
@@ -180,7 +186,7 @@ func (h *History) Outcomes() map[string]event.Result {
 		case entry.TurnEnd != "":
 			result := event.Result{Status: entry.TurnEnd, Answer: answer}
 			if result.Status != event.OK {
-				result.Error = "the turn ended with the status " + string(result.Status)
+				result.Failure = event.FailureOf(fmt.Errorf("the turn ended with the status %s", result.Status))
 			}
 			for _, id := range inTurn {
 				outcomes[id] = result

@@ -19,7 +19,7 @@ import (
 )
 
 const (
-	logFormat = 1
+	logFormat = 2
 	logName   = "log.jsonl"
 	imagesDir = "images"
 	valuesDir = "stores"
@@ -92,6 +92,13 @@ func (l *Log) open(flags int) (err error) {
 		return err
 	}
 	return nil
+}
+
+// Size returns the offset at which the next entry will begin.
+func (l *Log) Size() int64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.size
 }
 
 // Append writes entry through to the system, where it survives a crash of chi.

@@ -83,7 +83,7 @@ func TestASessionHasOneWriter(t *testing.T) {
 
 func TestANewerLogIsRefusedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
-	const newer = `{"format":2,"scratch":true,"created":7}` + "\n" + `{"torn`
+	const newer = `{"format":3,"scratch":true,"created":7}` + "\n" + `{"torn`
 	sessions := t.TempDir()
 	path := plant(t, sessions, "s", newer)
 	if _, _, err := store.Open(sessions, "s"); !errors.Is(err, disk.ErrNewer) || !strings.Contains(err.Error(), path) {

@@ -2,10 +2,10 @@ package task
 
 import (
 	"context"
+	"fmt"
 	"os"
 
 	"chi/engine/event"
-	"chi/engine/hint"
 	"chi/engine/proc"
 )
 
@@ -48,7 +48,7 @@ func (m *Manager) follow(e *entry) {
 	final, saved := e.folder.conclude(e.record, m.options.Now())
 	if !saved {
 		if err := e.folder.bury(final); err != nil {
-			m.options.Warn("the end of task " + final.ID + " could not be saved: " + hint.Text(err))
+			m.options.Warn(fmt.Errorf("the end of task %s could not be saved: %w", final.ID, err))
 		}
 	}
 	m.update(e, final.report)

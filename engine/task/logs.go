@@ -87,10 +87,6 @@ func (t Task) tail(limit int) Excerpt {
 	return excerpt
 }
 
-// LatestOutput returns up to limit bytes from the end of a listed task's output,
-// without escape sequences, or else why it cannot be read. It needs no session.
-func LatestOutput(task Task, limit int) string { return task.tail(limit).Text }
-
 // WriteOutput writes all of a task's output to w, without escape sequences. With
 // follow it goes on, line by line, until the task or ctx ends. It needs no session.
 func WriteOutput(ctx context.Context, w io.Writer, task Task, follow bool) error {

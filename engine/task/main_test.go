@@ -38,7 +38,7 @@ func testOptions(dir string) Options {
 	return Options{
 		Dir: filepath.Join(dir, "sessions", "s1"), Cwd: dir, Home: dir, Executable: executable, Env: []string{"PATH=" + os.Getenv("PATH")},
 		Config: config.Default().Tasks, Now: time.Now, Log: slog.New(slog.DiscardHandler),
-		Emit: func(event.Event) {}, Finished: func(context.Context, Task) {}, News: func() {}, Warn: func(string) {},
+		Emit: func(event.Event) {}, Finished: func(context.Context, Task) {}, News: func() {}, Warn: func(error) {},
 	}
 }
 
@@ -65,10 +65,10 @@ func open(tb testing.TB, dir string, changes ...func(*Options)) *session {
 		defer s.said.Unlock()
 		s.events = append(s.events, e)
 	}
-	options.Warn = func(text string) {
+	options.Warn = func(err error) {
 		s.said.Lock()
 		defer s.said.Unlock()
-		s.warnings = append(s.warnings, text)
+		s.warnings = append(s.warnings, hint.Text(err))
 	}
 	options.News = func() {
 		select {

@@ -41,7 +41,7 @@ type Options struct {
 	Finished func(context.Context, Task)
 	// News says that Pending or Idle may have changed. It must not block.
 	News func()
-	Warn func(string)
+	Warn func(error)
 }
 
 // A Manager is one session's tasks. It is safe for concurrent use.
@@ -108,7 +108,7 @@ func Open(options Options) *Manager {
 	}
 	for _, problem := range problems {
 		if problem != nil {
-			options.Warn(hint.Text(problem))
+			options.Warn(problem)
 		}
 	}
 	if len(m.where((*entry).hasNews)) > 0 {

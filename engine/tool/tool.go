@@ -4,6 +4,7 @@ package tool
 import (
 	"context"
 	"encoding/json"
+	"slices"
 
 	"chi/engine/model"
 )
@@ -24,6 +25,15 @@ type Tool struct {
 	// Run returns the result for the model, and returns promptly once ctx ends.
 	// An error is a result too: the model reads any text, then the error and its hint.
 	Run Func
+}
+
+// Reserved reports whether no bundle may have a tool of that name. The list is
+// that of chi 0.1.0 and never grows, so that a released bundle always loads.
+func Reserved(name string) bool {
+	return slices.Contains([]string{
+		"async_kill", "async_logs", "async_run", "async_status", "async_wait", "context_read",
+		"delegate", "edit", "execute", "memory_read", "memory_write", "read", "write",
+	}, name)
 }
 
 // A Func runs a tool.

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"chi/engine"
 	"chi/engine/config"
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/model"
 	"chi/engine/model/modeltest"
@@ -84,7 +84,7 @@ func (b *bench) storeSession(messages int) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	stored, err := engine.Create(dirs, config.FindProject(b.path("work")), store.Lineage{}, time.Now())
+	stored, err := conversation.Create(dirs, config.FindProject(b.path("work")), store.Lineage{}, time.Now())
 	if err != nil {
 		return "", err
 	}

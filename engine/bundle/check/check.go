@@ -16,6 +16,7 @@ import (
 	"chi/engine/bundle"
 	"chi/engine/bundle/tree"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/yamlfile"
 )
 
@@ -148,8 +149,8 @@ func (f *folder) canList(file bundle.Listed) bool {
 }
 
 // eventOf returns the event that a hook's file is named after, or "".
-func eventOf(hook bundle.Listed) string {
-	if stem := strings.TrimSuffix(hook.Name(), filepath.Ext(hook.Path)); slices.Contains(bundle.EventNames(), stem) {
+func eventOf(file bundle.Listed) string {
+	if stem := strings.TrimSuffix(file.Name(), filepath.Ext(file.Path)); slices.Contains(hook.Names(), stem) {
 		return stem
 	}
 	return ""

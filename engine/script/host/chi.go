@@ -42,8 +42,8 @@ func (l *loop) addCommand(call goja.FunctionCall) goja.Value {
 
 func (l *loop) addHandler(call goja.FunctionCall) goja.Value {
 	event, options := call.Argument(0), call.Argument(2)
-	if !goja.IsString(event) || !slices.Contains(l.registry.events, event.String()) {
-		panic(l.vm.NewTypeError("chi.on: unknown event %s\nhint: the events are %s", l.stringify(event, "undefined"), strings.Join(l.registry.events, ", ")))
+	if !goja.IsString(event) || !slices.Contains(l.registry.eventNames(), event.String()) {
+		panic(l.vm.NewTypeError("chi.on: unknown event %s\nhint: the events are %s", l.stringify(event, "undefined"), strings.Join(l.registry.eventNames(), ", ")))
 	}
 	handler := newHandler(event.String(), call.Argument(1))
 	l.need(isFunction(handler.run), "chi.on: %s needs a handler function", handler.Name)

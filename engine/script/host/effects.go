@@ -6,7 +6,7 @@ import (
 	"github.com/dop251/goja"
 )
 
-// An effect is a handler's call of one of its event's functions, as engine/plugin reads it.
+// An effect is a handler's call of one of its event's functions, as engine/hook describes it.
 type effect struct {
 	Action string
 	Text   string
@@ -28,15 +28,16 @@ func (c *call) handle(handler *registration, event *goja.Object, ctx goja.Value)
 			}))
 		}
 	}
-	switch handler.Name {
-	case "before_tool_call":
-		guardrail := c.vm.NewObject()
-		offer(guardrail, "deny", "ask")
-		c.put(event, "guardrail", guardrail)
-	case "after_tool_call":
-		offer(event, "append", "replace")
-	case "after_turn":
-		offer(event, "continue")
+	for _, spec := range c.registry.events {
+		switch {
+		case spec.Name != handler.Name:
+		case spec.Under == "":
+			offer(event, spec.Actions...)
+		default:
+			holder := c.vm.NewObject()
+			offer(holder, spec.Actions...)
+			c.put(event, spec.Under, holder)
+		}
 	}
 
 	finish := func(goja.Value) {

@@ -19,8 +19,8 @@ type registration struct {
 type registry struct {
 	held   []*registration
 	lastID uint32
-	// events are the names that chi.on accepts.
-	events []string
+	// events are those that chi.on accepts.
+	events []wire.Event
 	// committed is true once the load has taken effect. Until then chi is told nothing.
 	committed, changed bool
 }
@@ -79,4 +79,12 @@ func (l *loop) publish() {
 		listed[i] = held.Registration
 	}
 	l.throwIf(l.link.send(wire.Message{Kind: wire.Registry, Body: l.encode(listed)}))
+}
+
+func (r *registry) eventNames() []string {
+	var names []string
+	for _, event := range r.events {
+		names = append(names, event.Name)
+	}
+	return names
 }

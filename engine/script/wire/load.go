@@ -32,8 +32,14 @@ type Plan struct {
 	Hooks  []Hook
 	// Provider is a module whose default export is a context provider, or "". It becomes the only registration.
 	Provider string
-	// Events are the names that chi.on accepts.
-	Events []string
+	// Events are those that chi.on accepts.
+	Events []Event
+}
+
+// An Event says which functions a handler's event has, and under which of its properties, if any.
+type Event struct {
+	Name, Under string
+	Actions     []string
 }
 
 // A Hook is a module whose default export handles an event.

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/tool"
@@ -54,14 +55,22 @@ func card(card event.Card) string {
 // toolCall words a finished call on one line, and below it why the call failed, if it did.
 func toolCall(call event.ToolEnd) string {
 	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(string(call.Args), 160))
-	switch call.Status {
-	case tool.Denied:
-		reason, _, _ := strings.Cut(call.Result, "\nDo not try")
-		line += "\n" + indent("   ", plain.Clean(plain.Clip(reason, 1000)))
-	case tool.Failed:
-		line += "\n" + indent("   ", plain.Clean(plain.Clip(call.Result[strings.LastIndex(call.Result, "\nError: ")+1:], 1000)))
+	if why := Refusal(call); why != "" {
+		line += "\n" + indent("   ", plain.Clean(plain.Clip(why, 1000)))
 	}
 	return line
+}
+
+// Refusal says why a call was denied or failed, or returns "". The text is not cleaned.
+func Refusal(call event.ToolEnd) string {
+	label := map[tool.Status]string{tool.Denied: "Denied: ", tool.Failed: "Error: "}[call.Status]
+	switch {
+	case label == "":
+		return ""
+	case call.Fault.Message == "": // a handler replaced the result
+		return plain.Tail(call.Result, 1000)
+	}
+	return label + call.Fault.Text()
 }
 
 func retry(retry event.Retry) string {
@@ -91,11 +100,12 @@ func asker(question event.Question) string {
 
 // Failure words an error, if there is one. Its later lines may be a bundle's or
 // a program's, so they are indented, all but a hint, and cannot pass for chi's next words.
-func Failure(text string) string {
-	if text == "" {
+func Failure(fault hint.Fault) string {
+	if fault.Message == "" {
 		return ""
 	}
-	return "chi: " + strings.ReplaceAll(hang(text), "\n  hint: ", "\nhint: ")
+	fault.Message, fault.Hint = hang(fault.Message), hang(fault.Hint)
+	return "chi: " + fault.Text()
 }
 
 // CommandText indents what a /command returned, for a place where it stands among chi's own words.

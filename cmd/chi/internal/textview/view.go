@@ -31,9 +31,9 @@ func (v *View) Line(e event.Event) string {
 	case event.QuestionEnd:
 		return outcome(v.asked, e)
 	case event.TurnEnd:
-		return Failure(e.Error)
+		return Failure(e.Fault)
 	case event.CommandEnd:
-		return Failure(e.Error)
+		return Failure(e.Fault)
 	}
 	return ""
 }

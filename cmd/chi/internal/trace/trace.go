@@ -165,7 +165,7 @@ func (t *Trace) Fail(err error, stderr io.Writer) {
 			(strings.HasSuffix(notice.Text, t.summary.Error) || t.summary.Error == "bundle "+notice.Bundle+": "+notice.Text)
 	})
 	if !noticed || !sameFile(t.out, stderr) {
-		fmt.Fprintln(stderr, textview.Failure(t.summary.Error))
+		fmt.Fprintln(stderr, textview.Failure(hint.FaultOf(err)))
 	}
 }
 

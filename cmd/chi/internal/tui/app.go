@@ -8,11 +8,11 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/tui/editor"
 	"chi/cmd/chi/internal/tui/panel"
 	"chi/cmd/chi/internal/tui/transcript"
 	"chi/engine/event"
-	"chi/engine/hint"
 	"chi/engine/link"
 )
 
@@ -47,7 +47,7 @@ type app struct {
 	alarm   time.Time
 
 	// next is the session to turn to, once this one has been left.
-	next    *Session
+	next    *sessions.Handle
 	opening bool
 	closing bool
 	// saving counts the writes of history, which an exit waits for.
@@ -190,7 +190,7 @@ func (a *app) attempt(work func() error) tea.Cmd {
 // fail shows err, and reports whether there was one.
 func (a *app) fail(err error) bool {
 	if err != nil && !a.closing && (a.leaving == "" || !errors.Is(err, link.ErrGone)) {
-		a.say(event.Error, hint.Text(err))
+		a.transcript.Apply(event.NoticeOf("", event.Error, err))
 	}
 	return err != nil
 }

@@ -12,10 +12,11 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/x/ansi"
 
+	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/tui/editor"
 	"chi/cmd/chi/internal/tui/golden"
 	"chi/cmd/chi/internal/tui/picker"
-	"chi/engine"
+	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/link"
 )
@@ -28,7 +29,7 @@ type rig struct {
 
 func newRig(width, height int) *rig {
 	r := &rig{clock: time.Unix(1e6, 0)}
-	r.app = newApp(context.Background(), Options{Session: &Session{Client: &link.Client{}}, Origin: event.FromUser, Now: func() time.Time { return r.clock }})
+	r.app = newApp(context.Background(), Options{Session: &sessions.Handle{Client: &link.Client{}}, Origin: event.FromUser, Now: func() time.Time { return r.clock }})
 	r.Update(tea.WindowSizeMsg{Width: width, Height: height})
 	r.hear(event.State{Model: "local:m"})
 	return r
@@ -51,17 +52,6 @@ func (r *rig) shown() []string { return strings.Split(r.View().Content, "\n") }
 
 func approval() event.Question {
 	return event.Question{ID: 1, Options: []string{"Allow once", "Deny"}, AllowFreeform: true, Approval: &event.Approval{Tool: "execute", Command: "git push"}}
-}
-
-func TestTheEngineReservesEachOwnCommand(t *testing.T) {
-	t.Parallel()
-	var names []string
-	for _, command := range ownCommands() {
-		names = append(names, command.name)
-	}
-	if !slices.Equal(names, engine.TerminalCommands()) {
-		t.Errorf("the terminal has %q", names)
-	}
 }
 
 func TestTypingOnNeverAnswersAQuestion(t *testing.T) {
@@ -124,7 +114,7 @@ func TestNothingTicksWhileIdle(t *testing.T) {
 func TestAnActionRunsOnlyItsBundlesCommand(t *testing.T) {
 	t.Parallel()
 	r := newRig(80, 24)
-	r.commands = []link.Command{{Name: "cap", Bundle: "cost"}, {Name: "model"}, {Name: "other", Bundle: "else"}}
+	r.commands = []command.Command{{Name: "cap", Bundle: "cost"}, {Name: "model"}, {Name: "other", Bundle: "else"}}
 	for _, line := range []string{"/model x", "/other", "/exit", "!touch x", "cap", "/cap 2"} {
 		if ran := r.runAction("cost", line) != nil; ran != (line == "/cap 2") {
 			t.Errorf("%q ran: %v", line, ran)
@@ -153,7 +143,7 @@ func TestAPasteNarrowsAnOpenList(t *testing.T) {
 
 func TestWhatIsTypedAndPastedDuringTheStartKeepsItsOrder(t *testing.T) {
 	t.Parallel()
-	a := newApp(t.Context(), Options{Session: &Session{Client: &link.Client{}}, Now: time.Now})
+	a := newApp(t.Context(), Options{Session: &sessions.Handle{Client: &link.Client{}}, Now: time.Now})
 	for _, msg := range []tea.Msg{tea.KeyPressMsg{Text: "a"}, tea.PasteMsg{Content: "b"}, tea.WindowSizeMsg{Width: 80, Height: 24}} {
 		a.Update(msg)
 	}
@@ -168,7 +158,7 @@ func TestUpAtTheStartWaitsForTheHistory(t *testing.T) {
 	if err := editor.SaveEntry(path, "earlier"); err != nil {
 		t.Fatal(err)
 	}
-	a := newApp(t.Context(), Options{Session: &Session{Client: &link.Client{}}, Now: time.Now, History: path})
+	a := newApp(t.Context(), Options{Session: &sessions.Handle{Client: &link.Client{}}, Now: time.Now, History: path})
 	a.Update(tea.KeyPressMsg{Code: tea.KeyUp})
 	if a.Update(tea.WindowSizeMsg{Width: 80, Height: 24}); a.draft.Text() != "earlier" {
 		t.Errorf("the draft is %q", a.draft.Text())

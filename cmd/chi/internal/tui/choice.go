@@ -12,8 +12,9 @@ import (
 
 	"chi/cmd/chi/internal/tui/picker"
 	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/command"
 	"chi/engine/event"
-	"chi/engine/link"
+	"chi/engine/hook"
 	"chi/engine/plain"
 	"chi/engine/store"
 )
@@ -44,7 +45,7 @@ func (a *app) pressInChoice(key tea.KeyPressMsg) tea.Cmd {
 
 func (a *app) resume(id string) tea.Cmd {
 	if id != "" {
-		return a.switchTo(id, Resume)
+		return a.switchTo(id, hook.Resume)
 	}
 	return later(a, a.Sessions, func(sessions []store.Summary) tea.Cmd {
 		var items []picker.Item
@@ -62,7 +63,7 @@ func (a *app) resume(id string) tea.Cmd {
 			a.say(event.Info, "this project has no other session")
 			return nil
 		}
-		a.choice = &choice{picker.New("Resume a session", items), func(id string) tea.Cmd { return a.switchTo(id, Resume) }}
+		a.choice = &choice{picker.New("hook.Resume a session", items), func(id string) tea.Cmd { return a.switchTo(id, hook.Resume) }}
 		return nil
 	})
 }
@@ -103,7 +104,7 @@ func (a *app) offerActions() {
 // runAction runs a card's command line only if the command is that bundle's now: a reload may have given the name away.
 func (a *app) runAction(bundle, line string) tea.Cmd {
 	name, _, _ := strings.Cut(strings.ReplaceAll(line, "\n", " "), " ")
-	if bundle == "" || !slices.ContainsFunc(a.commands, func(c link.Command) bool { return "/"+c.Name == name && c.Bundle == bundle }) {
+	if bundle == "" || !slices.ContainsFunc(a.commands, func(c command.Command) bool { return "/"+c.Name == name && c.Bundle == bundle }) {
 		a.fail(fmt.Errorf("the action was not run: %s is not a command of the bundle %s", plain.Line(name, 100), bundle))
 		return nil
 	}

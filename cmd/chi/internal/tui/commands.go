@@ -2,43 +2,57 @@ package tui
 
 import (
 	"errors"
+	"slices"
 	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
+	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/tui/complete"
 	"chi/cmd/chi/internal/tui/style"
 	"chi/cmd/chi/internal/tui/transcript"
+	"chi/engine/command"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/plain"
 )
 
-// A command is one that the terminal runs itself. engine.TerminalCommands reserves the names.
-type command struct {
+// An ownCommand is one that the terminal runs itself.
+type ownCommand struct {
 	name, description string
 	run               func(a *app, argument string) tea.Cmd
 }
 
-func ownCommands() []command {
-	return []command{
+func ownCommands() []ownCommand {
+	return []ownCommand{
 		{"help", "List the commands and keys.", (*app).help},
 		{"new", "Start a new session.", (*app).startNew},
 		{"resume", "Turn to another session: /resume [ID].", (*app).resume},
 		{"fork", "Go on in a copy of this session: /fork [NAME].", (*app).fork},
 		{"async", "Open the panel of background tasks.", (*app).openPanel},
 		{"detach", "Leave, and let a shared session run on.", (*app).detach},
-		{"exit", "End the session, and leave.", func(a *app, _ string) tea.Cmd { return a.leave(Quit) }},
+		{"exit", "End the session, and leave.", func(a *app, _ string) tea.Cmd { return a.leave(hook.Quit) }},
 	}
 }
 
 // runOwn runs text if it is one of the terminal's commands, and reports whether it is.
+// A bundle's command of the same name comes first, unless text asks for chi's.
 func (a *app) runOwn(text string) (tea.Cmd, bool) {
-	for _, command := range ownCommands() {
-		if rest, named := strings.CutPrefix(text, "/"+command.name); named && (rest == "" || rest[0] == ' ' || rest[0] == '\n') {
-			return command.run(a, strings.TrimSpace(rest)), true
+	line, isCommand := command.Parse(text)
+	if !isCommand || a.isBundles(line.Name) {
+		return nil, false
+	}
+	for _, own := range ownCommands() {
+		if own.name == strings.TrimPrefix(line.Name, command.OwnPrefix) {
+			return own.run(a, line.Text), true
 		}
 	}
 	return nil, false
+}
+
+// isBundles reports whether a bundle has a command of that name.
+func (a *app) isBundles(name string) bool {
+	return slices.ContainsFunc(a.commands, func(c command.Command) bool { return c.Name == name && c.Bundle != "" })
 }
 
 func (a *app) help(string) tea.Cmd {
@@ -66,18 +80,18 @@ func (a *app) help(string) tea.Cmd {
 
 func (a *app) startNew(string) tea.Cmd {
 	like, cwd := a.status.State, a.cwd
-	return a.turnTo(func() (*Session, error) { return a.Create(like, cwd) }, New)
+	return a.turnTo(func() (*sessions.Handle, error) { return a.Create(like, cwd) }, hook.New)
 }
 
 func (a *app) fork(name string) tea.Cmd {
 	client := a.session.Client
-	return later(a, func() (string, error) { return client.Fork(a.ctx, name) }, func(id string) tea.Cmd { return a.switchTo(id, Fork) })
+	return later(a, func() (string, error) { return client.Fork(a.ctx, name) }, func(id string) tea.Cmd { return a.switchTo(id, hook.Fork) })
 }
 
 func (a *app) detach(string) tea.Cmd {
-	if a.session.Local {
+	if a.session.Local() {
 		a.fail(hint.With(errors.New("this session runs in this terminal, and would end with it"), "chi --shared starts one that can be detached from"))
 		return nil
 	}
-	return a.leave(Detach)
+	return a.leave(sessions.Detach)
 }

@@ -1,13 +1,13 @@
 package tui
 
 import (
+	"fmt"
 	"sync"
 
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/editor"
 	"chi/engine/event"
-	"chi/engine/hint"
 )
 
 // loadHistory reads the history beside the loop, so as not to hold up the first frame.
@@ -33,7 +33,7 @@ func (a *app) awaitHistory() {
 	a.loadingHistory, a.history.Entries = nil, entries
 	if err != nil {
 		a.History = ""
-		a.say(event.Warn, "what you enter will not be remembered: "+hint.Text(err))
+		a.transcript.Apply(event.NoticeOf("", event.Warn, fmt.Errorf("what you enter will not be remembered: %w", err)))
 	}
 }
 

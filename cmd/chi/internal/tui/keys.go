@@ -3,6 +3,9 @@ package tui
 import (
 	"strings"
 
+	"chi/cmd/chi/internal/sessions"
+	"chi/engine/hook"
+
 	tea "charm.land/bubbletea/v2"
 )
 
@@ -121,8 +124,8 @@ func (a *app) submit() tea.Cmd {
 
 // depart is Ctrl-D: a session that runs elsewhere goes on.
 func (a *app) depart() tea.Cmd {
-	if a.session.Local {
-		return a.leave(Quit)
+	if a.session.Local() {
+		return a.leave(hook.Quit)
 	}
-	return a.leave(Detach)
+	return a.leave(sessions.Detach)
 }

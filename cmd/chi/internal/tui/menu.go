@@ -1,13 +1,14 @@
 package tui
 
 import (
+	"reflect"
 	"slices"
 
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/complete"
 	"chi/cmd/chi/internal/tui/picker"
-	"chi/engine/link"
+	"chi/engine/command"
 )
 
 // A menu is the completions of the word before the cursor. The zero value is closed.
@@ -57,10 +58,13 @@ func (a *app) acceptMarked() {
 	}
 }
 
-func (a *app) allCommands() []link.Command {
-	var own []link.Command
-	for _, command := range ownCommands() {
-		own = append(own, link.Command{Name: command.name, Description: command.description})
+func (a *app) allCommands() []command.Command {
+	var own []command.Command
+	for _, c := range ownCommands() {
+		if a.isBundles(c.name) {
+			c.name = command.OwnPrefix + c.name
+		}
+		own = append(own, command.Command{Name: c.name, Description: c.description})
 	}
 	return slices.Concat(own, a.commands)
 }
@@ -68,8 +72,8 @@ func (a *app) allCommands() []link.Command {
 // fetchCommands brings the session's commands up to date, and then runs then, which may be nil.
 func (a *app) fetchCommands(then step) tea.Cmd {
 	client := a.session.Client
-	return later(a, func() ([]link.Command, error) { return client.Commands(a.ctx) }, func(commands []link.Command) tea.Cmd {
-		changed := !slices.Equal(a.commands, commands)
+	return later(a, func() ([]command.Command, error) { return client.Commands(a.ctx) }, func(commands []command.Command) tea.Cmd {
+		changed := !reflect.DeepEqual(a.commands, commands)
 		if a.commands = commands; changed && a.menu.word != "" {
 			a.refreshMenu()
 		}

@@ -9,7 +9,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/transcript"
-	"chi/engine"
+	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/link"
 	"chi/engine/store"
@@ -34,7 +34,7 @@ type waiting struct {
 	command, echoed bool
 }
 
-func isCommand(text string) bool { return engine.IsCommand(text) || strings.HasPrefix(text, "!") }
+func isCommand(text string) bool { return command.Is(text) || strings.HasPrefix(text, "!") }
 
 // send gives the session text. If it is refused, it goes back to the editor.
 func (a *app) send(text string, literal bool) tea.Cmd {

@@ -20,9 +20,9 @@ func (a *app) readTasks() tea.Cmd {
 		return nil
 	}
 	a.reading = true
-	open, dir, id := a.panel, a.session.Dir, a.panel.Chosen()
+	open, client, id := a.panel, a.session.Client, a.panel.Chosen()
 	return func() tea.Msg {
-		reading := panel.Read(dir, id, a.Now())
+		reading := panel.Read(a.ctx, client, id)
 		return step(func() tea.Cmd {
 			open.Show(reading, a.Now())
 			if a.reading = false; a.stale || open.Chosen() != id {

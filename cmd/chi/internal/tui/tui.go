@@ -13,36 +13,12 @@ import (
 	tea "charm.land/bubbletea/v2"
 	"github.com/charmbracelet/colorprofile"
 
+	"chi/cmd/chi/internal/sessions"
 	"chi/engine/config"
 	"chi/engine/event"
-	"chi/engine/link"
+	"chi/engine/hook"
 	"chi/engine/store"
 )
-
-// Reasons to leave a session. All but Detach are what its session_end handlers are told.
-const (
-	Quit   = "quit"
-	New    = "new"
-	Resume = "resume"
-	Fork   = "fork"
-	Detach = "detach"
-)
-
-// A Session is a live session, with a client of it.
-type Session struct {
-	*link.Client
-	ID, Dir string
-	// Local is true if it runs in this process, and so cannot outlive the terminal.
-	Local bool
-	// Mode is the status line's word for it, or "".
-	Mode string
-	// Warnings came up while it was opened.
-	Warnings []string
-	// Begin, if set, is called once the session is shown, and the one before it has been left. It does not wait.
-	Begin func()
-	// Leave ends the session, or only the client. Calls after the first wait for it, and do nothing more.
-	Leave func(reason string) error
-}
 
 // Options are all that the terminal takes from outside.
 type Options struct {
@@ -56,13 +32,13 @@ type Options struct {
 	Origin event.Origin
 
 	// Session is the first session. Run leaves it, and each later one.
-	Session *Session
+	Session *sessions.Handle
 	// Prompt, if set, is sent as if it had been typed, though never as a command.
 	Prompt string
 	// Open returns the stored session with that ID.
-	Open func(id string) (*Session, error)
+	Open func(id string) (*sessions.Handle, error)
 	// Create returns a new session, set up as the one in cwd whose state is given.
-	Create func(like event.State, cwd string) (*Session, error)
+	Create func(like event.State, cwd string) (*sessions.Handle, error)
 	// Sessions lists those that /resume offers.
 	Sessions func() ([]store.Summary, error)
 }
@@ -70,9 +46,9 @@ type Options struct {
 // An Ending is how the terminal came to close.
 type Ending struct {
 	// Session is the last one that was shown.
-	Session *Session
+	Session *sessions.Handle
 	// Reason is Quit or Detach, or "" if the session was ended from elsewhere.
-	Reason string
+	Reason hook.Reason
 }
 
 // Run takes over the terminal until the user leaves, the session ends or ctx does, and then restores it.

@@ -9,20 +9,22 @@ import (
 
 	tea "charm.land/bubbletea/v2"
 
+	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/tui/rail"
 	"chi/cmd/chi/internal/tui/status"
 	"chi/cmd/chi/internal/tui/style"
+	"chi/engine/command"
 	"chi/engine/event"
-	"chi/engine/link"
+	"chi/engine/hook"
 	"chi/engine/plain"
 	"chi/engine/release"
 )
 
 // A visit is what the terminal knows of the session that it shows.
 type visit struct {
-	session  *Session
+	session  *sessions.Handle
 	cwd      string
-	commands []link.Command
+	commands []command.Command
 	status   status.Line
 	rail     rail.Rail
 	cards    []event.Card // those with actions, latest first
@@ -39,13 +41,13 @@ type visit struct {
 	// shellOutput is the latest of the !command that runs.
 	shellOutput string
 	// leaving is the reason that the session was given, once it has been.
-	leaving string
+	leaving hook.Reason
 	ended   bool // the session said so
 }
 
 // enter turns to a session, and shows its recent past.
-func (a *app) enter(session *Session) tea.Cmd {
-	a.visit = &visit{session: session, status: status.Line{Mode: session.Mode}}
+func (a *app) enter(session *sessions.Handle) tea.Cmd {
+	a.visit = &visit{session: session, status: status.Line{Mode: string(session.Mode)}}
 	a.choice, a.panel = nil, nil
 	for _, e := range session.Snapshot {
 		if start, ok := e.(event.SessionStart); ok {
@@ -53,7 +55,7 @@ func (a *app) enter(session *Session) tea.Cmd {
 		}
 	}
 	for _, warning := range session.Warnings {
-		a.say(event.Warn, warning)
+		a.transcript.Apply(event.NoticeOf("", event.Warn, warning))
 	}
 	cmds := []tea.Cmd{a.listen()}
 	for _, e := range session.Snapshot {
@@ -135,7 +137,7 @@ func (a *app) keepCard(card event.Card) {
 }
 
 // leave lets the session go. Its last events still show, until it is gone.
-func (a *app) leave(reason string) tea.Cmd {
+func (a *app) leave(reason hook.Reason) tea.Cmd {
 	if a.leaving != "" {
 		return nil
 	}
@@ -148,16 +150,16 @@ func (a *app) leave(reason string) tea.Cmd {
 }
 
 // switchTo turns to a stored session.
-func (a *app) switchTo(id, reason string) tea.Cmd {
+func (a *app) switchTo(id string, reason hook.Reason) tea.Cmd {
 	if strings.HasPrefix(a.session.ID, strings.ToLower(id)) {
 		a.say(event.Info, "that is this session")
 		return nil
 	}
-	return a.turnTo(func() (*Session, error) { return a.Open(id) }, reason)
+	return a.turnTo(func() (*sessions.Handle, error) { return a.Open(id) }, reason)
 }
 
 // turnTo opens the next session before it leaves this one, so that a failure loses nothing.
-func (a *app) turnTo(open func() (*Session, error), reason string) tea.Cmd {
+func (a *app) turnTo(open func() (*sessions.Handle, error), reason hook.Reason) tea.Cmd {
 	if a.opening || a.leaving != "" {
 		return nil
 	}
@@ -175,14 +177,14 @@ func (a *app) turnTo(open func() (*Session, error), reason string) tea.Cmd {
 }
 
 func (a *app) gone() tea.Cmd {
-	if a.next == nil || a.leaving == Quit || a.leaving == Detach || a.ctx.Err() != nil {
+	if a.next == nil || a.leaving == hook.Quit || a.leaving == sessions.Detach || a.ctx.Err() != nil {
 		a.close()
 		return nil
 	}
 	a.transcript.Finish()
 	left := a.session
 	return func() tea.Msg {
-		err := left.Leave(Detach)
+		err := left.Leave(sessions.Detach)
 		return step(func() tea.Cmd {
 			next, typed := a.next, a.held
 			a.next = nil
@@ -200,12 +202,12 @@ func (a *app) gone() tea.Cmd {
 func (a *app) ending(err error) (Ending, error) {
 	ending := Ending{Session: a.session, Reason: a.leaving}
 	lost := a.leaving == "" && !a.ended && a.ctx.Err() == nil && err == nil
-	if !a.ended && ending.Reason != Quit {
-		ending.Reason = Detach
+	if !a.ended && ending.Reason != hook.Quit {
+		ending.Reason = sessions.Detach
 	}
-	err = errors.Join(err, a.session.Leave(cmp.Or(a.leaving, Detach)))
+	err = errors.Join(err, a.session.Leave(cmp.Or(a.leaving, sessions.Detach)))
 	if a.next != nil {
-		err = errors.Join(err, a.next.Leave(Detach))
+		err = errors.Join(err, a.next.Leave(sessions.Detach))
 	}
 	a.saving.Wait()
 	if lost {

@@ -9,8 +9,8 @@ import (
 	"unicode/utf8"
 
 	"chi/cmd/chi/internal/tui/picker"
+	"chi/engine/command"
 	"chi/engine/fspath"
-	"chi/engine/link"
 	"chi/engine/plain"
 )
 
@@ -18,7 +18,7 @@ import (
 const maxEntries = 20000
 
 // Commands returns the commands whose names start with the draft's, if the draft is only that.
-func Commands(draft string, commands []link.Command) (items []picker.Item) {
+func Commands(draft string, commands []command.Command) (items []picker.Item) {
 	for _, command := range commands {
 		if name := "/" + plain.Line(command.Name, 100); draft != "" && strings.HasPrefix(name, draft) {
 			items = append(items, picker.Item{Label: name, Detail: Describe(command), Value: name + " "})
@@ -28,7 +28,7 @@ func Commands(draft string, commands []link.Command) (items []picker.Item) {
 }
 
 // Describe says what a command does, and whose it is.
-func Describe(command link.Command) string {
+func Describe(command command.Command) string {
 	if command.Bundle != "" {
 		return plain.Line("["+command.Bundle+"] "+command.Description, 500)
 	}

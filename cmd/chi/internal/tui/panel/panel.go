@@ -2,12 +2,13 @@
 package panel
 
 import (
-	"errors"
+	"context"
 	"slices"
 	"time"
 
 	tea "charm.land/bubbletea/v2"
 
+	"chi/engine/link"
 	"chi/engine/task"
 )
 
@@ -19,7 +20,7 @@ const (
 	pageLines   = 10
 )
 
-// A Reading is a session's tasks, as its folder had them at one moment.
+// A Reading is a session's tasks, as they stood at one moment.
 type Reading struct {
 	Tasks []task.Task // oldest first
 	// Output is the latest of the task named OutputOf.
@@ -27,16 +28,17 @@ type Reading struct {
 	Err              error
 }
 
-// Read looks at a session's folder. It reads the output of the task id, or else of the latest.
-func Read(dir, id string, now time.Time) Reading {
-	tasks, problems := task.List(dir, now)
-	reading := Reading{Tasks: tasks, Err: errors.Join(problems...)}
+// Read asks a session for its tasks, and for the output of the task id, or else of the latest.
+func Read(ctx context.Context, session *link.Client, id string) Reading {
+	tasks, err := session.Tasks(ctx)
+	reading := Reading{Tasks: tasks, Err: err}
 	index := slices.IndexFunc(tasks, func(t task.Task) bool { return t.ID == id })
 	if index < 0 {
 		index = len(tasks) - 1
 	}
 	if index >= 0 {
-		reading.Output, reading.OutputOf = task.LatestOutput(tasks[index], outputBytes), tasks[index].ID
+		output, err := session.TaskOutput(ctx, tasks[index].ID, task.Part{MaxBytes: outputBytes})
+		reading.Output, reading.OutputOf, reading.Err = output.Text, tasks[index].ID, err
 	}
 	return reading
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"chi/cmd/chi/internal/textview"
 	"chi/cmd/chi/internal/tui/style"
 	"chi/engine/event"
 	"chi/engine/plain"
@@ -45,8 +46,7 @@ func toolEnd(call event.ToolEnd, width int) []string {
 		below = failure(call.Result, width-4)
 	case tool.Denied:
 		mark, notes = style.Yellow.Paint("⊘"), style.Yellow.Paint("denied")
-		reason, _, _ := strings.Cut(call.Result, "\nDo not try")
-		below = style.Wrap(style.Dim.Paint(plain.Line(reason, 500)), width-4)
+		below = style.Wrap(style.Dim.Paint(plain.Line(textview.Refusal(call), 500)), width-4)
 	case tool.Interrupted:
 		mark, notes = style.Yellow.Paint("■"), style.Yellow.Paint("interrupted")
 	}

@@ -2,6 +2,7 @@ package transcript
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -41,11 +42,7 @@ func prompt(e event.TurnStart, width int) []string {
 	case event.FromContext:
 		return []string{mark + style.Dim.Paint("news of attached context")}
 	case event.FromPlugin:
-		text := e.Prompt
-		if _, framed, _ := strings.Cut(text, "\n"); strings.HasPrefix(text, "<bundle-message ") { // as a log holds it
-			text = strings.TrimSuffix(framed, "\n</bundle-message>")
-		}
-		return style.Hang(mark, owner(e.Bundle)+plain.Line(text, 500), width)
+		return style.Hang(mark, owner(e.Bundle)+plain.Line(e.Prompt, 500), width)
 	case event.FromParent:
 		return style.Hang(mark, style.Dim.Paint("from an agent or script: ")+plain.Line(e.Prompt, 2000), width)
 	}
@@ -68,7 +65,7 @@ func ending(result event.Result, width int) []string {
 	case event.Stopped:
 		return style.Hang(style.Yellow.Paint("■")+" ", plain.Clean(cmp.Or(result.Error, "stopped by a bundle")), width)
 	}
-	return notice(event.Notice{Level: event.Error, Text: cmp.Or(result.Error, "the turn failed")}, width)
+	return notice(event.Notice{Level: event.Error, Text: "the turn failed", Fault: result.Fault}, width)
 }
 
 func levelLook(level event.Level) (mark string, look style.Style) {
@@ -83,12 +80,12 @@ func levelLook(level event.Level) (mark string, look style.Style) {
 
 func notice(e event.Notice, width int) []string {
 	mark, look := levelLook(e.Level)
-	text, remedy, hinted := strings.Cut(plain.Clean(strings.TrimSpace(e.Text)), "\nhint: ")
+	text := plain.Clean(strings.TrimSpace(cmp.Or(e.Fault.Message, e.Text)))
 	if e.Level == event.Error {
 		text = look.Paint(text)
 	}
-	if hinted {
-		text += "\n" + style.Dim.Paint("hint: "+remedy)
+	if e.Fault.Hint != "" {
+		text += "\n" + style.Dim.Paint("hint: "+plain.Clean(e.Fault.Hint))
 	}
 	return style.Hang(look.Paint(mark)+" ", owner(e.Bundle)+text, width)
 }
@@ -105,13 +102,13 @@ func commandResult(e event.CommandEnd, width int) []string {
 			}
 		}
 	}
-	switch e.Error {
-	case "":
+	switch err := e.Fault.Err(); {
+	case err == nil:
 		return lines
-	case string(event.Interrupted):
+	case errors.Is(err, event.ErrInterrupted):
 		return append(lines, ending(event.Result{Status: event.Interrupted}, width)...)
 	}
-	return append(lines, notice(event.Notice{Level: event.Error, Text: e.Error}, width)...)
+	return append(lines, notice(event.Notice{Level: event.Error, Fault: e.Fault}, width)...)
 }
 
 // middleOut keeps both ends of long output.

@@ -2,11 +2,13 @@ package transcript
 
 import (
 	"encoding/json"
+	"errors"
 	"strings"
 	"testing"
 
 	"chi/cmd/chi/internal/tui/golden"
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/tool"
 )
 
@@ -29,16 +31,16 @@ func TestConversation(t *testing.T) {
 		call("read", `{"path":"a/very/long/path/that/cannot/fit/cart.go"}`, tool.OK, "", ""),
 		call("edit", `{"path":"cart.go\u001b[2J"}`, tool.OK, "", "--- a\n+++ a\n@@ -1 +1 @@\n-old\n+new"+evil+"\n"),
 		call("execute", `{"command":"make\ntest"}`, tool.Failed, "no rule"+evil+"\n\nError: exit status 2", ""),
-		call("count"+evil, `{"n":1}`, tool.Denied, "Denied: not now\nDo not try again", ""),
-		event.Notice{Bundle: "guard", Level: event.Warn, Text: "one\n❯ two" + evil + "\nhint: three"},
+		event.ToolEnd{ToolStart: event.ToolStart{Name: "count" + evil, Args: []byte(`{"n":1}`)}, DurationMs: 1250, Status: tool.Denied, Fault: hint.Fault{Message: "not now"}},
+		event.Notice{Bundle: "guard", Level: event.Warn, Fault: hint.Fault{Message: "one\n❯ two" + evil, Hint: "three"}},
 		event.Card{Bundle: "cap", ID: "a", Title: "Replaced"},
 		event.Card{Bundle: "cap", ID: "a", Title: "Cap" + evil, Body: "**$5** 使用" + evil, Actions: []event.Action{{Label: "Raise" + evil, Command: "/cap 9"}}},
 		event.TurnEnd{Result: event.Result{Status: event.Interrupted}},
 		event.Task{Summary: "✓ build" + evil},
-		event.TurnStart{Prompt: "<bundle-message from=\"b\">\nGo on\n</bundle-message>", Origin: event.FromPlugin, Bundle: "b"},
+		event.TurnStart{Prompt: "Go on", Origin: event.FromPlugin, Bundle: "b"},
 		event.Message{Text: "Replayed."},
-		event.TurnEnd{Result: event.Result{Status: event.Failed, Error: "no model" + evil}},
-		event.CommandEnd{Text: "out" + evil, Error: "exit status 1"},
+		event.TurnEnd{Result: event.Ended(event.Failed, errors.New("no model"+evil))},
+		event.CommandEnd{Text: "out" + evil, Failure: event.FailureOf(errors.New("exit status 1"))},
 		event.Compacted{Messages: 9, TokensBefore: 900, TokensAfter: 90},
 	} {
 		tr.Apply(e)

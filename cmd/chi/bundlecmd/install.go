@@ -1,0 +1,155 @@
+package bundlecmd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"chi/cmd/chi/internal/cli"
+	"chi/cmd/chi/internal/terminal"
+	"chi/engine/bundle"
+	"chi/engine/bundle/check"
+	"chi/engine/hint"
+	"chi/engine/plain"
+)
+
+type InstallFlags struct {
+	bundle.InstallOptions
+	dev, Yes bool
+}
+
+func installCommand() cli.Command {
+	return cli.Command{
+		Name: "install", Operands: "SOURCE",
+		Summary: "Install a bundle from a folder, an archive or a git URL, or a shipped one by name.",
+		Details: `SOURCE is a folder; a zip, tar or tar.gz file; a git URL, with #REF for a branch, tag or commit;
+or a name that chi bundle list offers. None of the bundle's code is run.
+With no terminal, a bundle that asks for permissions needs --yes.
+Exit status: 1 if it is refused; 2 for usage, and for --dev with anything but a folder of your own.`,
+		Setup: func(flags *pflag.FlagSet) cli.Action {
+			var f InstallFlags
+			flags.Var((*scopeFlag)(&f.Scope), "scope", "system, or project for this repository alone (default: the manifest's, then system)")
+			flags.BoolVar(&f.dev, "dev", false, "link the folder, so that sessions take up its edits; only memories are copied")
+			flags.BoolVar(&f.Force, "force", false, "let wrong hashes and another source pass, and replace your version of a memory, which goes to the trash")
+			flags.BoolVarP(&f.Yes, "yes", "y", false, "grant the permissions without asking")
+			return cli.InWorkspace(func(ctx context.Context, w cli.Workspace, operands []string) error {
+				return Install(ctx, w, operands[0], f)
+			})
+		},
+	}
+}
+
+func Install(ctx context.Context, w cli.Workspace, source string, f InstallFlags) (err error) {
+	registry := w.Registry()
+	var src *bundle.Source
+	if f.dev {
+		src, err = registry.OpenDev(source, w.Cwd)
+	} else {
+		src, err = registry.Open(ctx, source, w.Cwd)
+	}
+	if err != nil {
+		return err
+	}
+	report, err := put(ctx, w, src, f, registry.Install, "installed")
+	if err != nil {
+		return err
+	}
+	fmt.Fprintf(w.Stdout, "Installed %s %s%s.\n", report.Name, report.Version, inScope(w, report.Scope))
+	if f.dev {
+		fmt.Fprintf(w.Stdout, "It runs from %s, unchecked, and sessions take up each edit that you save there.\n", cli.Shown(report.Origin.Location))
+	}
+	return nil
+}
+
+// A placement is Registry.Install or Registry.Upgrade.
+type placement func(*bundle.Source, bundle.InstallOptions) (bundle.Report, error)
+
+// put shows what src asks for, places it once the user consents, and reports on each file.
+func put(ctx context.Context, w cli.Workspace, src *bundle.Source, f InstallFlags, place placement, done string) (bundle.Report, error) {
+	refused := func(err error) (bundle.Report, error) {
+		return bundle.Report{}, fmt.Errorf("%s was not %s: %w", src.Manifest.Name, done, err)
+	}
+	rehearsal := f.InstallOptions
+	rehearsal.DryRun = true
+	report, err := place(src, rehearsal)
+	if err == nil {
+		err = check.Rules(src.Manifest, src.Files)
+	}
+	if err != nil {
+		return refused(err)
+	}
+	asks := describePlan(w, report)
+	if !f.DryRun {
+		if err := consent(ctx, w, asks, f.Yes); err != nil {
+			return refused(err)
+		}
+		if report, err = place(src, f.InstallOptions); err != nil {
+			return refused(err)
+		}
+	}
+	writeChanges(w.Stdout, report)
+	return report, nil
+}
+
+// describePlan shows what the user must know before consenting, and returns
+// all that the bundle and those that it includes ask for.
+func describePlan(w cli.Workspace, plan bundle.Report) (all []string) {
+	if plan.Origin.Commit != "" {
+		fmt.Fprintln(w.Stdout, "Fetched", describeOrigin(plan.Origin))
+	}
+	for _, each := range slices.Concat([]bundle.Report{plan}, plan.Included) {
+		warnOf(w.Process, each)
+		asks := w.Resolve(each.Name, each.Asks).Describe()
+		describeAsks(w.Stdout, each, asks)
+		all = append(all, asks...)
+	}
+	describeReach(w.Stdout, plan)
+	return all
+}
+
+func describeAsks(w io.Writer, plan bundle.Report, asks []string) {
+	switch {
+	case len(asks) == 0 && len(plan.Included) > 0:
+		fmt.Fprintf(w, "%s %s includes other bundles.\n", plan.Name, plan.Version)
+	case len(asks) == 0 && plan.Grows:
+		fmt.Fprintf(w, "%s %s asks for no new permission.\n", plan.Name, plan.Version)
+	case len(asks) == 0:
+		fmt.Fprintf(w, "%s %s asks for no permission.\n", plan.Name, plan.Version)
+	case plan.Grows:
+		fmt.Fprintf(w, "%s %s asks that it may also:\n", plan.Name, plan.Version)
+	default:
+		fmt.Fprintf(w, "%s %s asks that it may:\n", plan.Name, plan.Version)
+	}
+	for _, ask := range asks {
+		fmt.Fprintln(w, "  -", plain.Visible(ask))
+	}
+}
+
+// describeReach says what is true of any bundle, so that no permission covers it.
+func describeReach(w io.Writer, plan bundle.Report) {
+	subject := "it"
+	if len(plan.Included) > 0 {
+		subject = "each of these"
+	}
+	fmt.Fprintf(w, "Like every bundle, %s can read the conversation and instruct the model.\n", subject)
+}
+
+// consent returns nil if the user grants the permissions that were just shown.
+func consent(ctx context.Context, w cli.Workspace, asks []string, yes bool) error {
+	if yes || len(asks) == 0 {
+		return nil
+	}
+	tty := terminal.Open(w.Stdin, w.Stderr)
+	if tty == nil {
+		return hint.With(errors.New("its permissions need your consent, and there is no terminal to ask on"), "pass --yes to grant them")
+	}
+	defer tty.Close()
+	if !tty.Confirm(ctx, "Grant these permissions?") {
+		return errors.New("its permissions were not granted")
+	}
+	return nil
+}

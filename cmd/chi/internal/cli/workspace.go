@@ -1,0 +1,96 @@
+package cli
+
+import (
+	"context"
+	"log/slog"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"chi/bundles"
+	"chi/engine/active"
+	"chi/engine/bundle"
+	"chi/engine/config"
+	"chi/engine/debuglog"
+	"chi/engine/grant"
+	"chi/engine/proc"
+)
+
+// A Workspace is the folders, project and settings that a command works with.
+type Workspace struct {
+	Process
+	Dirs    config.Dirs
+	Project config.Project
+	Config  config.Config
+}
+
+// Open reads the user's config, and shows its warnings.
+func (p Process) Open() (Workspace, error) {
+	dirs, err := config.FindDirs(p.Env)
+	if err != nil {
+		return Workspace{}, err
+	}
+	settings, err := config.Load(dirs.ConfigFile())
+	if err != nil {
+		return Workspace{}, err
+	}
+	for _, warning := range settings.Warnings {
+		p.Warn(warning)
+	}
+	return Workspace{p, dirs, config.FindProject(p.Cwd), settings}, nil
+}
+
+func (w Workspace) Registry() bundle.Registry {
+	return bundle.Registry{
+		Dirs: w.Dirs, Project: w.Project, Shipped: bundles.Shipped(),
+		MaxSourceBytes: int64(w.Config.Limits.SourceMB) << 20, Now: w.Now, Env: w.Env,
+	}
+}
+
+// Resolve gives a bundle's permissions their meaning here, to show them to the user.
+func (w Workspace) Resolve(name string, permissions grant.Permissions) *grant.Grant {
+	return permissions.Resolve(grant.Place{Project: w.Project, Dirs: w.Dirs, Settings: w.Config.Bundles[name]})
+}
+
+func (w Workspace) Rules(entries []bundle.Entry) *active.Rules {
+	return active.NewRules(w.Dirs, w.Project, w.Config, w.Env, entries)
+}
+
+// OpenLog keeps out of the log every value that the safe policy keeps from commands.
+func (w Workspace) OpenLog() (*slog.Logger, *debuglog.File) {
+	strict := w.Config
+	strict.Env = config.EnvPolicy{Policy: "safe"}
+	passed := config.Environ(proc.Environment(w.Env, strict))
+	var secrets []string
+	for _, entry := range w.Env {
+		name, value, _ := strings.Cut(entry, "=")
+		if _, harmless := passed.Lookup(name); !harmless {
+			secrets = append(secrets, value)
+		}
+	}
+	return debuglog.Open(w.Dirs.LogFile(), w.Config.LogLevel, secrets)
+}
+
+// InWorkspace makes an action of a workspace's method.
+func InWorkspace(do func(context.Context, Workspace, []string) error) Action {
+	return func(ctx context.Context, p Process, operands []string) error {
+		w, err := p.Open()
+		if err != nil {
+			return err
+		}
+		return do(ctx, w, operands)
+	}
+}
+
+// WithoutFlags sets up a command that has no flag of its own.
+func WithoutFlags(do func(context.Context, Workspace, []string) error) func(*pflag.FlagSet) Action {
+	return func(*pflag.FlagSet) Action { return InWorkspace(do) }
+}
+
+// WithJSON sets up a command whose only flag is --json.
+func WithJSON(do func(ctx context.Context, w Workspace, operands []string, asJSON bool) error) func(*pflag.FlagSet) Action {
+	return func(flags *pflag.FlagSet) Action {
+		asJSON := flags.Bool("json", false, "print JSON")
+		return InWorkspace(func(ctx context.Context, w Workspace, operands []string) error { return do(ctx, w, operands, *asJSON) })
+	}
+}

@@ -1,0 +1,137 @@
+package sessions
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/spf13/pflag"
+
+	"chi/cmd/chi/internal/cli"
+	"chi/engine"
+	"chi/engine/config"
+	"chi/engine/conversation"
+	"chi/engine/fspath"
+	"chi/engine/hint"
+	"chi/engine/link"
+	"chi/engine/store"
+)
+
+// LaunchFlags say which session to open, and how.
+type LaunchFlags struct {
+	*Flags
+	noBundles bool
+	// Resume is an ID or its prefix, and latest is --continue.
+	Resume  string
+	Latest  bool
+	Scratch bool
+}
+
+func DeclareLaunchFlags(flags *pflag.FlagSet) *LaunchFlags {
+	f := &LaunchFlags{Flags: DeclareFlags(flags,
+		"set one of a bundle's session settings, as `BUNDLE.KEY=VALUE` (repeatable)", "print the event stream as JSON lines")}
+	flags.BoolVar(&f.noBundles, "no-bundles", false, "run no bundle's scripts; their rules still apply")
+	return f
+}
+
+// Launch gathers the options of the session that f asks for, and lets use open it.
+func Launch(w cli.Workspace, f *LaunchFlags, use func(engine.Options) error) error {
+	stored, err := openStored(w, f)
+	if err != nil {
+		return err
+	}
+	flags := *f.Flags
+	modelName := ModelName(w, &flags)
+	if stored != nil {
+		defer stored.Log.Close() // the session closes it first, if it gets that far
+		if modelName, err = adopt(&w, stored.History, &flags); err != nil {
+			return err
+		}
+	}
+
+	log, logFile := w.OpenLog()
+	defer logFile.Close()
+	options, err := Options(w, &flags, modelName, log)
+	if err != nil {
+		return err
+	}
+	options.Stored, options.Lineage.Scratch = stored, f.Scratch
+	options.NoScripts, options.Courier = f.noBundles, new(Courier(w))
+	if options.Settings, err = sessionSettings(f.Set, options.Bundles); err != nil {
+		return err
+	}
+	return use(options)
+}
+
+// openStored returns the session to resume, or nil for a new one.
+func openStored(w cli.Workspace, f *LaunchFlags) (*conversation.Stored, error) {
+	id, err := chosenSession(w, f)
+	if id == "" {
+		return nil, err
+	}
+	log, history, err := store.Open(w.Dirs.Sessions(), id)
+	if errors.Is(err, store.ErrLive) {
+		return nil, hint.With(err, "give it a message with chi send %[1]s -m TEXT, or end it with chi sessions stop %[1]s", id)
+	} else if err != nil {
+		return nil, err
+	}
+	return &conversation.Stored{Log: log, History: history}, nil
+}
+
+func chosenSession(w cli.Workspace, f *LaunchFlags) (string, error) {
+	switch {
+	case f.Resume != "" && f.Latest:
+		return "", cli.Usagef("--resume and --continue both name a session; give one")
+	case f.Resume != "":
+		return store.Find(w.Dirs.Sessions(), f.Resume)
+	case !f.Latest:
+		return "", nil
+	}
+	listed, err := List(w, false)
+	// Another worktree's session would go on working there.
+	index := slices.IndexFunc(listed, func(s store.Summary) bool {
+		return fspath.Within(w.Project.Root(), s.Cwd) && !s.Scratch && s.Bundle == ""
+	})
+	if index < 0 {
+		return "", cmp.Or(err, hint.With(errors.New("there is no session to continue in this project"), "chi sessions list --all shows the others"))
+	}
+	return listed[index].ID, nil
+}
+
+// adopt moves to a stored session's folder, fills in the flags that it remembers, and returns its model.
+func adopt(w *cli.Workspace, history *store.History, flags *Flags) (modelName string, err error) {
+	lost := fmt.Errorf("the folder of session %s, %s, is gone", history.ID, history.Cwd)
+	if history.Cwd == "" {
+		lost = fmt.Errorf("the log of session %s no longer names its folder", history.ID)
+	}
+	if info, err := os.Stat(history.Cwd); err == nil && info.IsDir() {
+		w.Project = config.FindProject(history.Cwd)
+	} else if w.Cwd == "/" { // as in a worker
+		return "", hint.With(lost, "resume it with chi --resume, in the folder that it should work in now")
+	} else {
+		w.Warn(fmt.Errorf("%w; it goes on in %s", lost, w.Project.Cwd))
+	}
+	settings := history.Settings()
+	flags.Thinking, flags.Toolkit = cmp.Or(flags.Thinking, settings.Thinking), cmp.Or(flags.Toolkit, settings.Toolkit)
+	if settings.Default {
+		settings.Model = cmp.Or(w.Config.Model, settings.Model)
+	}
+	if w.Cwd != history.Cwd {
+		settings.Model = AnchorScript(settings.Model, history.Cwd, w.Dirs.Home)
+	}
+	return cmp.Or(ExplicitModel(*w, flags), settings.Model, w.Config.Model), nil
+}
+
+// Courier starts workers with chi's own environment, but unmarked: a worker is nobody's command.
+func Courier(w cli.Workspace) link.Courier {
+	return link.Courier{Sessions: w.Dirs.Sessions(), Executable: w.Executable, Env: w.Env.Without(config.SessionVariable).Without(ModelVariable)}
+}
+
+// WithSetup returns the flags of a later session in the same terminal.
+func (f *LaunchFlags) WithSetup(model, thinking, toolkit string) *LaunchFlags {
+	flags := *f.Flags
+	flags.Model, flags.Thinking, flags.Toolkit = model, thinking, toolkit
+	return &LaunchFlags{Flags: &flags, noBundles: f.noBundles, Scratch: f.Scratch}
+}

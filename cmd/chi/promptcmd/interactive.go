@@ -1,0 +1,83 @@
+package promptcmd
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"chi/cmd/chi/internal/cli"
+	"chi/cmd/chi/internal/sessions"
+	"chi/cmd/chi/internal/tui"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/store"
+)
+
+// interact runs the interactive terminal on the session that f asks for. If
+// prompt is set, the session begins with it. checkTerminal must have passed.
+func interact(ctx context.Context, w cli.Workspace, f *promptFlags, prompt string) error {
+	first, err := openFirst(ctx, w, f)
+	if err != nil {
+		return err
+	}
+	options := tui.Options{
+		In: w.Stdin, Out: w.Stdout, Env: w.Env, Now: w.Now, Home: w.Dirs.Home, Origin: w.Origin(),
+		Session: first, Prompt: prompt, Sessions: func() ([]store.Summary, error) { return resumable(w) },
+		Open: func(id string) (*sessions.Handle, error) {
+			next := f.WithSetup("", "", "") // a stored session remembers its own
+			next.Resume, next.Scratch = id, false
+			return sessions.Open(ctx, w, next, f.shared)
+		},
+		Create: func(like event.State, cwd string) (*sessions.Handle, error) {
+			if like == (event.State{Model: like.Model}) { // its bundles still load, so it has told no more
+				like.Thinking, like.Toolkit = f.Thinking, f.Toolkit
+			}
+			next := f.WithSetup(sessions.AnchorScript(like.Model, cwd, w.Dirs.Home), like.Thinking, like.Toolkit)
+			return sessions.Open(ctx, w, next, f.shared)
+		},
+	}
+	if !f.Scratch && options.Origin == event.FromUser {
+		options.History = filepath.Join(w.Dirs.State, "history", fmt.Sprintf("%.8x.json", sha256.Sum256([]byte(w.Project.Key()))))
+	}
+	ending, err := tui.Run(ctx, options)
+	farewell(w, ending)
+	return errors.Join(err, context.Cause(ctx))
+}
+
+func openFirst(ctx context.Context, w cli.Workspace, f *promptFlags) (*sessions.Handle, error) {
+	if f.attach == "" {
+		return sessions.Open(ctx, w, f.LaunchFlags, f.shared)
+	}
+	id, err := store.Find(w.Dirs.Sessions(), f.attach)
+	if err != nil {
+		return nil, err
+	}
+	session, err := sessions.Attach(ctx, w, id)
+	if err != nil && !store.IsLive(w.Dirs.Sessions(), id) {
+		return nil, hint.With(err, "chi --resume %s opens it", id)
+	}
+	return session, err
+}
+
+// resumable lists the project's sessions that the user had a part in.
+func resumable(w cli.Workspace) ([]store.Summary, error) {
+	listed, err := sessions.List(w, false)
+	return slices.DeleteFunc(listed, func(s store.Summary) bool { return s.Scratch || s.Kind == store.Delegate }), err
+}
+
+// farewell says how to get back to the session, if there is a way.
+func farewell(w cli.Workspace, ending tui.Ending) {
+	id := ending.Session.ID
+	switch {
+	case store.Summarise(w.Dirs.Sessions(), id).ID == "":
+	case ending.Reason == sessions.Detach && !ending.Session.Local():
+		fmt.Fprintf(w.Stdout, "Detached. Come back with: chi --shared --resume %s\n", id)
+	case ending.Reason == "":
+		fmt.Fprintf(w.Stdout, "The session was ended from elsewhere. Go on with: chi --resume %s\n", id)
+	default:
+		fmt.Fprintf(w.Stdout, "Go on with: chi --resume %s\n", id)
+	}
+}

@@ -1,0 +1,152 @@
+// Package promptcmd is the commands that run a session: chi, chi -p, chi scratch and the worker.
+package promptcmd
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/spf13/pflag"
+
+	"chi/cmd/chi/internal/cli"
+	"chi/cmd/chi/internal/oneshot"
+	"chi/cmd/chi/internal/sessions"
+	"chi/cmd/chi/internal/terminal"
+	"chi/engine"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/release"
+)
+
+const details = `Without -p, chi is interactive: type /help there.
+With -p, the answer goes to stdout; the session's id, progress and notices go to stderr.
+Piped input is added to the prompt. The model is --model, else $CHI_MODEL, else model: in config.yml.
+Exit status: 0, 1 on failure, 2 for usage, 130 on Ctrl-C.`
+
+type promptFlags struct {
+	*sessions.LaunchFlags
+	flags *pflag.FlagSet
+	stdin bool
+	// attach and shared are for the interactive terminal.
+	attach string
+	shared bool
+}
+
+func declarePromptFlags(flags *pflag.FlagSet) *promptFlags {
+	f := &promptFlags{LaunchFlags: sessions.DeclareLaunchFlags(flags), flags: flags}
+	flags.BoolVar(&f.stdin, "stdin", false, "wait for piped input, however long it takes")
+	return f
+}
+
+// Command is chi with no subcommand. On a bare first run, it lets firstRun set chi up.
+func Command(firstRun func(context.Context, cli.Process) error) cli.Command {
+	return cli.Command{
+		Name: "chi", Summary: "chi is a coding agent, extended by sandboxed bundles of JavaScript.", Details: details,
+		Setup: func(flags *pflag.FlagSet) cli.Action { return setup(flags, firstRun) },
+	}
+}
+
+func setup(flags *pflag.FlagSet, firstRun func(context.Context, cli.Process) error) cli.Action {
+	f := declarePromptFlags(flags)
+	flags.StringVar(&f.Resume, "resume", "", "go on with the session whose id starts with `ID`")
+	flags.BoolVar(&f.Latest, "continue", false, "go on with the latest session of this project")
+	flags.StringVar(&f.attach, "attach", "", "join the live session whose id starts with `ID`")
+	flags.BoolVar(&f.shared, "shared", false, "run the session in a worker, which outlasts /detach or a closed terminal")
+	version := flags.Bool("version", false, "print chi's version")
+
+	return func(ctx context.Context, p cli.Process, _ []string) error {
+		if *version {
+			_, err := fmt.Fprintln(p.Stdout, "chi", release.Version)
+			return err
+		}
+		if flags.NFlag() == 0 {
+			if err := firstRun(ctx, p); err != nil {
+				return err
+			}
+		}
+		return converse(ctx, p, f)
+	}
+}
+
+func ScratchCommand() cli.Command {
+	return cli.Command{
+		Name: "scratch", Summary: "Start a session that is deleted when it ends.",
+		Setup: func(flags *pflag.FlagSet) cli.Action {
+			f := declarePromptFlags(flags)
+			f.Scratch = true
+			return func(ctx context.Context, p cli.Process, _ []string) error { return converse(ctx, p, f) }
+		},
+	}
+}
+
+func converse(ctx context.Context, p cli.Process, f *promptFlags) error {
+	if err := cmp.Or(f.Check(), checkMode(p, f)); err != nil {
+		return err
+	}
+	w, err := p.Open()
+	if err != nil {
+		return err
+	}
+	if f.Scratch {
+		_, _ = sessions.List(w, true) // deletes those that a crash left
+	}
+	if f.interactive() {
+		return interact(ctx, w, f, "")
+	}
+	if p.ShortLived != nil {
+		p.ShortLived()
+	}
+	return sessions.Launch(w, f.LaunchFlags, func(options engine.Options) error { return runPrompt(ctx, w, f, options) })
+}
+
+func (f *promptFlags) interactive() bool { return !f.given("prompt") && !f.stdin }
+
+// checkMode refuses flags that the chosen front end would ignore.
+func checkMode(p cli.Process, f *promptFlags) error {
+	switch {
+	case f.given("prompt") && f.Prompt == "" && !f.stdin, f.interactive() && f.JSON:
+		return hint.With(cli.Usagef("no prompt was given"), `run chi -p "TEXT", or see chi --help`)
+	case !f.interactive() && (f.given("attach") || f.shared):
+		return hint.With(cli.Usagef("--attach and --shared are for the interactive terminal, not for -p"), `chi send ID -m "TEXT" gives a session a message`)
+	case f.given("attach") && (f.attach == "" || f.flags.NFlag() > 1):
+		return hint.With(cli.Usagef("--attach takes a session's id, and no other flag"), "the session keeps its own settings; chi sessions list shows the ids")
+	case f.interactive():
+		return p.CheckTerminal()
+	}
+	return nil
+}
+
+func (f *promptFlags) given(flag string) bool { return f.flags.Changed(flag) }
+
+func runPrompt(ctx context.Context, w cli.Workspace, f *promptFlags, options engine.Options) error {
+	input, err := withPipedInput(ctx, w.Process, f.Prompt, f.stdin)
+	if err != nil {
+		return err
+	}
+	if options.Project.Cwd != w.Project.Cwd {
+		fmt.Fprintln(w.Stderr, "chi: the session works in", plain.Visible(options.Project.Cwd))
+	}
+	ctx, abandon := context.WithCancelCause(ctx)
+	defer abandon(nil)
+	printer := &oneshot.Printer{Stdout: w.Stdout, Stderr: w.Stderr, JSON: f.JSON, Live: terminal.Is(w.Stdout), Broken: abandon}
+	options.Observe = printer.Observe
+	err = sessions.Attend(ctx, w, options, func(session *engine.Session) error {
+		session.Start(ctx)
+		input.Origin = event.FromUser
+		status := session.Run(ctx, input).Status
+		session.Drain(ctx)
+		return sessions.StatusError(status)
+	})
+	return cmp.Or(printer.Err(), err)
+}
+
+// Converse runs a session that begins with prompt: interactive where it can be, and otherwise one turn.
+func Converse(ctx context.Context, w cli.Workspace, session *sessions.Flags, prompt string) error {
+	f := &promptFlags{LaunchFlags: &sessions.LaunchFlags{Flags: session}}
+	if w.CheckTerminal() == nil {
+		return interact(ctx, w, f, prompt)
+	}
+	f.Prompt = prompt
+	return sessions.Launch(w, f.LaunchFlags, func(options engine.Options) error { return runPrompt(ctx, w, f, options) })
+}

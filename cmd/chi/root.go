@@ -1,0 +1,42 @@
+package main
+
+import (
+	"context"
+
+	"chi/cmd/chi/bundlecmd"
+	"chi/cmd/chi/completioncmd"
+	"chi/cmd/chi/contextcmd"
+	"chi/cmd/chi/doctorcmd"
+	"chi/cmd/chi/guardrailscmd"
+	"chi/cmd/chi/initcmd"
+	"chi/cmd/chi/internal/cli"
+	"chi/cmd/chi/mcpcmd"
+	"chi/cmd/chi/promptcmd"
+	"chi/cmd/chi/sendcmd"
+	"chi/cmd/chi/sessionscmd"
+	"chi/cmd/chi/taskscmd"
+)
+
+// run is the whole program. It returns the exit status.
+func run(ctx context.Context, p cli.Process) int { return cli.Run(ctx, rootCommand(), p) }
+
+func rootCommand() cli.Command {
+	root := promptcmd.Command(initcmd.Offer)
+	root.Subcommands = []cli.Command{
+		promptcmd.ScratchCommand(),
+		sessionscmd.Command(),
+		sendcmd.Command(),
+		sendcmd.AnswerCommand(),
+		taskscmd.Command(),
+		contextcmd.Command(),
+		bundlecmd.Command(),
+		mcpcmd.Command(),
+		guardrailscmd.Command(),
+		promptcmd.WorkerCommand(),
+		initcmd.Command(),
+		doctorcmd.Command(),
+		completioncmd.Command(),
+		completioncmd.CompleteCommand(rootCommand),
+	}
+	return root
+}

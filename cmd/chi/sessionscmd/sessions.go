@@ -1,0 +1,133 @@
+// Package sessionscmd is chi sessions: the stored sessions.
+package sessionscmd
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/pflag"
+
+	"chi/cmd/chi/internal/cli"
+	"chi/cmd/chi/internal/sessions"
+	"chi/engine/hint"
+	"chi/engine/link"
+	"chi/engine/plain"
+	"chi/engine/store"
+)
+
+func Command() cli.Command {
+	return cli.Command{
+		Name:    "sessions",
+		Summary: "List, show, stop and delete sessions.",
+		Details: "ID is a session's id, or any prefix that only it has.",
+		Subcommands: []cli.Command{
+			{
+				Name: "list", Summary: "List this project's sessions, latest first.",
+				Setup: func(flags *pflag.FlagSet) cli.Action {
+					all := flags.Bool("all", false, "list every project's, with delegates and sessions that have no message")
+					return cli.WithJSON(func(_ context.Context, w cli.Workspace, _ []string, asJSON bool) error {
+						return writeSessions(w, *all, asJSON)
+					})(flags)
+				},
+			},
+			{Name: "show", Operands: "ID", Summary: "Print all that a session's log holds.", Setup: cli.WithJSON(showSession)},
+			{
+				Name: "stop", Operands: "ID", Summary: "Cancel what a live session is doing, and end it. It can be resumed.",
+				Setup: cli.WithoutFlags(stopSession),
+			},
+			{
+				Name: "delete", Operands: "ID", Summary: "Delete a session that is not live, and its delegates.",
+				Setup: cli.WithoutFlags(deleteSession),
+			},
+		},
+	}
+}
+
+func writeSessions(w cli.Workspace, all, asJSON bool) error {
+	listed, err := sessions.List(w, all)
+	switch {
+	case err != nil:
+		return err
+	case asJSON:
+		return cli.WriteJSON(w.Stdout, append([]store.Summary{}, listed...))
+	case len(listed) == 0:
+		_, err = fmt.Fprintln(w.Stdout, "There are no sessions here.")
+		return err
+	}
+	var text strings.Builder // one write, however many there are
+	table := cli.NewTable(&text)
+	fmt.Fprintln(table, "ID\tUPDATED\tSTATE\tFOLDER\tTITLE")
+	for _, s := range listed {
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", plain.Line(s.ID, 64), s.Updated.Local().Format("2006-01-02 15:04"),
+			describeState(s), plain.Line(abbreviate(w, s.Cwd), 200), plain.Line(s.Title, 60))
+	}
+	_ = table.Flush()
+	_, err = fmt.Fprint(w.Stdout, text.String())
+	return err
+}
+
+func describeState(s store.Summary) string {
+	words := []string{"stored"}
+	if s.Live {
+		words[0] = "live"
+	}
+	if s.Kind != "" {
+		words = append(words, plain.Line(string(s.Kind), 20))
+	}
+	if s.Scratch {
+		words = append(words, "scratch")
+	}
+	return strings.Join(words, ",")
+}
+
+func abbreviate(w cli.Workspace, path string) string {
+	if rest, inHome := strings.CutPrefix(path+"/", w.Dirs.Home+"/"); inHome && w.Dirs.Home != "" {
+		return strings.TrimSuffix("~/"+rest, "/")
+	}
+	return path
+}
+
+func stopSession(ctx context.Context, w cli.Workspace, operands []string) error {
+	id, err := store.Find(w.Dirs.Sessions(), operands[0])
+	if err != nil {
+		return err
+	}
+	client, err := link.Dial(ctx, w.Dirs.Sessions(), id)
+	if errors.Is(err, link.ErrNotLive) {
+		_, err = fmt.Fprintf(w.Stdout, "Session %s is not live.\n", id)
+		return err
+	} else if err != nil {
+		return err
+	}
+	defer client.Close()
+	if err := client.Stop(ctx); err != nil {
+		return err
+	}
+	_, err = fmt.Fprintf(w.Stdout, "Stopped session %s.\n", id)
+	return err
+}
+
+func deleteSession(_ context.Context, w cli.Workspace, operands []string) error {
+	id, err := store.Find(w.Dirs.Sessions(), operands[0])
+	if err == nil {
+		err = sessions.Remove(w, id)
+	}
+	if errors.Is(err, store.ErrLive) {
+		return hint.With(err, "end it first, with chi sessions stop %s", id)
+	} else if err != nil {
+		return err
+	}
+	listed, err := store.List(w.Dirs.Sessions())
+	for gone := []string{id}; len(gone) > 0; gone = gone[1:] {
+		for _, s := range listed {
+			if s.Kind == store.Delegate && s.Parent == gone[0] {
+				gone, err = append(gone, s.ID), cmp.Or(err, sessions.Remove(w, s.ID))
+			}
+		}
+	}
+	fmt.Fprintf(w.Stdout, "Deleted session %s.\n", id)
+	return err
+}

@@ -1,0 +1,168 @@
+package compact
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"chi/engine/choice"
+	"chi/engine/command"
+	"chi/engine/conversation"
+	"chi/engine/event"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/store"
+	"chi/engine/stream"
+)
+
+// Shares of the model's window, in percent.
+const (
+	compactAt    = 80 // when a request would be this long
+	keepAtMost   = 20 // of the latest messages, word for word
+	worthAtLeast = 10 // less than this to summarise would not make room
+	summariseIn  = 50 // parts of this length
+)
+
+// assumedWindow stands in for one that is unknown.
+const assumedWindow = 128_000
+
+// ErrNothing says that no summary would make room.
+var ErrNothing = errors.New("there is nothing to compact")
+
+// A Compactor keeps one conversation within its model's window. One compaction runs at a time.
+type Compactor struct {
+	Conversation *conversation.Conversation
+	Choices      *choice.Chooser
+	Stream       *stream.Stream
+	// Tokens returns about how long the next request will be.
+	Tokens func() int
+	// Standing states what is still live, which must not depend on a summary.
+	Standing func() []string
+	// Done follows each compaction.
+	Done func()
+
+	// retryAt is the length in tokens below which a compaction that failed is not tried again.
+	retryAt atomic.Int64
+}
+
+// A Request is the prompt of the running turn. It is zero between turns.
+type Request struct {
+	MessageID string
+	store.Input
+}
+
+func (r Request) is(message model.Message) bool { return message.ID == r.MessageID }
+
+// A job is one compaction.
+type job struct {
+	running Request
+	// overflowed is true if the server found the conversation too long, and requested if the user asked.
+	overflowed, requested bool
+	focus                 string
+}
+
+// Command returns /compact.
+func (c *Compactor) Command() command.Command {
+	return command.BetweenTurns("compact", "Summarise the conversation so far, to make room: /compact [what to keep].",
+		func(ctx context.Context, focus string) (string, error) {
+			err := c.compact(ctx, job{requested: true, focus: focus})
+			if errors.Is(err, ErrNothing) {
+				return "There is nothing to compact yet.", nil
+			}
+			return "Compacted.", cmp.Or(err, c.Conversation.Sync())
+		})
+}
+
+// IfNear compacts if the next request is near the window. It only warns of a failure,
+// since the request may still fit, and tries again once the conversation has grown.
+func (c *Compactor) IfNear(ctx context.Context, running Request) {
+	window := c.Choices.Current().Model.Window
+	if window == 0 {
+		return
+	}
+	tokens := c.Tokens()
+	if tokens < max(window*compactAt/100, int(c.retryAt.Load())) {
+		return
+	}
+	if err := c.compact(ctx, job{running: running}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrNothing) {
+		c.retryAt.Store(int64(tokens + window*worthAtLeast/100))
+		c.Stream.Warn(fmt.Errorf("the conversation is near the model's window, and compacting it failed: %w", err))
+	}
+}
+
+// AfterOverflow compacts a conversation that the server found too long. The error may be ErrNothing.
+func (c *Compactor) AfterOverflow(ctx context.Context, running Request) error {
+	return c.compact(ctx, job{running: running, overflowed: true})
+}
+
+// compact puts a summary in the place of the older messages. The log keeps them all.
+func (c *Compactor) compact(ctx context.Context, j job) error {
+	messages, before, m := c.Conversation.Messages(), c.Tokens(), c.Choices.Current().Model
+	window := cmp.Or(m.Window, assumedWindow)
+	if j.overflowed { // whatever was stated, it is less than this
+		window = min(window, before)
+	}
+	// A prompt is never cut before the model has read it. If it alone is too long, no summary helps.
+	unread := unreadFrom(messages, j.running)
+	if m.Window > 0 && estimate(messages[unread:]) > m.Window {
+		return ErrNothing
+	}
+	split := min(Split(messages, min(window, estimate(messages))*keepAtMost/100), unread)
+	fresh := messages[:split]
+	if split > 0 && messages[0].Kind == model.Summary { // another as long would take its place
+		fresh = fresh[1:]
+	}
+	worthwhile := len(fresh) > 0 && (j.requested || estimate(fresh) >= window*worthAtLeast/100)
+	if !worthwhile && (!j.overflowed || split == 0) {
+		return ErrNothing
+	}
+
+	c.Stream.Emit(event.Activity{ID: "compaction", Text: "compacting"})
+	defer c.Stream.Emit(event.Activity{ID: "compaction"})
+	summary, err := Summariser{
+		Ask: func(ctx context.Context, request model.Request) (string, error) {
+			reply, err := c.Conversation.Consult(ctx, m, "", request)
+			return reply.Message.Text, err
+		},
+		Tokens: window * summariseIn / 100, Focus: j.focus,
+	}.Summarise(ctx, messages[:split])
+	if err != nil {
+		return err
+	}
+	message := model.Message{Role: model.User, Kind: model.Summary, Text: c.restate(summary, j.running, messages[split:], window*keepAtMost/100)}
+	if err := c.Conversation.Record(store.Entry{Message: &message, Compaction: &store.Compaction{Kept: len(messages) - split}}); err != nil {
+		return err
+	}
+	c.retryAt.Store(0)
+	c.Stream.Emit(event.Compacted{Messages: split, TokensBefore: before, TokensAfter: c.Tokens(), MessageID: message.ID})
+	c.Done()
+	return nil
+}
+
+// restate adds to a summary what must not depend on it: the running turn's
+// prompt, unless that is among the messages kept, and what is still live.
+func (c *Compactor) restate(summary string, running Request, kept []model.Message, maxTokens int) string {
+	parts := []string{plain.Frame("summary-of-earlier-conversation", summary)}
+	if running.MessageID != "" && !slices.ContainsFunc(kept, running.is) {
+		parts = append(parts, plain.Frame("current-request", plain.Clip(running.Text, bytesPerToken*maxTokens), "from", string(running.Origin)))
+	}
+	return strings.Join(append(parts, c.Standing()...), "\n\n")
+}
+
+// unreadFrom returns the index of the running turn's prompt if the model has yet to answer it, or else len(messages).
+func unreadFrom(messages []model.Message, running Request) int {
+	for i := len(messages) - 1; i >= 0 && messages[i].Role == model.User; i-- {
+		if running.is(messages[i]) {
+			return i
+		}
+	}
+	return len(messages)
+}
+
+func estimate(messages []model.Message) int {
+	return model.Request{Messages: messages}.EstimateTokens()
+}

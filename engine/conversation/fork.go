@@ -1,0 +1,148 @@
+package conversation
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/store"
+)
+
+// maxForks is how many forks one bundle may make of one session.
+const maxForks = 100
+
+// A Fork describes a new session that begins with a copy of messages.
+type Fork struct {
+	Dirs    config.Dirs
+	Project config.Project
+	// Bundle is who makes it, or "" for the user. MaxDepth bounds a bundle's forks of forks.
+	Bundle   string
+	MaxDepth int
+	// Title may be "".
+	Title    string
+	Settings store.Settings
+	// Messages keep their authors if they have the ID of one in the log. The others are the bundle's.
+	Messages []model.Message
+}
+
+// Fork stores the new session. Calls at the end that have no result yet are left out.
+func (c *Conversation) Fork(fork Fork) (id string, err error) {
+	lineage := store.Lineage{Kind: store.Fork, Parent: c.ID(), Bundle: fork.Bundle}
+	if fork.Bundle != "" {
+		lineage.Depth = c.header.Depth + 1
+		if err := c.checkFork(lineage, fork.MaxDepth); err != nil {
+			return "", err
+		}
+	}
+	made, err := Create(fork.Dirs, fork.Project, lineage, c.options.Now())
+	if err != nil {
+		return "", err
+	}
+	for _, entry := range c.forkEntries(fork) {
+		entry.Time = c.options.Now().UTC()
+		if err := made.Log.Append(entry); err != nil {
+			return "", errors.Join(err, made.Log.Delete())
+		}
+	}
+	return made.Log.ID, cmp.Or(made.Log.Close(), c.Record(store.Entry{Child: made.Log.ID}))
+}
+
+// Delegate makes the log of a delegate, which shares the values that bundles store in this session.
+func (c *Conversation) Delegate(dirs config.Dirs, project config.Project) (*Stored, error) {
+	lineage := store.Lineage{Kind: store.Delegate, Parent: c.ID(), Depth: c.header.Depth + 1, Scratch: c.header.Scratch}
+	made, err := Create(dirs, project, lineage, c.options.Now())
+	if err != nil {
+		return nil, err
+	}
+	if err := cmp.Or(c.Record(store.Entry{Child: made.Log.ID}), made.Log.ShareValues(c.log)); err != nil {
+		return nil, errors.Join(err, made.Log.Delete())
+	}
+	return made, nil
+}
+
+func (c *Conversation) checkFork(lineage store.Lineage, maxDepth int) error {
+	if lineage.Depth > maxDepth {
+		return hint.With(fmt.Errorf("this session is already %d away from the user's own", maxDepth), "raise delegate.max_depth in config.yml")
+	}
+	siblings := slices.DeleteFunc(c.Children(), func(child store.Summary) bool { return child.Bundle != lineage.Bundle })
+	if len(siblings) >= maxForks {
+		return fmt.Errorf("the bundle has already made %d forks of this session", maxForks)
+	}
+	return nil
+}
+
+func (c *Conversation) forkEntries(fork Fork) []store.Entry {
+	messages := completed(fork.Messages)
+	if fork.Title == "" && len(messages) > 0 {
+		fork.Title = "Fork of " + store.Summarise(c.sessions(), c.ID()).Title
+	}
+	entries := []store.Entry{{Settings: &fork.Settings}}
+	if fork.Title != "" {
+		entries[0].Title = title(fork.Title)
+	}
+	originals, used := c.userEntries(), map[string]bool{"": true}
+	for _, message := range messages {
+		entry := store.Entry{Message: &message}
+		if original, copied := originals[message.ID]; copied {
+			entry.Origin, entry.Bundle, entry.Said, entry.Shell = original.Origin, original.Bundle, original.Said, original.Shell
+		} else if message.Role == model.User && fork.Bundle != "" {
+			entry.Origin, entry.Bundle = event.FromPlugin, fork.Bundle
+		}
+		if used[message.ID] {
+			message.ID = store.NewID()
+		}
+		used[message.ID], entries = true, append(entries, entry)
+	}
+	return append(entries, store.Entry{TurnEnd: event.OK})
+}
+
+// userEntries returns the entries of the log's user messages, by the message's ID.
+func (c *Conversation) userEntries() map[string]store.Entry {
+	byID := map[string]store.Entry{}
+	if history, err := store.Read(c.sessions(), c.ID()); err == nil {
+		for _, entry := range history.Entries {
+			if entry.Message != nil && entry.Message.Role == model.User {
+				byID[entry.Message.ID] = entry
+			}
+		}
+	}
+	return byID
+}
+
+// completed drops a last step whose calls are still running.
+func completed(messages []model.Message) []model.Message {
+	results := 0
+	for i, message := range slices.Backward(messages) {
+		switch {
+		case message.Role == model.Tool:
+			results++
+		case results < len(message.Calls):
+			return messages[:i]
+		default:
+			return messages
+		}
+	}
+	return messages
+}
+
+// Children returns the delegates and forks of this session that still exist, oldest first.
+func (c *Conversation) Children() []store.Summary {
+	c.mu.Lock()
+	ids := slices.Clone(c.children)
+	c.mu.Unlock()
+	var children []store.Summary
+	for _, id := range ids {
+		if child := store.Summarise(c.sessions(), id); child.ID != "" {
+			children = append(children, child)
+		}
+	}
+	return children
+}
+
+func (c *Conversation) sessions() string { return filepath.Dir(c.log.Dir) }

@@ -1,0 +1,81 @@
+package conversation
+
+import (
+	"cmp"
+	"slices"
+
+	"chi/engine/event"
+	"chi/engine/model"
+	"chi/engine/store"
+	"chi/engine/tool"
+)
+
+const (
+	// replayedEntries is how much of a resumed log is shown to a client that attaches.
+	replayedEntries = 200
+	// maxPageMessages bounds a page of history.
+	maxPageMessages = 200
+)
+
+func (c *Conversation) recent(entries []store.Entry) []event.Event {
+	first := max(len(entries)-replayedEntries, 0)
+	events := replay(entries[first:])
+	if slices.ContainsFunc(entries[:first], func(entry store.Entry) bool { return entry.Message != nil }) {
+		return slices.Insert(events, 0, event.Event(event.Abridged(c.ID())))
+	}
+	return events
+}
+
+// History returns the events of about limit messages that end at before, or at the
+// latest if that is 0. earlier asks for the page before; it is 0 at the session's start.
+func (c *Conversation) History(before int64, limit int) (events []event.Event, earlier int64, err error) {
+	page, err := c.log.Page(before, min(max(limit, 1), maxPageMessages))
+	return replay(page.Entries), page.Before, err
+}
+
+// replay returns the events that show entries as they were first shown.
+func replay(entries []store.Entry) []event.Event {
+	var events []event.Event
+	calls := map[string]model.Call{}
+	for _, entry := range entries {
+		message := entry.Message
+		if message == nil {
+			if entry.TurnEnd != "" {
+				events = append(events, event.TurnEnd{Result: event.Result{Status: entry.TurnEnd}})
+			}
+			continue
+		}
+		for _, call := range message.Calls {
+			calls[call.ID] = call
+		}
+		if call, known := calls[message.CallID]; message.Kind != model.Result {
+			events = append(events, messageEvent(entry))
+		} else if known {
+			events = append(events, resultEvent(entry, call))
+		}
+	}
+	return events
+}
+
+func messageEvent(entry store.Entry) event.Event {
+	switch message := entry.Message; {
+	case entry.Shell != nil:
+		return event.CommandEnd{Name: "!", Shell: entry.Shell.Command, Text: entry.Shell.Output, MessageID: message.ID}
+	case message.Kind == model.Summary:
+		return event.Compacted{MessageID: message.ID}
+	case message.Kind == model.Answer:
+		return event.Message{Text: message.Text, Calls: len(message.Calls), MessageID: message.ID}
+	default:
+		return event.TurnStart{Prompt: cmp.Or(entry.Said, message.Text), Origin: entry.Origin, Bundle: entry.Bundle, MessageID: message.ID}
+	}
+}
+
+func resultEvent(entry store.Entry, call model.Call) event.ToolEnd {
+	if entry.Status == "" && entry.Message.IsError { // a fork keeps only the messages
+		entry.Status = tool.Failed
+	}
+	return event.ToolEnd{
+		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args}, MessageID: entry.Message.ID,
+		Status: entry.Status, DurationMs: entry.DurationMs, Result: entry.Message.Text, Diff: entry.Diff, Fault: entry.Fault,
+	}
+}

@@ -1,0 +1,81 @@
+package conversation
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/hook"
+	"chi/engine/store"
+	"chi/engine/tool"
+)
+
+// Stored is a session's log, as store.Open or Create returned it.
+type Stored struct {
+	Log     *store.Log
+	History *store.History
+}
+
+// Create makes the log of a session that nobody has opened yet.
+func Create(dirs config.Dirs, project config.Project, lineage store.Lineage, now time.Time) (*Stored, error) {
+	log, history, err := store.Create(dirs.Sessions(), store.Header{Created: now.UTC(), Cwd: project.Cwd, Project: project.Key(), Lineage: lineage})
+	if err != nil {
+		return nil, err
+	}
+	return &Stored{log, history}, nil
+}
+
+// New takes over stored, as its log ends. It writes nothing and calls none of the options: Reopen must follow.
+func New(stored *Stored, options Options) *Conversation {
+	history := stored.History
+	c := &Conversation{
+		options: options, log: stored.Log, header: history.Header, reason: startReason(history),
+		current: history.Conversation(), usage: history.Usage(), titled: history.Title() != "",
+	}
+	for _, entry := range history.Entries {
+		c.note(entry)
+		if entry.Status != "" {
+			c.calls++
+		}
+	}
+	return c
+}
+
+func startReason(history *store.History) hook.Reason {
+	switch {
+	case slices.ContainsFunc(history.Entries, func(entry store.Entry) bool { return entry.Opened }):
+		return hook.Resume
+	case history.Kind == store.Fork:
+		return hook.Fork
+	}
+	return hook.New
+}
+
+// Reopen logs that this process has the session, with those settings, and closes a turn
+// that a crash left open. It returns the events that show a new client the end of the history.
+func (c *Conversation) Reopen(history *store.History, settings store.Settings) ([]event.Event, error) {
+	for _, warning := range history.Warnings {
+		c.options.Warn(errors.New(warning))
+	}
+	var marks []string
+	inTurn := false
+	for _, entry := range history.Entries {
+		marks = append(marks, entry.Marks...)
+		inTurn = (inTurn || entry.Message != nil && entry.Compaction == nil) && entry.TurnEnd == ""
+	}
+	c.options.Told(marks)
+
+	shown := c.recent(history.Entries)
+	if err := c.Record(store.Entry{Settings: &settings, Opened: true}); err != nil || !inTurn {
+		return shown, err
+	}
+	for _, result := range c.current.Unanswered() {
+		if err := c.Record(store.Entry{Message: &result, Status: tool.Interrupted}); err != nil {
+			return nil, err
+		}
+	}
+	shown = append(shown, event.TurnEnd{Result: event.Ended(event.Interrupted, event.ErrInterrupted)})
+	return shown, c.Record(store.Entry{TurnEnd: event.Interrupted})
+}

@@ -1,0 +1,89 @@
+// Package executor is what the processes of one session share: their environment,
+// the group that ends them with the session, and the folder for long outputs.
+package executor
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"path/filepath"
+	"slices"
+
+	"chi/engine/config"
+	"chi/engine/grant"
+	"chi/engine/proc"
+	"chi/engine/tool"
+	"chi/engine/tool/shell"
+)
+
+// Options describe an Executor's session.
+type Options struct {
+	// SessionID is what the processes are told, and Dir is the session's folder.
+	SessionID, Dir string
+	Dirs           config.Dirs
+	Project        config.Project
+	Config         config.Config
+	// Env is chi's own environment, before the policy is applied.
+	Env config.Environ
+}
+
+// An Executor is one session's. It is safe for concurrent use.
+type Executor struct {
+	options Options
+	env     []string
+	group   proc.Group
+	outputs *tool.Outputs
+}
+
+// New returns an Executor. It starts nothing.
+func New(options Options) *Executor {
+	env := config.Environ(proc.Environment(options.Env, options.Config)).Without(config.SessionVariable)
+	return &Executor{
+		options: options,
+		env:     slices.Clip(append(env, config.SessionVariable+"="+options.SessionID)),
+		outputs: tool.NewOutputs(filepath.Join(options.Dir, "outputs")),
+	}
+}
+
+// Env is the environment of the processes that the session starts. The caller must not change it.
+func (e *Executor) Env() []string { return e.env }
+
+// EnvFor is the environment of a bundle's processes: the session's, and the variables that it was granted.
+func (e *Executor) EnvFor(g *grant.Grant) []string {
+	env := e.env
+	for _, name := range g.EnvNames() {
+		_, inherited := config.Environ(env).Lookup(name)
+		if value, set := e.options.Env.Lookup(name); set && !inherited {
+			env = append(env, name+"="+value)
+		}
+	}
+	return env
+}
+
+// Group owns the processes that end with the session.
+func (e *Executor) Group() *proc.Group { return &e.group }
+
+// Outputs keeps what is too long for the model.
+func (e *Executor) Outputs() *tool.Outputs { return e.outputs }
+
+// Tool returns the execute tool.
+func (e *Executor) Tool() tool.Tool { return shell.Tool(e.shellOptions()) }
+
+func (e *Executor) shellOptions() shell.Options {
+	return shell.Options{Cwd: e.options.Project.Cwd, Home: e.options.Dirs.Home, Env: e.env, Group: &e.group, Outputs: e.outputs}
+}
+
+// RunForUser runs the user's own !command, with no time limit. watch gets the end of its output as it grows.
+func (e *Executor) RunForUser(ctx context.Context, command string, watch func(latest string)) (string, error) {
+	if command == "" {
+		return "", errors.New("put a shell command after the !, such as !git status")
+	}
+	args, _ := json.Marshal(map[string]any{"command": command, "timeout_ms": config.MaxMillis}) // a string and a number
+	options := e.shellOptions()
+	options.Watch = watch
+	result, err := shell.Tool(options).Run(ctx, args)
+	return result.Text, err
+}
+
+// Close ends the processes.
+func (e *Executor) Close() { e.group.Close() }

@@ -1,0 +1,81 @@
+// Package hook is the events that bundles can handle: what each carries, and what
+// a handler may do about it. The manifest, the script host and chi/test all read its table.
+package hook
+
+import (
+	"encoding/json"
+	"slices"
+
+	"chi/engine/guard"
+	"chi/engine/plain"
+)
+
+// An Event is a payload for handlers. Its JSON form is what they get.
+type Event interface {
+	Spec() Spec
+}
+
+// A Spec describes one kind of event.
+type Spec struct {
+	Name string
+	// Actions are the functions that the event gives a handler.
+	Actions []Action
+	// Under is the property of the event that holds them, or "" for the event itself.
+	Under string
+}
+
+// An Action is a function of an event, by its name in JavaScript.
+type Action string
+
+// The actions.
+const (
+	Deny     Action = "deny"
+	Ask      Action = "ask"
+	Append   Action = "append"
+	Replace  Action = "replace" // needs the results permission
+	Continue Action = "continue"
+)
+
+// An Effect is a handler's call of an Action.
+type Effect struct {
+	Action Action `json:"action"`
+	Text   string `json:"text"`
+	// Scopes are the approvals that an Ask offers.
+	Scopes []guard.Scope `json:"scopes"`
+}
+
+// Names lists the events, in the order of the table.
+func Names() []string {
+	var names []string
+	for _, spec := range Table() {
+		names = append(names, spec.Name)
+	}
+	return names
+}
+
+// Lookup returns the Spec of the event with that name.
+func Lookup(name string) (Spec, bool) {
+	table := Table()
+	if index := slices.IndexFunc(table, func(spec Spec) bool { return spec.Name == name }); index >= 0 {
+		return table[index], true
+	}
+	return Spec{}, false
+}
+
+// Encoded is an event whose payload is JSON already.
+type Encoded struct {
+	Of      Spec
+	Payload json.RawMessage
+}
+
+// Spec implements Event.
+func (e Encoded) Spec() Spec { return e.Of }
+
+// Encode returns e for many handlers, so that it is encoded only once.
+func Encode(e Event) Event {
+	payload, err := plain.JSONLine(e)
+	if err != nil {
+		return e // each call reports it
+	}
+	return Encoded{e.Spec(), payload}
+}

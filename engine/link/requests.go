@@ -1,0 +1,77 @@
+package link
+
+import (
+	"context"
+	"errors"
+
+	"chi/engine/command"
+	"chi/engine/event"
+	"chi/engine/overview"
+	"chi/engine/store"
+	"chi/engine/task"
+)
+
+// Send returns once the session has accepted the input, or with the reason that it has not.
+func (c *Client) Send(ctx context.Context, input store.Input) error {
+	return c.ask(ctx, request{Op: opSend, Input: input}, nil)
+}
+
+// Answer settles the open question. The first answer wins.
+func (c *Client) Answer(ctx context.Context, question int, answer event.Answer) error {
+	return c.ask(ctx, request{Op: opAnswer, Question: question, Answer: answer}, nil)
+}
+
+// Cancel interrupts the running turn or command.
+func (c *Client) Cancel(ctx context.Context) error { return c.ask(ctx, request{Op: opCancel}, nil) }
+
+// Stop ends the session, and waits until it has.
+func (c *Client) Stop(ctx context.Context) error {
+	err := c.ask(ctx, request{Op: opStop}, nil)
+	for err == nil {
+		_, err = c.Next(ctx)
+	}
+	if errors.Is(err, ErrGone) {
+		return nil
+	}
+	return err
+}
+
+// Fork stores a copy of the conversation as a new session, and returns its ID. The title may be "".
+func (c *Client) Fork(ctx context.Context, title string) (string, error) {
+	return fetch[string](ctx, c, request{Op: opFork, Name: title})
+}
+
+// Commands lists the session's /commands. They run through Send.
+func (c *Client) Commands(ctx context.Context) ([]command.Command, error) {
+	return fetch[[]command.Command](ctx, c, request{Op: opCommands})
+}
+
+// History returns about limit messages: the latest if before is 0, or else those before the page whose Earlier it is.
+func (c *Client) History(ctx context.Context, before int64, limit int) (Page, error) {
+	return fetch[Page](ctx, c, request{Op: opHistory, Before: before, Limit: limit})
+}
+
+// Tasks lists the session's background tasks.
+func (c *Client) Tasks(ctx context.Context) ([]task.Task, error) {
+	return fetch[[]task.Task](ctx, c, request{Op: opTasks})
+}
+
+// TaskOutput returns a part of a task's output.
+func (c *Client) TaskOutput(ctx context.Context, id string, part task.Part) (task.Excerpt, error) {
+	return fetch[task.Excerpt](ctx, c, request{Op: opTaskOutput, Name: id, Part: part})
+}
+
+// Bundles returns what /bundles tells.
+func (c *Client) Bundles(ctx context.Context) (overview.Bundles, error) {
+	return fetch[overview.Bundles](ctx, c, request{Op: opBundles})
+}
+
+// Guardrails returns what /guardrails tells.
+func (c *Client) Guardrails(ctx context.Context) (overview.Guardrails, error) {
+	return fetch[overview.Guardrails](ctx, c, request{Op: opGuardrails})
+}
+
+func fetch[T any](ctx context.Context, c *Client, r request) (result T, err error) {
+	err = c.ask(ctx, r, &result)
+	return result, err
+}

@@ -1,0 +1,47 @@
+package engine
+
+import (
+	"context"
+	"errors"
+
+	"chi/engine/choice"
+	"chi/engine/conversation"
+	"chi/engine/event"
+	"chi/engine/inbox"
+	"chi/engine/model"
+	"chi/engine/store"
+)
+
+// relatives makes forks of a session, and reaches other sessions from it.
+type relatives struct {
+	options      *Options
+	conversation *conversation.Conversation
+	choices      *choice.Chooser
+	inbox        *inbox.Inbox
+}
+
+func (s *Session) relatives() relatives {
+	return relatives{&s.options, s.conversation, s.choices, s.inbox}
+}
+
+func (r relatives) Fork(bundle, title string, messages []model.Message) (string, error) {
+	return r.conversation.Fork(conversation.Fork{
+		Dirs: r.options.Dirs, Project: r.options.Project, MaxDepth: r.options.Config.Delegate.MaxDepth,
+		Bundle: bundle, Title: title, Settings: r.choices.Settings(), Messages: messages,
+	})
+}
+
+func (r relatives) SendTo(ctx context.Context, id, bundle, text string) error {
+	input := store.Input{ID: store.NewID(), Text: text, Origin: event.FromPlugin, Bundle: bundle}
+	if id == r.conversation.ID() {
+		return r.inbox.Accept(input)
+	}
+	if r.options.Courier == nil {
+		return errors.New("no other session can be run from a trial or a test")
+	}
+	client, err := r.options.Courier.Deliver(ctx, id, input)
+	if err == nil {
+		client.Close()
+	}
+	return err
+}

@@ -1,0 +1,139 @@
+package engine
+
+import (
+	"context"
+	"log/slog"
+
+	"chi/engine/bundle"
+	"chi/engine/choice"
+	"chi/engine/command"
+	"chi/engine/config"
+	"chi/engine/conversation"
+	"chi/engine/event"
+	"chi/engine/grant"
+	"chi/engine/mcp"
+	"chi/engine/model"
+	"chi/engine/question"
+	"chi/engine/source"
+	"chi/engine/store"
+	"chi/engine/stream"
+	"chi/engine/task"
+)
+
+// Services are what a session offers to ctx. None of them checks a grant. All are safe for concurrent use.
+type Services struct {
+	Info
+	Bundles      Bundles
+	Conversation Conversation
+	Model        Model
+	Turn         Turn
+	User         User
+	Relatives    Relatives
+	Processes    Processes
+	Tasks        *task.Manager
+	Attached     *source.Watcher
+	// MCP holds the servers that the user configured. They outlast a bundle's VM.
+	MCP *mcp.Pool
+}
+
+// Info is what stays the same for a whole session.
+type Info struct {
+	// ID names the session, and Dir is its folder.
+	ID, Dir string
+	Lineage store.Lineage
+	Dirs    config.Dirs
+	Project config.Project
+	Limits  config.Limits
+	// Env is chi's own environment, secrets included.
+	Env config.Environ
+	// Log is the debug log for bundles.
+	Log *slog.Logger
+}
+
+// Bundles are those in force.
+type Bundles interface {
+	List() []bundle.Entry
+	Settings(bundle string) config.Settings
+}
+
+// Conversation is what the session has said and made. The caller must not change the messages.
+type Conversation interface {
+	Messages() []model.Message
+	Children() []store.Summary
+}
+
+// Model is the one that the session talks to.
+type Model interface {
+	Current() model.Model
+	// Spent is the usage that a cap must hold: for a delegate, that of the user's own session.
+	Spent() model.Usage
+	// Consult gets a side answer. It stays out of the conversation, and counts in the usage.
+	Consult(ctx context.Context, bundle string, request model.Request) (string, error)
+}
+
+// Turn is the running turn, or the next.
+type Turn interface {
+	// Steer leaves a line for the model to read before its next step.
+	Steer(bundle, text string) error
+	// Stop ends the running turn, if there is one.
+	Stop(bundle, reason string)
+}
+
+// User is whoever is in front of the session.
+type User interface {
+	// Show puts a notice, card or activity before the user, unless the bundle floods.
+	Show(bundle string, e event.Event)
+	Ask(ctx context.Context, question event.Question) event.QuestionEnd
+	// MayOffer reports whether the bundle's card may name the command.
+	MayOffer(bundle, command string) bool
+}
+
+// Relatives are other sessions.
+type Relatives interface {
+	// Fork stores a new session that begins with messages. bundle is "" for the user.
+	Fork(bundle, title string, messages []model.Message) (id string, err error)
+	// SendTo has a session, this one too, accept a bundle's message. If nobody has it open, a worker runs it.
+	SendTo(ctx context.Context, id, bundle, text string) error
+}
+
+// Processes says how the session's processes are started.
+type Processes interface {
+	Env() []string
+	// EnvFor adds the variables that a bundle was granted.
+	EnvFor(*grant.Grant) []string
+}
+
+// Services returns the session's services.
+func (s *Session) Services() Services {
+	o := s.options
+	return Services{
+		Info: Info{
+			ID: s.ID(), Dir: s.conversation.Dir(), Lineage: s.conversation.Lineage(),
+			Dirs: o.Dirs, Project: o.Project, Limits: o.Config.Limits, Env: o.Env, Log: s.log("plugins"),
+		},
+		Bundles: s.bundles, Conversation: s.conversation, Turn: s.runner, Relatives: s.relatives(), Processes: s.executor,
+		Model: consultant{s.choices, s.conversation, s.shared.top},
+		User:  user{s.stream, s.shared.questions, s.commands},
+		Tasks: s.tasks, Attached: s.sources, MCP: s.shared.mcp,
+	}
+}
+
+type user struct {
+	*stream.Stream
+	question.Desk
+	command.Table
+}
+
+type consultant struct {
+	choices           *choice.Chooser
+	conversation, top *conversation.Conversation
+}
+
+func (c consultant) Current() model.Model { return c.choices.Current().Model }
+
+func (c consultant) Spent() model.Usage { return c.top.Usage() }
+
+func (c consultant) Consult(ctx context.Context, bundle string, request model.Request) (string, error) {
+	reply, err := c.conversation.Consult(ctx, c.Current(), bundle, request)
+	return reply.Message.Text, err
+}

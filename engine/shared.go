@@ -1,0 +1,64 @@
+package engine
+
+import (
+	"chi/engine/conversation"
+	"chi/engine/guard"
+	"chi/engine/mcp"
+	"chi/engine/model"
+	"chi/engine/question"
+	"chi/engine/store"
+)
+
+// shared is what the user's own session has in common with its delegates, and theirs.
+type shared struct {
+	approvals *guard.Approvals
+	mcp       *mcp.Pool
+	questions question.Desk
+	// top is the conversation of the user's own session, whose usage a cap must hold.
+	top *conversation.Conversation
+	// parent is the conversation that a delegate works for. It is nil in the user's own session.
+	parent *conversation.Conversation
+}
+
+// newShared is for the user's own session. It starts no MCP server.
+func (s *Session) newShared() *shared {
+	o := s.options
+	s.sweepTasksLater()
+	return &shared{
+		top:       s.conversation,
+		approvals: guard.OpenApprovals(o.Dirs, o.Project, s.ID(), o.Now, s.stream.Warn),
+		mcp: mcp.NewPool(mcp.Options{
+			Servers: o.Config.MCP, Env: o.Env, ChildEnv: s.executor.Env(), Cwd: o.Project.Cwd, Dirs: o.Dirs, Log: s.log("mcp"), Now: o.Now,
+		}),
+		questions: question.NewDesk(question.Options{
+			Life: s.inbox.Life(), Stream: s.stream, Attended: o.Attended, ParentMayAllow: o.Config.Guardrails.ParentApprovals == "once",
+		}),
+	}
+}
+
+// forDelegate returns the share of the delegate with that ID.
+func (s shared) forDelegate(parent *conversation.Conversation, id string) *shared {
+	s.parent, s.questions = parent, s.questions.For(id)
+	return &s
+}
+
+// charge adds what a delegate has spent to its parent's usage.
+func (s *shared) charge(usage model.Usage) {
+	if s.parent != nil {
+		_ = s.parent.Record(store.Entry{Usage: &usage}) // its own next entry will fail too
+	}
+}
+
+// stopServers ends the MCP servers, unless they are a parent's.
+func (s *shared) stopServers() {
+	if s.parent == nil {
+		s.mcp.Close()
+	}
+}
+
+// hangUp drops the connections to m's server, unless a parent will use them next.
+func (s *shared) hangUp(m model.Model) {
+	if s.parent == nil {
+		m.Close()
+	}
+}

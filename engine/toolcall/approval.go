@@ -1,0 +1,76 @@
+package toolcall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"chi/engine/event"
+	"chi/engine/guard"
+	"chi/engine/hint"
+	"chi/engine/overview"
+	"chi/engine/tool"
+)
+
+// seekApproval returns nil if the user lets the call run in spite of asks.
+func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.Call, asks []guard.Vote) error {
+	decision := guard.Decide(asks)
+	approval := &event.Approval{
+		Tool: call.Tool, Args: call.Args, Command: call.Targets.Command, Folder: c.folderOf(call.Targets),
+		Rule: decision.Rule, Reason: decision.Reason, Protected: decision.Protected, Scopes: decision.Scopes,
+	}
+	for _, ask := range asks {
+		if also := explain(ask); also != explain(decision) && !slices.Contains(approval.Also, also) {
+			approval.Also = append(approval.Also, also)
+		}
+	}
+	if called.Preview != nil {
+		approval.Diff = called.Preview(call.Args)
+	}
+	end := c.Questions.Ask(ctx, event.Question{
+		Text: "Allow " + call.Tool + "? " + explain(decision), Options: approvalOptions(decision), AllowFreeform: true, Approval: approval,
+	})
+	switch {
+	case end.Outcome == event.Withdrawn:
+		return context.Canceled
+	case end.Outcome == event.Unanswered:
+		return deny("it needs the user's approval, and nobody is there to ask: " + explain(decision))
+	case end.Freeform != "":
+		return deny("the user said: " + end.Freeform)
+	case len(end.Selected) != 1 || end.Selected[0] >= len(decision.Scopes):
+		return deny("the user did not allow it: " + explain(decision))
+	}
+	if err := c.Approvals.Grant(call, asks, decision.Scopes[end.Selected[0]]); err != nil {
+		c.Stream.Warn(fmt.Errorf("allowed once, since the approval could not be stored: %w", err))
+	}
+	return nil
+}
+
+func approvalOptions(decision guard.Vote) []string {
+	labels := map[guard.Scope]string{
+		guard.Once:    "Allow once",
+		guard.Session: "Allow this call for the session",
+		guard.Repo:    "Allow this call in this repository",
+		guard.Rule:    "Allow the rule " + decision.Rule + " in this repository",
+	}
+	var options []string
+	for _, scope := range decision.Scopes {
+		options = append(options, labels[scope])
+	}
+	return append(options, "Deny")
+}
+
+// Guardrails returns the rules that judge calls, and what answers them. With an error, only the approvals are missing.
+func (c *Caller) Guardrails() (overview.Guardrails, error) {
+	rules := c.Bundles.Rules()
+	described := overview.Guardrails{Rules: rules.Rules(), Allowed: c.Allow}
+	problems, _ := rules.Problems()
+	for _, problem := range problems {
+		described.Problems = append(described.Problems, hint.FaultOf(problem))
+	}
+	approvals, err := c.Approvals.List()
+	described.Approvals = slices.DeleteFunc(approvals, func(a guard.Approval) bool {
+		return a.Project != c.Project.Key() || a.Session != "" && a.Session != c.SessionID
+	})
+	return described, err
+}

@@ -1,0 +1,64 @@
+package toolcall
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"chi/engine/choice"
+	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/plugin"
+	"chi/engine/tool"
+)
+
+// A Catalog is the tools of one session. It is safe for concurrent use, as long as Own does not change.
+type Catalog struct {
+	Own     []tool.Tool
+	Plugins *plugin.Set
+	Choices *choice.Chooser
+}
+
+// all returns every tool that exists now, chi's own first. One of chi's yields to a bundle's of the same name.
+func (c *Catalog) all() []tool.Tool {
+	theirs := c.Plugins.Tools()
+	tools := make([]tool.Tool, 0, len(c.Own)+len(theirs))
+	for _, own := range c.Own {
+		if !slices.ContainsFunc(theirs, func(other tool.Tool) bool { return other.Name == own.Name }) {
+			tools = append(tools, own)
+		}
+	}
+	return append(tools, theirs...)
+}
+
+// Offered describes the tools that current allows, for a request.
+func (c *Catalog) Offered(current *choice.Choice) []model.ToolSpec {
+	var offered []model.ToolSpec
+	for _, known := range c.all() {
+		if current.Allows(known.Name) {
+			offered = append(offered, model.ToolSpec{Name: known.Name, Description: known.Description, Parameters: known.Schema.JSON()})
+		}
+	}
+	return offered
+}
+
+func (c *Catalog) find(name string) (tool.Tool, error) {
+	var offered []string
+	for _, known := range c.all() {
+		switch allowed := c.Choices.Current().Allows(known.Name); {
+		case known.Name == name && allowed:
+			return known, nil
+		case known.Name == name:
+			return tool.Tool{}, deny("the toolkit of this session does not include " + name)
+		case allowed:
+			offered = append(offered, known.Name)
+		}
+	}
+	err := fmt.Errorf("there is no tool named %q", plain.Clip(name, 100))
+	if off := c.Plugins.Faults(); len(off) > 0 {
+		err = fmt.Errorf("%w, and not running: %w", err, errors.Join(off...))
+	}
+	return tool.Tool{}, hint.With(err, "the tools are: %s", strings.Join(offered, ", "))
+}

@@ -1,0 +1,191 @@
+// Package toolcall is the one path of every tool call, whoever owns the tool.
+// Prepare checks a call's arguments and has it judged; Run runs it and caps its
+// result. Only Prepare may ask the user, so prepared calls can run side by side.
+package toolcall
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"strings"
+	"time"
+
+	"chi/engine/active"
+	"chi/engine/config"
+	"chi/engine/event"
+	"chi/engine/guard"
+	"chi/engine/hint"
+	"chi/engine/hook"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/question"
+	"chi/engine/scope"
+	"chi/engine/store"
+	"chi/engine/stream"
+	"chi/engine/tool"
+)
+
+// maxHandlerResult bounds the result that after_tool_call handlers are sent.
+// Up to it they see the whole, so that they can redact it before any of it is saved.
+const maxHandlerResult = 1 << 20
+
+// A Caller makes the tool calls of one session. It is safe for concurrent use.
+type Caller struct {
+	SessionID string
+	Dirs      config.Dirs
+	Project   config.Project
+
+	Catalog   *Catalog
+	Bundles   *active.Bundles
+	Approvals *guard.Approvals
+	// Allow holds unprotected rules whose asks pass without a question.
+	Allow     []string
+	Questions question.Desk
+	Outputs   *tool.Outputs
+	// Count returns the number of a new call.
+	Count func() int
+	// Diffs is true if somebody will look at what each call changed.
+	Diffs bool
+
+	Stream            *stream.Stream
+	Log, GuardrailLog *slog.Logger
+	Now               func() time.Time
+}
+
+// A Prepared call has been announced and judged. It must be run, even if it was refused, so that it gets a result.
+type Prepared struct {
+	caller *Caller
+	turn   scope.Turn
+	start  event.ToolStart
+	tool   tool.Tool
+	// args are those that passed the schema, if they did.
+	args    json.RawMessage
+	refusal error
+}
+
+// An Outcome is how a call ended.
+type Outcome struct {
+	End event.ToolEnd
+	// Entry holds the result for the log. The caller records it, and then emits End.
+	Entry store.Entry
+}
+
+// Prepare announces call, checks its arguments, and has it judged.
+func (c *Caller) Prepare(turn scope.Turn, call model.Call) *Prepared {
+	p := &Prepared{caller: c, turn: turn, args: call.Args, start: event.ToolStart{Index: c.Count(), ID: call.ID, Name: call.Name, Args: call.Args}}
+	c.Stream.Emit(p.start)
+	if p.refusal = turn.Work.Err(); p.refusal != nil {
+		return p
+	}
+	c.Bundles.ReloadChanged(turn.Handlers)
+	called, args, err := c.check(call)
+	if err == nil {
+		p.tool, p.args = called, args
+		err = c.guard(turn, called, args)
+	}
+	p.refusal = err
+	return p
+}
+
+// check returns the tool that call names, and its arguments as the schema takes them.
+func (c *Caller) check(call model.Call) (tool.Tool, json.RawMessage, error) {
+	called, err := c.Catalog.find(call.Name)
+	if err != nil {
+		return tool.Tool{}, nil, err
+	}
+	if call.Malformed != "" {
+		return called, nil, hint.With(fmt.Errorf("the arguments were cut off or are not a JSON object, so nothing was run: %s", plain.Clip(call.Malformed, 200)),
+			"call it again with complete arguments; split long content over several calls")
+	}
+	args, err := called.Schema.Check(call.Args)
+	if err != nil {
+		return called, nil, hint.With(fmt.Errorf("invalid arguments for %s: %w", called.Name, err), "call it again as its schema describes")
+	}
+	return called, args, nil
+}
+
+// Run runs the call unless it was refused, and lets handlers amend the result.
+func (p *Prepared) Run() Outcome {
+	end := event.ToolEnd{ToolStart: p.start, MessageID: store.NewID()}
+	var result tool.Result
+	err := cmp.Or(p.refusal, p.turn.Work.Err())
+	if err == nil {
+		result, err = p.execute(&end)
+	}
+	end.Status, end.Result, end.Fault = describe(p.turn.Work, result.Text, err)
+	screened := p.amend(&end)
+	end.Result = p.caller.Outputs.Cap(end.Result)
+	p.caller.Log.Debug("tool call", "tool", end.Name, "status", end.Status, "ms", end.DurationMs)
+
+	message := model.Message{
+		ID: end.MessageID, Role: model.Tool, Kind: model.Result,
+		CallID: end.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK,
+	}
+	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Fault: end.Fault, Marks: result.Marks}
+	if !screened { // a diff holds lines of the file that no handler has seen
+		entry.Diff = end.Diff
+	}
+	return Outcome{end, entry}
+}
+
+// execute leaves the diff and the time in end.
+func (p *Prepared) execute(end *event.ToolEnd) (tool.Result, error) {
+	ctx, release := p.turn.ForTool(p.tool.Bundle)
+	defer release()
+	var diff string
+	if p.tool.Preview != nil && p.caller.Diffs {
+		diff = p.tool.Preview(p.args)
+	}
+	began := p.caller.Now()
+	result, err := p.tool.Run(ctx, p.args)
+	end.DurationMs = p.caller.Now().Sub(began).Milliseconds()
+	if err == nil {
+		end.Diff = plain.Clip(diff, tool.MaxResult)
+	}
+	return result, err
+}
+
+// describe words the end of a call for the model, and gives the front end its fault.
+func describe(work context.Context, text string, err error) (tool.Status, string, hint.Fault) {
+	if err == nil {
+		return tool.OK, text, hint.Fault{}
+	}
+	if text != "" && !strings.HasSuffix(text, "\n") {
+		text += "\n"
+	}
+	const maxFaultBytes = 2 << 10
+	fault := hint.FaultOf(err)
+	fault.Message, fault.Hint = plain.Clip(fault.Message, maxFaultBytes), plain.Clip(fault.Hint, maxFaultBytes)
+	if _, denied := errors.AsType[denial](err); denied {
+		return tool.Denied, "Denied: " + hint.Text(err) + "\nDo not try to reach the same result another way. Go on without it, or tell the user.", fault
+	}
+	if work.Err() != nil {
+		return tool.Interrupted, text + "Interrupted: the turn ended before this call finished.", hint.FaultOf(event.ErrInterrupted)
+	}
+	return tool.Failed, text + "Error: " + hint.Text(err), fault
+}
+
+// amend lets handlers change end's result. Each sees what those before it made of it.
+// It reports whether one of them may redact what is stored.
+func (p *Prepared) amend(end *event.ToolEnd) (screened bool) {
+	if len(end.Result) > maxHandlerResult {
+		end.Result = p.caller.Outputs.Cap(end.Result)
+	}
+	ctx, cancel := scope.WithShutdownGrace(p.turn.Handlers)
+	defer cancel()
+	for handler := range p.caller.Bundles.Plugins().Handlers(ctx, hook.AfterToolCall{}) {
+		screened = screened || handler.MayReplace()
+		after := hook.AfterToolCall{Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs}
+		for _, effect := range handler.Run(ctx, after) {
+			if effect.Action == hook.Append {
+				end.Result = strings.TrimSuffix(end.Result, "\n") + "\n" + effect.Text
+			} else if effect.Text != end.Result {
+				end.Result, end.Fault = effect.Text, hint.Fault{}
+			}
+		}
+	}
+	return screened
+}

@@ -1,0 +1,121 @@
+package toolcall
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+
+	"chi/engine/fspath"
+	"chi/engine/guard"
+	"chi/engine/hint"
+	"chi/engine/hook"
+	"chi/engine/model"
+	"chi/engine/plain"
+	"chi/engine/scope"
+	"chi/engine/tool"
+)
+
+// A denial is the error of a call that the guard did not let run.
+type denial struct{ error }
+
+func (d denial) Unwrap() error { return d.error }
+
+func deny(reason string) error { return denial{errors.New(reason)} }
+
+// Judge returns the verdict on call, without asking anybody or running it.
+func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
+	called, args, err := c.check(call)
+	if err != nil {
+		return guard.Vote{}, err
+	}
+	_, votes, err := c.objections(turn, called, args)
+	if denied, ok := errors.AsType[denial](err); ok {
+		return guard.Vote{Verdict: guard.Deny, Reason: hint.Text(denied)}, nil
+	}
+	return guard.Decide(votes), err
+}
+
+// guard returns nil if the call may run.
+func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) error {
+	call, votes, err := c.objections(turn, called, args)
+	if err != nil {
+		return err
+	}
+	decision := guard.Decide(votes)
+	if decision.Verdict == guard.Allow {
+		return nil
+	}
+	c.GuardrailLog.Info("objection", "tool", call.Tool, "verdict", decision.Verdict, "rule", decision.Rule)
+	if decision.Verdict == guard.Deny {
+		return deny(explain(decision))
+	}
+	return c.seekApproval(turn.Work, called, call, votes)
+}
+
+// objections gathers the votes on a call that no approval or --allow answers.
+func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMessage) (guard.Call, []guard.Vote, error) {
+	call := guard.Call{Tool: called.Name, Args: args}
+	if err := c.Bundles.Plugins().Blocked(); err != nil {
+		return call, nil, denial{err}
+	}
+	if called.Targets != nil {
+		var err error
+		if call.Targets, err = called.Targets(turn.Work, args); err != nil {
+			return call, nil, err
+		}
+	}
+	votes := append(c.handlerVotes(turn, call), c.Bundles.Rules().Votes(call)...)
+	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
+		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
+		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(c.Allow, vote.Rule)
+	})
+	if turn.Handlers.Err() == nil && guard.Decide(votes).Verdict == guard.Deny {
+		return call, votes, nil // the reason stands, even if its handler also stopped the turn
+	}
+	return call, c.Approvals.Uncovered(call, votes), turn.Work.Err()
+}
+
+func explain(vote guard.Vote) string {
+	if vote.Source == "" {
+		return fmt.Sprintf("%s (bundle %s)", vote.Reason, vote.Rule)
+	}
+	return fmt.Sprintf("%s (rule %s)", vote.Reason, vote.Rule)
+}
+
+// handlerVotes runs the before_tool_call handlers. One that fails denies.
+func (c *Caller) handlerVotes(turn scope.Turn, call guard.Call) []guard.Vote {
+	var votes []guard.Vote
+	var before hook.Event
+	for handler := range c.Bundles.Plugins().Handlers(turn.Handlers, hook.BeforeToolCall{}) {
+		if before == nil {
+			before = hook.Encode(hook.BeforeToolCall{Tool: call.Tool, Args: call.Args, Targets: c.resolve(call.Targets)})
+		}
+		effects, err := handler.Try(turn.Handlers, before)
+		if err != nil {
+			votes = append(votes, guard.Vote{Verdict: guard.Deny, Rule: handler.Bundle(), Reason: "a before_tool_call handler failed: " + hint.Text(err)})
+		}
+		for _, effect := range effects {
+			vote := guard.Vote{Verdict: guard.Deny, Rule: handler.Bundle(), Reason: cmp.Or(plain.Line(effect.Text, 2000), "no reason given"), Scopes: effect.Scopes}
+			if effect.Action == hook.Ask {
+				vote.Verdict = guard.Ask
+			}
+			votes = append(votes, vote)
+		}
+	}
+	return votes
+}
+
+func (c *Caller) folderOf(targets tool.Targets) string {
+	return fspath.Abs(targets.Cwd, c.Project.Cwd, c.Dirs.Home)
+}
+
+func (c *Caller) resolve(targets tool.Targets) hook.Targets {
+	resolved := hook.Targets{Command: targets.Command, Cwd: c.folderOf(targets), Paths: []string{}, ResolvedPaths: []string{}}
+	for _, path := range targets.Paths {
+		path = fspath.Abs(path, resolved.Cwd, c.Dirs.Home)
+		resolved.Paths, resolved.ResolvedPaths = append(resolved.Paths, path), append(resolved.ResolvedPaths, fspath.Resolve(path))
+	}
+	return resolved
+}

@@ -1,0 +1,192 @@
+package engine
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"log/slog"
+	"slices"
+	"strings"
+
+	"chi/engine/active"
+	"chi/engine/bundle"
+	"chi/engine/choice"
+	"chi/engine/command"
+	"chi/engine/compact"
+	"chi/engine/conversation"
+	"chi/engine/debuglog"
+	"chi/engine/event"
+	"chi/engine/executor"
+	"chi/engine/grant"
+	"chi/engine/hook"
+	"chi/engine/inbox"
+	"chi/engine/link"
+	"chi/engine/model"
+	"chi/engine/model/connect"
+	"chi/engine/news"
+	"chi/engine/prompt"
+	"chi/engine/script"
+	"chi/engine/source"
+	"chi/engine/stream"
+	"chi/engine/tool"
+	"chi/engine/tool/files"
+	"chi/engine/toolcall"
+)
+
+// wire makes the parts, each from those before it. Where one must reach a later
+// one, it gets a function, which it does not call until all are made.
+func (s *Session) wire(stored *conversation.Stored) {
+	o := s.options
+	s.stream = stream.New(func(e event.Event) {
+		if o.Observe != nil {
+			o.Observe(e)
+		}
+		s.server.Publish(e)
+	})
+	s.conversation = conversation.New(stored, conversation.Options{
+		Now: o.Now, Warn: s.stream.Warn, Spent: s.spent, Told: func(marks []string) { s.runner.feeds.Told(marks) },
+	})
+	s.stream.Emit(event.SessionStart{
+		SessionID: s.ID(), Model: o.Model.Name, Scripted: o.Model.Scripted, Cwd: o.Project.Cwd,
+		Resumed: s.conversation.StartReason() == hook.Resume, Scratch: s.conversation.Lineage().Scratch,
+	})
+	s.inbox = inbox.New(s.conversation, s.stream.Emit)
+	s.executor = executor.New(executor.Options{
+		SessionID: cmp.Or(o.actsFor, s.ID()), Dir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env,
+	})
+	if s.shared = o.inherited; s.shared == nil {
+		s.shared = s.newShared()
+	}
+	s.choices = s.newChooser()
+	s.bundles = s.newBundles()
+	s.tasks = s.openTasks()
+	s.sources = source.Watch(source.Options{
+		Dirs: o.Dirs, Project: o.Project, SessionID: cmp.Or(o.actsFor, s.ID()), Fetcher: s.fetcher(), Polls: o.polls,
+		Log: s.log("context"), Now: o.Now, Emit: s.stream.Emit, News: s.inbox.Changed().Raise, Warn: s.stream.Warn,
+	})
+	s.runner = s.newRunner()
+	s.commands = s.newCommands()
+	close(s.wired)
+}
+
+// log returns the debug log for one part of chi.
+func (s *Session) log(tag string) *slog.Logger {
+	return s.options.Log.With("session", s.ID(), debuglog.TagKey, tag)
+}
+
+// spent tells of an addition to the usage.
+func (s *Session) spent(added model.Usage, costChanged bool) {
+	s.shared.charge(added)
+	if costChanged {
+		s.bundles.Plugins().SyncState()
+	}
+	s.runner.emitState()
+}
+
+func (s *Session) newChooser() *choice.Chooser {
+	o := s.options
+	instructions := prompt.System(o.Project, s.stream.Warn)
+	return choice.New(choice.Choice{Model: o.Model, Thinking: o.Thinking, Toolkit: o.Toolkit}, choice.Options{
+		Config: o.Config, Record: s.conversation.Record,
+		System: func(m model.Model) string {
+			if o.Memories == nil {
+				return instructions
+			}
+			return strings.TrimSpace(instructions + "\n\n" + o.Memories.Prompt(m.Key))
+		},
+		Connect: func(name string) (model.Model, error) {
+			return connect.Open(name, connect.Options{Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Log: s.log("http")})
+		},
+		Changed: func() {
+			s.bundles.Plugins().SyncState()
+			s.runner.emitState()
+		},
+	})
+}
+
+func (s *Session) newBundles() *active.Bundles {
+	o := s.options
+	return active.New(o.Bundles, active.Options{
+		Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env, Registry: o.Registry, NoScripts: o.NoScripts, Settings: o.Settings,
+		Launcher: script.Launcher{Executable: o.Executable, Zone: o.Env.Get("TZ"), Limits: o.Config.Limits},
+		Cache:    cmp.Or(o.Compiled, script.NewCache(o.Dirs.Compiled(), o.Executable)),
+		Bind:     func(b *bundle.Bundle, g *grant.Grant) script.API { return o.Bind(s.Services(), b, g) },
+		Stream:   s.stream, Questions: s.shared.questions, Log: s.log("plugins"),
+	})
+}
+
+// fetcher refreshes sources with the session's environment, and runs providers with its ctx.
+func (s *Session) fetcher() source.Fetcher {
+	o := s.options
+	return source.Fetcher{
+		Bundle: o.Registry.Entry, Group: s.executor.Group(), Env: s.executor.Env(),
+		Dir: o.Project.Cwd, Timeout: o.Config.Limits.Provider.Duration(), Now: o.Now,
+		BundleEnv: func(entry bundle.Entry) []string { return s.executor.EnvFor(s.bundles.Grant(entry.Bundle)) },
+		RunScript: func(ctx context.Context, entry bundle.Entry, file string, input source.ProviderInput) (json.RawMessage, error) {
+			<-s.wired // polling begins at once, and ctx needs every part
+			return s.bundles.Plugins().Provide(ctx, entry.Bundle, file, input)
+		},
+	}
+}
+
+func (s *Session) newRunner() *runner {
+	o := s.options
+	r := &runner{
+		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, now: o.Now, log: s.log("turn"),
+		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles, tasks: s.tasks, sources: s.sources,
+		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}},
+		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Warn: s.stream.Warn},
+	}
+	r.calls = &toolcall.Caller{
+		SessionID: s.ID(), Dirs: o.Dirs, Project: o.Project,
+		Catalog: &toolcall.Catalog{Own: s.ownTools(r), Plugins: s.bundles.Plugins(), Choices: s.choices},
+		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Questions: s.shared.questions,
+		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
+		Stream: s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
+	}
+	r.compactor = &compact.Compactor{
+		Conversation: s.conversation, Choices: s.choices, Stream: s.stream, Tokens: r.tokens, Standing: r.feeds.Standing, Done: r.emitState,
+	}
+	return r
+}
+
+// ownTools returns chi's tools, in the order that the model is offered them.
+func (s *Session) ownTools(r *runner) []tool.Tool {
+	o := s.options
+	tools := append(files.Tools(o.Project.Cwd, o.Dirs.Home), s.executor.Tool())
+	if o.Memories != nil {
+		tools = append(tools, o.Memories.Tools(func() string { return s.choices.Current().Model.Key })...)
+	}
+	tools = append(append(tools, s.tasks.Tools()...), s.sources.Tool())
+	if limits := o.Config.Delegate; limits.MaxChildren > 0 && s.conversation.Lineage().Depth < limits.MaxDepth {
+		tools = append(tools, delegator{o, s.shared, r}.tool())
+	}
+	return tools
+}
+
+// newCommands gathers the commands that work from any front end.
+func (s *Session) newCommands() command.Table {
+	own := slices.Concat([]command.Command{s.runner.compactor.Command()}, s.choices.Commands(), s.tasks.Commands(s.bundles.VerifyScripts))
+	own = append(own,
+		s.sources.Command(),
+		command.Anytime("guardrails", "List the rules, and the approvals that hold here.", func(context.Context, string) (string, error) {
+			guardrails, err := s.runner.calls.Guardrails()
+			return guardrails.Text(), err
+		}),
+		command.Anytime("bundles", "List the bundles, with their state, permissions and last error.", func(context.Context, string) (string, error) {
+			return s.bundles.Describe().Text(), nil
+		}),
+		s.bundles.ReloadCommand(),
+	)
+	return command.Table{Own: own, Bundles: s.bundles.Plugins().Commands, Missing: s.bundles.MissingCommand}
+}
+
+// linkHandlers returns what the session does for the clients of its socket.
+func (s *Session) linkHandlers() link.Handlers {
+	return link.Handlers{
+		Send: s.Send, Answer: s.Answer, Cancel: s.Cancel, Stop: s.Stop, Left: s.inbox.Changed().Raise,
+		Fork:     func(title string) (string, error) { return s.relatives().Fork("", title, s.conversation.Messages()) },
+		Commands: s.commands.List, History: s.conversation.History, Tasks: s.tasks,
+		Bundles: s.bundles.Describe, Guardrails: s.runner.calls.Guardrails,
+	}
+}
