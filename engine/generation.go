@@ -41,7 +41,7 @@ func (r *runner) generate(t *turn, step int) ([]model.Call, error) {
 		return nil, err
 	}
 	r.stream.Emit(event.Message{Step: step, Text: message.Text, Calls: len(message.Calls), Usage: usage, MessageID: message.ID})
-	if reply.Truncated {
+	if reply.Ending.IsCut() {
 		r.stream.Warn(errors.New("the model's message was cut off at its output limit"))
 	}
 	r.bundles.Plugins().Fire(t.Handlers, hook.AfterGeneration{
@@ -86,7 +86,7 @@ func (r *runner) emitState() {
 	current := r.choices.Current()
 	r.stream.Emit(event.State{
 		Model: current.Model.Name, Scripted: current.Model.Scripted, Thinking: current.Thinking, Toolkit: current.Toolkit,
-		Tokens: r.tokens(), Window: current.Model.Window, Usage: r.conversation.Usage(),
+		Tokens: r.tokens(), Window: current.Model.Window.Tokens(), Usage: r.conversation.Usage(),
 	})
 }
 

@@ -41,7 +41,7 @@ func speaking(t *testing.T, api string, window int, server *modeltest.Server) fu
 		if o.Model, err = connect.Open("via-"+api+":"+strictModel, connect.Options{Config: o.Config}); err != nil {
 			t.Fatal(err)
 		}
-		o.Model.Window = window
+		o.Model.Window.Set(window)
 	}
 }
 

@@ -80,7 +80,7 @@ func (c *Compactor) Command() command.Command {
 // IfNear compacts if the next request is near the window. It only warns of a failure,
 // since the request may still fit, and tries again once the conversation has grown.
 func (c *Compactor) IfNear(ctx context.Context, running Request) {
-	window := c.Choices.Current().Model.Window
+	window := c.Choices.Current().Model.Window.Tokens()
 	if window == 0 {
 		return
 	}
@@ -102,13 +102,13 @@ func (c *Compactor) AfterOverflow(ctx context.Context, running Request) error {
 // compact puts a summary in the place of the older messages. The log keeps them all.
 func (c *Compactor) compact(ctx context.Context, j job) error {
 	messages, before, m := c.Conversation.Messages(), c.Tokens(), c.Choices.Current().Model
-	window := cmp.Or(m.Window, assumedWindow)
+	window := cmp.Or(m.Window.Tokens(), assumedWindow)
 	if j.overflowed { // whatever was stated, it is less than this
 		window = min(window, before)
 	}
 	// A prompt is never cut before the model has read it. If it alone is too long, no summary helps.
 	unread := unreadFrom(messages, j.running)
-	if m.Window > 0 && estimate(messages[unread:]) > m.Window {
+	if known := m.Window.Tokens(); known > 0 && estimate(messages[unread:]) > known {
 		return ErrNothing
 	}
 	split := min(Split(messages, min(window, estimate(messages))*keepAtMost/100), unread)

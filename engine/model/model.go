@@ -15,8 +15,8 @@ type Model struct {
 	Name string
 	// Key is the model's name reduced to a-z, 0-9 and -, whichever host serves it.
 	Key string
-	// Window is how many tokens a request may hold, or 0 if that is unknown.
-	Window int
+	// Window is shared by all copies of the Model, and its provider keeps it up to date.
+	Window *Window
 	// Scripted is true if the answers come from a file.
 	Scripted bool
 }
@@ -78,6 +78,27 @@ type Retry struct {
 type Reply struct {
 	Message Message
 	Usage   Usage
-	// Truncated is true if the server stopped at its output limit.
-	Truncated bool
+	Ending  Ending
 }
+
+// An Ending says why the server stopped writing. After any but Whole, the
+// message is only the start of what the model had to say.
+type Ending int
+
+// The endings.
+const (
+	// Whole is an answer that the model ended itself. It may be empty.
+	Whole Ending = iota
+	// OutputLimit is an answer that was cut for its length. Most servers say
+	// the same when the window is full, which only the usage tells apart.
+	OutputLimit
+	// WindowFull is an answer that ran into the end of the window.
+	WindowFull
+	// Filtered is an answer that a content filter stopped, or that the model declined to give.
+	Filtered
+	// ServerFault is an answer that the server broke off at each of the provider's attempts.
+	ServerFault
+)
+
+// IsCut reports whether the answer ran out of room.
+func (e Ending) IsCut() bool { return e == OutputLimit || e == WindowFull }

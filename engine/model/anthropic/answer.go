@@ -109,7 +109,7 @@ func (a *answer) addEvent(raw remote.Event) (done bool, _ error) {
 func (a *answer) addWhole(message event) {
 	a.end(message.ending, message.Usage)
 	for i, whole := range message.Content {
-		if a.isTruncated() && i == len(message.Content)-1 {
+		if a.ending().IsCut() && i == len(message.Content)-1 {
 			whole.Input = nil // the server has closed the braces of what it had
 		}
 		a.startBlock(i, whole)
@@ -154,7 +154,17 @@ func (a *answer) addPiece(index int, piece content) {
 	}
 }
 
-func (a *answer) isTruncated() bool { return a.stop == "max_tokens" || a.stop == windowFull }
+func (a *answer) ending() model.Ending {
+	switch a.stop {
+	case "max_tokens":
+		return model.OutputLimit
+	case windowFull:
+		return model.WindowFull
+	case "refusal":
+		return model.Filtered
+	}
+	return model.Whole
+}
 
 // message puts the blocks together, and leaves out those of unknown types.
 func (a *answer) message(prefix string) model.Message {
@@ -176,7 +186,7 @@ func (a *answer) message(prefix string) model.Message {
 			if len(args) == 0 && string(block.start.Input) != "{}" { // which a stream starts every call with
 				args = block.start.Input
 			}
-			calls = append(calls, remote.NewCall(block.start.ID, block.start.Name, args, a.isTruncated() && i == len(a.blocks)-1))
+			calls = append(calls, remote.NewCall(block.start.ID, block.start.Name, args, a.ending().IsCut() && i == len(a.blocks)-1))
 		default:
 			continue
 		}

@@ -86,7 +86,7 @@ func TestEndings(t *testing.T) {
 				fmt.Fprintf(&got, "run %s;", call.Args)
 			}
 		}
-		if reply.Truncated {
+		if reply.Ending.IsCut() {
 			got.WriteString("truncated;")
 		}
 		if got.WriteString(strings.Repeat("warning;", len(tr.warnings))); reply.Message.Text != "hi" || got.String() != test.want {

@@ -92,5 +92,5 @@ func (p *Provider) finish(got *answer, prefix string, progress func(model.Progre
 	case got.stop == windowFull && message.Text == "" && message.Calls == nil:
 		return model.Reply{}, &remote.Failure{Status: http.StatusBadRequest, Message: "the context window was full before the answer began"}
 	}
-	return model.Reply{Message: message, Usage: got.usage.convert(), Truncated: got.isTruncated()}, nil
+	return model.Reply{Message: message, Usage: got.usage.convert(), Ending: got.ending()}, nil
 }

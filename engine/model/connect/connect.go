@@ -68,7 +68,7 @@ func Open(name string, o Options) (model.Model, error) {
 	if err != nil {
 		return model.Model{}, err
 	}
-	return model.Model{Provider: provider, Name: name, Key: key(id), Window: cmp.Or(host.Models[id].Context, knownWindow(key(id)))}, nil
+	return model.Model{Provider: provider, Name: name, Key: key(id), Window: model.NewWindow(cmp.Or(host.Models[id].Context, knownWindow(key(id))))}, nil
 }
 
 // List asks one host which models it has.

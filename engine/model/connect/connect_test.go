@@ -88,8 +88,8 @@ func TestWindows(t *testing.T) {
 		"anthropic/claude-opus-4.6": 1_000_000, "claude-opus-5": 1_000_000,
 	} {
 		opened, err := Open("h:"+id, Options{Config: config.Config{Hosts: map[string]config.Host{"h": host}}})
-		if err != nil || opened.Window != want {
-			t.Errorf("%s: window = %d, %v; want %d", id, opened.Window, err, want)
+		if err != nil || opened.Window.Tokens() != want {
+			t.Errorf("%s: window = %d, %v; want %d", id, opened.Window.Tokens(), err, want)
 		}
 	}
 }

@@ -120,4 +120,18 @@ func (a *answer) addDelta(delta *delta) error {
 	return nil
 }
 
+func (a *answer) ending() model.Ending {
+	switch a.finish {
+	case "length":
+		return model.OutputLimit
+	case "model_length", "model_context_window_exceeded": // Mistral, Z.ai
+		return model.WindowFull
+	case "content_filter", "sensitive":
+		return model.Filtered
+	case "network_error", "insufficient_system_resource", "abort": // Z.ai, DeepSeek, vLLM
+		return model.ServerFault
+	}
+	return model.Whole
+}
+
 func isSet(value any) bool { return value != nil && value != false && value != "" }

@@ -79,8 +79,8 @@ func TestCallsAreAssembledAndCanBeSentBack(t *testing.T) {
 			for _, call := range reply.Message.Calls {
 				got = append(got, strings.TrimSpace(fmt.Sprintf("%s %s %s %s", call.ID, call.Name, call.Args, call.Malformed)))
 			}
-			if !slices.Equal(got, test.want) || reply.Truncated != strings.HasPrefix(name, "cut off") {
-				t.Errorf("calls = %q, truncated = %v; want %q", got, reply.Truncated, test.want)
+			if !slices.Equal(got, test.want) || reply.Ending.IsCut() != strings.HasPrefix(name, "cut off") {
+				t.Errorf("calls = %q, truncated = %v; want %q", got, reply.Ending.IsCut(), test.want)
 			}
 			// The same ids come again, and the server refuses a history with a flaw.
 			request = after(request, reply.Message)

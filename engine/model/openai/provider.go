@@ -52,18 +52,17 @@ func (p *Provider) attempt(ctx context.Context, request model.Request, progress 
 	if err != nil {
 		return model.Reply{}, err
 	}
-	if got.finish == "content_filter" {
+	if got.ending() == model.Filtered {
 		progress(model.Progress{Warning: p.target.Name() + ": the server's content filter cut the answer short"})
 	}
 	p.warnOfCut(request, got.usage.Prompt, progress)
-	truncated := got.finish == "length"
 	message := model.Message{
 		Text:     got.text.String(),
 		Thinking: got.reasoning.text.String(),
 		Replay:   got.reasoning.replay(),
-		Calls:    got.calls.finish(truncated),
+		Calls:    got.calls.finish(got.ending() != model.Whole),
 	}
-	return model.Reply{Message: message, Usage: got.usage, Truncated: truncated}, nil
+	return model.Reply{Message: message, Usage: got.usage, Ending: got.ending()}, nil
 }
 
 // negotiate sends the request, and sends it again without whatever optional

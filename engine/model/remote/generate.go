@@ -22,7 +22,10 @@ func (c *Client) Generate(ctx context.Context, request model.Request, progress f
 	g := generation{client: c, attempt: attempt, progress: progress}
 	var reply model.Reply
 	err := c.retry(ctx, progress, func(last bool) (err error) {
-		if reply, err = g.run(ctx, request, last); err != nil && ctx.Err() == nil {
+		if reply, err = g.run(ctx, request, last); err == nil && reply.Ending == model.ServerFault && !last {
+			err = ErrCutShort
+		}
+		if err != nil && ctx.Err() == nil {
 			g.text.Reset()
 		}
 		return err
