@@ -9,7 +9,6 @@ import (
 	"strings"
 	"syscall"
 
-	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"chi/engine/disk"
@@ -88,7 +87,7 @@ func (b *binding) read(_ context.Context, request *script.Request) (any, error) 
 		return nil, bare(err)
 	}
 	// A byte-order mark picks UTF-8 or UTF-16, and is no part of the text.
-	data, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), data)
+	data, _, err = transform.Bytes(plain.NewDecoder(), data)
 	return string(data), err
 }
 

@@ -1,7 +1,6 @@
 package memory
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -76,11 +75,7 @@ func tooLarge(what string) error {
 }
 
 func decode(path string, data []byte) (string, error) {
-	text, err := plain.Decode(data)
-	if err != nil {
-		// A few Latin-1 bytes, or a character cut in two, are no reason to lose the rest.
-		text, err = plain.Decode(bytes.ToValidUTF8(data, []byte("\uFFFD")))
-	}
+	text, err := plain.DecodeProse(data)
 	if err != nil {
 		return "", hint.With(fmt.Errorf("%s is not text", path), "save it as UTF-8")
 	}

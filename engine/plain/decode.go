@@ -2,38 +2,62 @@ package plain
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"strings"
-	"unicode/utf16"
 	"unicode/utf8"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
-// Decode returns the text of a file however an editor saved it: UTF-8 or
-// UTF-16, with or without a byte-order mark, with any line endings. The result
-// is UTF-8 with \n. An *EncodingError reports anything else.
-func Decode(data []byte) (string, error) {
-	text := string(data)
-	if order := utf16Order(data); order != nil {
-		if len(data)%2 != 0 {
-			return "", &EncodingError{Line: 1, error: errors.New("the file looks like UTF-16 but is cut short")}
-		}
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = order.Uint16(data[2*i:])
-		}
-		text = string(utf16.Decode(units))
+// NewDecoder returns chi's one way from bytes to text. A byte-order mark picks
+// UTF-8 or UTF-16, and is dropped. Bytes without one pass as they are.
+func NewDecoder() transform.Transformer { return unicode.BOMOverride(transform.Nop) }
+
+// UTF16Of returns the encoding that writes text back as data was saved, if that starts
+// with a UTF-16 byte-order mark, and otherwise nil. It adds no mark of its own.
+func UTF16Of(data []byte) encoding.Encoding {
+	switch {
+	case bytes.HasPrefix(data, []byte("\xFF\xFE\x00\x00")): // UTF-32
+	case bytes.HasPrefix(data, []byte("\xFF\xFE")):
+		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
+	case bytes.HasPrefix(data, []byte("\xFE\xFF")):
+		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
 	}
-	text = strings.TrimLeft(text, "\uFEFF")
+	return nil
+}
+
+// Decode returns the text of a file as UTF-8 with \n, whatever its line endings.
+// It is for settings and code: an *EncodingError reports any byte that is not text.
+func Decode(data []byte) (string, error) { return checked(decode(data)) }
+
+// DecodeProse is Decode for text in which a stray byte is no reason to lose the rest: each becomes U+FFFD.
+func DecodeProse(data []byte) (string, error) { return checked(Text(data)) }
+
+// Text is DecodeProse for data that need not be text at all. It keeps NUL bytes.
+func Text(data []byte) string { return strings.ToValidUTF8(decode(data), "\uFFFD") }
+
+func decode(data []byte) string {
+	decoded, _, _ := transform.Bytes(NewDecoder(), data) // it replaces damage, and never fails
+	text := strings.TrimLeft(string(decoded), "\uFEFF")  // some programs add a second mark
 	if strings.Contains(text, "\r") {
 		text = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(text)
 	}
-	if utf8.ValidString(text) && !strings.Contains(text, "\x00") {
+	return text
+}
+
+func checked(text string) (string, error) {
+	if nul := strings.IndexByte(text, 0); nul >= 0 {
+		line := 1 + strings.Count(text[:nul], "\n")
+		return "", &EncodingError{Line: line, error: errors.New("the text holds NUL bytes, as binary data or UTF-16 without a byte-order mark does")}
+	}
+	if utf8.ValidString(text) {
 		return text, nil
 	}
 	number := 1
 	for line := range strings.Lines(text) {
-		if !utf8.ValidString(line) || strings.Contains(line, "\x00") {
+		if !utf8.ValidString(line) {
 			break
 		}
 		number++
@@ -47,15 +71,5 @@ type EncodingError struct {
 	Line int
 }
 
-// utf16Order recognises UTF-16 by its mark, or by an ASCII first character.
-func utf16Order(data []byte) binary.ByteOrder {
-	switch {
-	case len(data) < 2:
-		return nil
-	case bytes.HasPrefix(data, []byte{0xFF, 0xFE}), data[0] != 0 && data[1] == 0:
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xFE, 0xFF}), data[0] == 0 && data[1] != 0:
-		return binary.BigEndian
-	}
-	return nil
-}
+// Remedy is the error's hint.
+func (*EncodingError) Remedy() string { return "save it as UTF-8" }

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"testing"
 	"unicode/utf8"
+
+	"chi/engine/hint"
 )
 
 func TestClean(t *testing.T) {
@@ -41,12 +43,11 @@ func TestCutsSplitNoCharacter(t *testing.T) {
 func TestDecode(t *testing.T) {
 	t.Parallel()
 	for name, input := range map[string]string{
-		"clean":         "a\né",
-		"BOM and CRLF":  "\xef\xbb\xbfa\r\né",
-		"CR":            "a\ré",
-		"UTF-16LE":      "\xff\xfea\x00\r\x00\n\x00\xe9\x00",
-		"UTF-16BE":      "\xfe\xff\x00a\x00\n\x00\xe9",
-		"UTF-16 no BOM": "a\x00\n\x00\xe9\x00",
+		"clean":        "a\né",
+		"BOM and CRLF": "\xef\xbb\xbfa\r\né",
+		"CR":           "a\ré",
+		"UTF-16LE":     "\xff\xfea\x00\r\x00\n\x00\xe9\x00",
+		"UTF-16BE":     "\xfe\xff\x00a\x00\n\x00\xe9",
 	} {
 		if got, err := Decode([]byte(input)); got != "a\né" || err != nil {
 			t.Errorf("%s: got %q, %v", name, got, err)
@@ -55,6 +56,12 @@ func TestDecode(t *testing.T) {
 	_, err := Decode([]byte("ok\ncaf\xe9\n"))
 	if bad, ok := errors.AsType[*EncodingError](err); !ok || bad.Line != 2 {
 		t.Errorf("Latin-1: got %v, want an error at line 2", err)
+	}
+	if got, err := DecodeProse([]byte("caf\xe9\r\n")); got != "caf\uFFFD\n" || err != nil {
+		t.Errorf("Latin-1 prose: got %q, %v", got, err)
+	}
+	if _, err := DecodeProse([]byte("a\x00\n\x00")); err == nil || !strings.Contains(hint.Text(err), "without a byte-order mark does\nhint: save it as UTF-8") {
+		t.Errorf("UTF-16 without a mark: got %v", err)
 	}
 }
 

@@ -60,8 +60,9 @@ func readInstructions(path string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if text, err := plain.Decode(data); err == nil {
-		return text, nil
+	text, err := plain.DecodeProse(data)
+	if err != nil {
+		return "", fmt.Errorf("%s: %w", path, err)
 	}
-	return plain.Clean(string(data)), nil // a few Latin-1 bytes are no reason to lose the rest
+	return text, nil
 }

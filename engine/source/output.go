@@ -31,11 +31,9 @@ func parseOutput(data []byte) (Output, error) {
 	if len(data) > MaxBytes {
 		return Output{}, tooMuch()
 	}
-	text, err := plain.Decode(data)
-	if err != nil && bytes.IndexByte(data, 0) >= 0 {
-		return Output{}, hint.With(errors.New("the output is not text"), "convert it to UTF-8 or UTF-16 text first")
-	} else if err != nil {
-		text = string(data) // such as Latin-1, of which cleaning keeps the most
+	text, err := plain.DecodeProse(data)
+	if err != nil {
+		return Output{}, hint.With(errors.New("the output is not text"), "convert it to UTF-8 first")
 	}
 	var fields envelope
 	if json.Unmarshal([]byte(text), &fields) == nil && fields.hasText() && fields.stranger() == "" {

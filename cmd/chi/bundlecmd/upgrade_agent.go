@@ -56,11 +56,7 @@ func mergePrompt(conflicts []bundle.ConflictingMemory) string {
 	parts := []string{mergeRequest}
 	for _, conflict := range conflicts {
 		version := func(side string, data []byte) string {
-			text, err := plain.Decode(data)
-			if err != nil {
-				text = strings.ToValidUTF8(string(data), "\uFFFD")
-			}
-			return plain.Frame("version", text, "of", side)
+			return plain.Frame("version", plain.Text(data), "of", side)
 		}
 		versions := []string{version("base", conflict.Base), version("yours", conflict.Mine), version("theirs", conflict.Theirs)}
 		parts = append(parts, plain.Frame("conflict", strings.Join(versions, "\n"),

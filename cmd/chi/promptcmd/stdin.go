@@ -41,19 +41,16 @@ func withPipedInput(ctx context.Context, p cli.Process, typed string, wait bool)
 	if len(data) > maxPipedBytes {
 		return store.Input{}, hint.With(fmt.Errorf("the piped input is larger than %s", disk.Size(maxPipedBytes)), "save it to a file and name that in the prompt")
 	}
-	text, err := plain.Decode(data)
-	if err != nil {
-		text = string(data)
-	}
-	switch text = plain.Clean(text); {
+	switch text := plain.Clean(plain.Text(data)); {
 	case strings.TrimSpace(text) == "" && typed == "":
 		return store.Input{}, cli.Usagef("no prompt was given, and the input is empty")
 	case strings.TrimSpace(text) == "":
 		return store.Input{Text: typed}, nil
 	case command.Is(typed):
 		return store.Input{Text: typed + "\n" + text}, nil
+	default:
+		return prompt.WithPiped(typed, text), nil
 	}
-	return prompt.WithPiped(typed, text), nil
 }
 
 // readPiped reads to the end if input begins before patience runs out. A read

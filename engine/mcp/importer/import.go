@@ -81,8 +81,16 @@ func Import(source string, dirs config.Dirs) ([]Outcome, error) {
 
 // is leaves out the filter and the timeout, which the user may have added since.
 func (e entry) is(other config.MCPServer) bool {
-	return slices.Equal(e.Command, other.Command) && maps.Equal(e.Env, other.Env) && e.Cwd == other.Cwd &&
-		e.URL == other.URL && maps.Equal(e.Headers, other.Headers)
+	same := func(ours map[scalar]scalar, theirs map[string]string) bool {
+		for name, value := range theirs {
+			if given, has := ours[scalar(name)]; !has || string(given) != value {
+				return false
+			}
+		}
+		return len(ours) == len(theirs)
+	}
+	return slices.Equal(e.Command, other.Command) && same(e.Env, other.Env) && e.Cwd == other.Cwd &&
+		e.URL == other.URL && same(e.Headers, other.Headers)
 }
 
 // configured returns the servers of the config file at path, which need not exist.

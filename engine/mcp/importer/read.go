@@ -15,6 +15,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tailscale/hujson"
+	"gopkg.in/yaml.v3"
+
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/mcp"
@@ -25,17 +28,17 @@ import (
 // An entry is a server as config.yml spells it.
 type entry struct {
 	Command []string          `yaml:"command,flow,omitempty"`
-	Env     map[string]string `yaml:"env,omitempty"`
+	Env     map[scalar]scalar `yaml:"env,omitempty"`
 	Cwd     string            `yaml:"cwd,omitempty"`
 	URL     string            `yaml:"url,omitempty"`
-	Headers map[string]string `yaml:"headers,omitempty"`
+	Headers map[scalar]scalar `yaml:"headers,omitempty"`
 }
 
 // foreign is a server as other programs spell it.
 type foreign struct {
 	Type, Command, Cwd, URL, ServerURL, HTTPURL string
 	Args                                        []scalar
-	Env, Headers                                map[string]scalar
+	Env, Headers                                map[scalar]scalar
 	Disabled                                    bool
 }
 
@@ -50,6 +53,14 @@ func (s *scalar) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
+// MarshalYAML quotes text of several lines, which as a block would lose a first empty one.
+func (s scalar) MarshalYAML() (any, error) {
+	if strings.Contains(string(s), "\n") {
+		return yaml.Node{Kind: yaml.ScalarNode, Style: yaml.DoubleQuotedStyle, Value: string(s)}, nil
+	}
+	return string(s), nil
+}
+
 // readServers returns each server's JSON by name.
 func readServers(path string) (map[string]json.RawMessage, error) {
 	data, err := disk.Read(path, yamlfile.MaxBytes)
@@ -62,13 +73,13 @@ func readServers(path string) (map[string]json.RawMessage, error) {
 	if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
 		return nil, hint.With(&yamlfile.Problem{File: path, Line: bad.Line, Message: bad.Error()}, "save it as UTF-8")
 	}
-	text = strict(text)
-	var file struct{ MCPServers, Servers servers }
-	err = json.Unmarshal([]byte(text), &file)
-	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		line := 1 + strings.Count(text[:max(syntax.Offset-1, 0)], "\n")
-		return nil, hint.With(&yamlfile.Problem{File: path, Line: line, Message: "not valid JSON: " + syntax.Error()}, "mend the file, and import it again")
+	// Editors allow comments and trailing commas. A last comment needs its newline.
+	standard, err := hujson.Standardize([]byte(text + "\n"))
+	if err != nil {
+		return nil, hint.With(fmt.Errorf("%s is not valid JSON: %w", path, err), "mend the file, and import it again")
 	}
+	var file struct{ MCPServers, Servers servers }
+	err = json.Unmarshal(standard, &file)
 	if errors.Is(err, errTwice) {
 		return nil, hint.With(fmt.Errorf("%s: %w", path, err), "keep one of the two, or rename one")
 	}
@@ -106,23 +117,6 @@ func (s *servers) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// strict removes the comments and trailing commas that editors allow, and keeps each line in its place.
-func strict(text string) string {
-	const quoted = `"(?:[^"\\\n]|\\.)*"`
-	for _, extra := range []string{`//.*|/\*(?s:.*?)\*/`, `,\s*[}\]]`} {
-		text = regexp.MustCompile(quoted+"|"+extra).ReplaceAllStringFunc(text, func(match string) string {
-			switch match[0] {
-			case '/':
-				return " " + strings.Repeat("\n", strings.Count(match, "\n"))
-			case ',':
-				return match[1:]
-			}
-			return match
-		})
-	}
-	return text
-}
-
 // convert returns a server of a file in dir, and the keys that were left behind. The error says why it is skipped.
 func convert(source json.RawMessage, dir string) (e entry, ignored []string, err error) {
 	var given foreign
@@ -131,7 +125,7 @@ func convert(source json.RawMessage, dir string) (e entry, ignored []string, err
 	if json.Unmarshal(source, &keys) != nil || json.Unmarshal(source, &given) != nil {
 		return e, nil, errors.New("want text for command and url, a list of texts for args, and texts by name for env and headers")
 	}
-	e = entry{Env: texts(given.Env), Cwd: given.Cwd, URL: cmp.Or(given.URL, given.ServerURL, given.HTTPURL), Headers: texts(given.Headers)}
+	e = entry{Env: given.Env, Cwd: given.Cwd, URL: cmp.Or(given.URL, given.ServerURL, given.HTTPURL), Headers: given.Headers}
 	switch kind := strings.NewReplacer("-", "", "_", "").Replace(strings.ToLower(given.Type)); {
 	case given.Disabled:
 		return e, nil, errors.New("it is disabled")
@@ -183,12 +177,4 @@ func (e *entry) anchor(dir string) {
 	default:
 		e.Cwd = filepath.Join(strings.ReplaceAll(dir, "${", "$${"), e.Cwd)
 	}
-}
-
-func texts(scalars map[string]scalar) map[string]string {
-	converted := map[string]string{}
-	for name, value := range scalars {
-		converted[name] = string(value)
-	}
-	return converted
 }

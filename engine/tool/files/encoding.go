@@ -7,9 +7,10 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/hint"
+	"chi/engine/plain"
 
 	"golang.org/x/text/encoding"
-	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 // sniffSize is how much of a file's start decides whether it is text, as in git.
@@ -17,23 +18,10 @@ const sniffSize = 8000
 
 var errNotText = errors.New("not text")
 
-// utf16Of returns the encoding of a file that starts with a UTF-16 byte-order
-// mark, or nil. The mark stays in the text, and so survives an edit.
-func utf16Of(start []byte) encoding.Encoding {
-	switch {
-	case bytes.HasPrefix(start, []byte("\xFF\xFE\x00\x00")): // UTF-32
-	case bytes.HasPrefix(start, []byte("\xFF\xFE")):
-		return unicode.UTF16(unicode.LittleEndian, unicode.IgnoreBOM)
-	case bytes.HasPrefix(start, []byte("\xFE\xFF")):
-		return unicode.UTF16(unicode.BigEndian, unicode.IgnoreBOM)
-	}
-	return nil
-}
-
 // checkText returns an error if a file that starts so is binary.
 func checkText(path string, start []byte) error {
-	if utf16Of(start) == nil && bytes.IndexByte(start[:min(len(start), sniffSize)], 0) >= 0 {
-		return hint.With(fmt.Errorf("%s is %w: it holds binary data", path, errNotText), "use execute with a program that knows its format, or file, strings or xxd")
+	if plain.UTF16Of(start) == nil && bytes.IndexByte(start[:min(len(start), sniffSize)], 0) >= 0 {
+		return hint.With(fmt.Errorf("%s is %w: it holds binary data", path, errNotText), "use execute with a program that knows its format, or file, strings or xxd; if it is UTF-16 without a byte-order mark, save it as UTF-8")
 	}
 	return nil
 }
@@ -54,12 +42,13 @@ func load(path string, limit int64) (document, error) {
 	if err != nil {
 		return document{}, hint.With(err, "change it with execute, for example with sed")
 	}
-	d := document{utf16: utf16Of(data)}
+	d := document{utf16: plain.UTF16Of(data)}
 	if d.utf16 == nil {
 		d.text = string(data)
 		return d, checkText(path, data)
 	}
-	d.text, _ = d.utf16.NewDecoder().String(string(data)) // damage is replaced, and shows below
+	text, _, _ := transform.Bytes(plain.NewDecoder(), data) // damage is replaced, and shows below
+	d.text = byteOrderMark + string(text)
 	if again, err := d.encode(d.text); err != nil || !bytes.Equal(again, data) {
 		return document{}, hint.With(fmt.Errorf("%s is %w: it is damaged UTF-16", path, errNotText), "convert it with execute and iconv, or replace it with write")
 	}

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"golang.org/x/text/transform"
+
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -65,8 +67,8 @@ func readPage(path string, file io.Reader, first, limit int64) (string, error) {
 	if err := checkText(path, start); err != nil {
 		return "", err
 	}
-	if utf16 := utf16Of(start); utf16 != nil {
-		in = bufio.NewReaderSize(utf16.NewDecoder().Reader(in), bufferSize)
+	if plain.UTF16Of(start) != nil {
+		in = bufio.NewReaderSize(transform.NewReader(in, plain.NewDecoder()), bufferSize)
 	}
 	if lines, err := skipLines(in, first-1); errors.Is(err, io.EOF) {
 		return "", hint.With(fmt.Errorf("offset %d is past the end of %s", first, path), "its last line is %d", lines)

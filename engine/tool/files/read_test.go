@@ -31,8 +31,8 @@ func TestRead(t *testing.T) {
 		{"a\nb", args{"offset": 9}, "error: offset 9 is past the end of f\nhint: its last line is 2"},
 		{"caf\xe9\n", args{}, "caf\uFFFD\n\n[\uFFFD stands for bytes that are not UTF-8; edit keeps them, write would not]"},
 		{"\xff\xfea\x00\n\x00\xe9\x00", args{"offset": 2}, "é"},
-		{"\xfe\xff\x00a", args{}, "\uFEFFa"},
-		{"\x89PNG\x00", args{}, "error: f is not text: it holds binary data\nhint: use execute with a program that knows its format, or file, strings or xxd"},
+		{"\xfe\xff\x00a", args{}, "a"},
+		{"\x89PNG\x00", args{}, "error: f is not text: it holds binary data\nhint: use execute with a program that knows its format, or file, strings or xxd; if it is UTF-16 without a byte-order mark, save it as UTF-8"},
 		{"", args{"path": "ff"}, "error: ff: file does not exist\nhint: the nearest name in that folder is f"},
 	} {
 		p.put("f", test.file)

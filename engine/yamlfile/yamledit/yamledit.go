@@ -4,13 +4,11 @@ package yamledit
 
 import (
 	"bytes"
-	"encoding/binary"
 	"errors"
 	"reflect"
 	"strings"
-	"unicode/utf16"
 
-	"go.yaml.in/yaml/v3"
+	"gopkg.in/yaml.v3"
 
 	"chi/engine/plain"
 )
@@ -64,18 +62,12 @@ func savedLike(original []byte, text string) []byte {
 	if 2*bytes.Count(original, []byte("\r")) > bytes.Count(original, []byte("\n")) {
 		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
-	var order binary.AppendByteOrder = binary.BigEndian
-	switch start := string(original[:min(len(original), 2)]); {
-	case start == "\xef\xbb":
+	if bytes.HasPrefix(original, []byte("\uFEFF")) {
 		return []byte("\uFEFF" + text)
-	case start == "\xff\xfe" || strings.IndexByte(start, 0) == 1:
-		order = binary.LittleEndian
-	case start != "\xfe\xff" && strings.IndexByte(start, 0) != 0:
-		return []byte(text)
 	}
-	var data []byte
-	for _, unit := range utf16.Encode([]rune("\uFEFF" + text)) {
-		data = order.AppendUint16(data, unit)
+	data := []byte(text)
+	if utf16 := plain.UTF16Of(original); utf16 != nil {
+		data, _ = utf16.NewEncoder().Bytes([]byte("\uFEFF" + text)) // UTF-16 has every character
 	}
 	return data
 }
