@@ -27,7 +27,7 @@ linters:
     revive:
       enable-default-rules: true
       rules:
-        - {name: context-as-argument, arguments: [{allowTypesBefore: "*testing.T,workspace"}]}
+        - {name: context-as-argument, arguments: [{allowTypesBefore: "*testing.T"}]}
         - {name: dot-imports, arguments: [{allowedPackages: [chi/builtins/sessiontest]}]}
     staticcheck:
       dot-import-whitelist: [chi/builtins/sessiontest]

@@ -24,7 +24,12 @@ func TestOnlyTheFirstCollectionIsDelayed(t *testing.T) {
 	if delayFirstCollection(); percent() != 200 {
 		t.Errorf("GOGC is %d before the first collection", percent())
 	}
-	for percent() != 100 { // the cleanup runs on a goroutine of its own
+	// The cleanup runs on a goroutine of its own, for which each collection makes room.
+	const maxCollections = 1000
+	for i := 0; percent() != 100; i++ {
+		if i == maxCollections {
+			t.Fatalf("GOGC is still %d after %d collections", percent(), i)
+		}
 		runtime.GC()
 	}
 }

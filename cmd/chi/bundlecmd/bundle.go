@@ -10,6 +10,7 @@ import (
 	"chi/engine/fspath"
 )
 
+// Command is chi bundle.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "bundle",

@@ -17,6 +17,7 @@ import (
 	"chi/engine/plain"
 )
 
+// InstallFlags are the flags of chi bundle install.
 type InstallFlags struct {
 	bundle.InstallOptions
 	dev, Yes bool
@@ -43,6 +44,7 @@ Exit status: 1 if it is refused; 2 for usage, and for --dev with anything but a 
 	}
 }
 
+// Install installs the bundle at source, once the user has consented to what it asks.
 func Install(ctx context.Context, w cli.Workspace, source string, f InstallFlags) (err error) {
 	registry := w.Registry()
 	var src *bundle.Source

@@ -51,7 +51,7 @@ func (f tryFlags) check() error {
 			return err
 		}
 	}
-	return f.Flags.Check()
+	return f.Check()
 }
 
 func try(ctx context.Context, p cli.Process, path string, f tryFlags) error {

@@ -17,6 +17,7 @@ import (
 	"chi/engine/plain"
 )
 
+// Command is chi completion.
 func Command() cli.Command {
 	return cli.Command{
 		Name: "completion", Operands: "SHELL",

@@ -21,6 +21,7 @@ import (
 	"chi/engine/source"
 )
 
+// Command is chi context.
 func Command() cli.Command {
 	named := func(name, summary string, do func(contextTarget, context.Context, source.Source) error) cli.Command {
 		return cli.Command{Name: name, Operands: "NAME", Summary: summary, Setup: func(flags *pflag.FlagSet) cli.Action {

@@ -26,6 +26,7 @@ import (
 	"chi/engine/script"
 )
 
+// Command is chi doctor.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "doctor",

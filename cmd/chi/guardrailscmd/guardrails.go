@@ -17,6 +17,7 @@ import (
 	"chi/engine/tool"
 )
 
+// Command is chi guardrails.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "guardrails",

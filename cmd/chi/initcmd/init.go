@@ -27,6 +27,7 @@ type initFlags struct {
 	core, noCore, list bool
 }
 
+// Command is chi init.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "init",

@@ -15,6 +15,7 @@ import (
 	"chi/engine/mcp/importer"
 )
 
+// Command is chi mcp.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "mcp",
@@ -54,6 +55,7 @@ func importServers(_ context.Context, w cli.Workspace, operands []string) error 
 	return err
 }
 
+// OffersMCPTools reports whether the bundle that gives the model MCP tools is among active.
 func OffersMCPTools(active []bundle.Entry) bool {
 	return slices.ContainsFunc(active, func(entry bundle.Entry) bool { return entry.Name == "mcp" })
 }

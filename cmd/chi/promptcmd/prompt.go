@@ -69,6 +69,7 @@ func setup(flags *pflag.FlagSet, firstRun func(context.Context, cli.Process) err
 	}
 }
 
+// ScratchCommand is chi scratch.
 func ScratchCommand() cli.Command {
 	return cli.Command{
 		Name: "scratch", Summary: "Start a session that is deleted when it ends.",

@@ -23,6 +23,7 @@ type answerFlags struct {
 	wait, json bool
 }
 
+// AnswerCommand is chi answer.
 func AnswerCommand() cli.Command {
 	return cli.Command{
 		Name: "answer", Operands: "ID [ANSWER...]",

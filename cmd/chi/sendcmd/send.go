@@ -21,6 +21,7 @@ type sendFlags struct {
 	new, wait bool
 }
 
+// Command is chi send.
 func Command() cli.Command {
 	return cli.Command{
 		Name: "send", Operands: "[ID]",

@@ -18,6 +18,7 @@ import (
 	"chi/engine/store"
 )
 
+// Command is chi sessions.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "sessions",

@@ -18,6 +18,7 @@ import (
 	"chi/engine/task"
 )
 
+// Command is chi tasks.
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "tasks",

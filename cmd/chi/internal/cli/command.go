@@ -30,6 +30,7 @@ type Command struct {
 	Hidden bool
 }
 
+// An Action runs a command once its flags are parsed.
 type Action func(ctx context.Context, p Process, operands []string) error
 
 // execute runs c, which the user reached by the words in path.

@@ -51,6 +51,7 @@ type usageError struct{ error }
 
 func (e usageError) Unwrap() error { return e.error }
 
+// Usagef returns a fault in the command line, which exits with ExitUsage.
 func Usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 // Run runs the command line that root describes, and returns the exit status.
@@ -63,6 +64,7 @@ func Run(ctx context.Context, root Command, p Process) int {
 	return StatusOf(ctx, err)
 }
 
+// StatusOf returns the exit status for how a command that ran under ctx ended.
 func StatusOf(ctx context.Context, err error) int {
 	if err == nil {
 		return 0

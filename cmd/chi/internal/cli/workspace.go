@@ -40,6 +40,7 @@ func (p Process) Open() (Workspace, error) {
 	return Workspace{p, dirs, config.FindProject(p.Cwd), settings}, nil
 }
 
+// Registry returns the installed bundles.
 func (w Workspace) Registry() bundle.Registry {
 	return bundle.Registry{
 		Dirs: w.Dirs, Project: w.Project, Shipped: bundles.Shipped(),
@@ -52,6 +53,7 @@ func (w Workspace) Resolve(name string, permissions grant.Permissions) *grant.Gr
 	return permissions.Resolve(grant.Place{Project: w.Project, Dirs: w.Dirs, Settings: w.Config.Bundles[name]})
 }
 
+// Rules returns the guardrails that would hold with those bundles.
 func (w Workspace) Rules(entries []bundle.Entry) *active.Rules {
 	return active.NewRules(w.Dirs, w.Project, w.Config, w.Env, entries)
 }

@@ -21,6 +21,7 @@ type Flags struct {
 	JSON                             bool
 }
 
+// DeclareFlags adds the flags to a command, with its own words for --set and --json.
 func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
 	f := &Flags{}
 	flags.StringVarP(&f.Prompt, "prompt", "p", "", "run one turn on `TEXT`, which may be a bundle's /command")
@@ -35,6 +36,7 @@ func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
 	return f
 }
 
+// Check refuses values that are wrong whatever config.yml says.
 func (f *Flags) Check() error {
 	for _, names := range [][]string{f.memory, f.mute} {
 		for i, name := range names {
@@ -66,6 +68,7 @@ type Setting struct {
 	Value       any
 }
 
+// ParseSetting reads the value of one --set.
 func ParseSetting(text string) (Setting, error) {
 	name, value, _ := strings.Cut(text, "=")
 	s := Setting{Key: strings.TrimSpace(name), Value: yamlfile.Scalar(strings.TrimSpace(value))}

@@ -29,6 +29,7 @@ type LaunchFlags struct {
 	Scratch bool
 }
 
+// DeclareLaunchFlags adds the flags of a command that opens a session.
 func DeclareLaunchFlags(flags *pflag.FlagSet) *LaunchFlags {
 	f := &LaunchFlags{Flags: DeclareFlags(flags,
 		"set one of a bundle's session settings, as `BUNDLE.KEY=VALUE` (repeatable)", "print the event stream as JSON lines")}

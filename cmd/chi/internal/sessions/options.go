@@ -102,6 +102,7 @@ func openMemories(w cli.Workspace, flags *Flags, active []bundle.Entry) (*memory
 // AnchorHere makes a scripted model's name mean the same from any folder.
 func AnchorHere(w cli.Workspace, name string) string { return AnchorScript(name, w.Cwd, w.Dirs.Home) }
 
+// AnchorScript makes a scripted model's name, as given in dir, mean the same from any folder.
 func AnchorScript(name, dir, home string) string {
 	if file, scripted := strings.CutPrefix(name, config.ScriptHost+":"); scripted {
 		return config.ScriptHost + ":" + fspath.Abs(file, dir, home)
@@ -109,6 +110,7 @@ func AnchorScript(name, dir, home string) string {
 	return name
 }
 
+// ErrNoModel says that no model is named, and the ways to name one.
 func ErrNoModel(w cli.Workspace) error {
 	return hint.With(errors.New("no model is named"),
 		"pass --model HOST:MODEL, such as ollama:qwen3 or openai:gpt-5; or set CHI_MODEL; or run chi init, which puts model: in %s", w.Dirs.ConfigFile())
