@@ -26,6 +26,7 @@ type Config struct {
 	LogLevel string              `yaml:"log_level"`
 
 	Guardrails Guardrails `yaml:"guardrails"`
+	Sandbox    Sandbox    `yaml:"sandbox"`
 	Tasks      Tasks      `yaml:"tasks"`
 
 	// MCP holds bundles.mcp.servers, which chi reads itself so that no flag or bundle can add one.
@@ -54,6 +55,7 @@ func Default() Config {
 		MaxSteps: 200,
 		Env:      EnvPolicy{Policy: "safe"},
 		Limits:   defaultLimits(),
+		Sandbox:  Sandbox{Mode: SandboxOn},
 		Tasks:    defaultTasks(),
 		Delegate: Delegation{MaxChildren: 10, MaxDepth: 2},
 		LogLevel: "info",

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"chi/engine/hint"
+	"chi/engine/hostname"
 )
 
 // A Grant is Permissions at a Place. It is safe for concurrent use.
@@ -19,7 +20,7 @@ type Grant struct {
 	fences      func() fences
 
 	run entries[[]string]
-	net entries[host]
+	net entries[hostname.Host]
 	env entries[string]
 }
 

@@ -3,68 +3,32 @@ package grant
 import (
 	"errors"
 	"fmt"
-	"net"
-	"net/netip"
 	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
 	"chi/engine/hint"
+	"chi/engine/hostname"
 )
-
-// A host is a resolved net entry. Port 0 stands for any.
-type host struct {
-	name string
-	port uint64
-}
 
 // Net judges a request to u. Each redirect needs its own call.
 func (g *Grant) Net(u *url.URL) error {
-	port, web := map[string]uint64{"http": 80, "https": 443}[strings.ToLower(u.Scheme)]
+	port, web := map[string]uint16{"http": 80, "https": 443}[strings.ToLower(u.Scheme)]
 	if !web {
 		return never("only http and https URLs can be fetched")
 	}
-	named, ok := parseHost(strings.TrimSuffix(u.Host, ":"))
+	named, ok := hostname.Parse(strings.TrimSuffix(u.Host, ":"))
 	if !ok {
 		return never("the URL has no valid host")
 	}
 	target := named
-	if target.port == 0 {
-		target.port = port
+	if target.Port == 0 {
+		target.Port = port
 	}
-	if !slices.ContainsFunc(g.net.values, func(entry host) bool { return entry.covers(target) }) {
+	if !slices.ContainsFunc(g.net.values, func(entry hostname.Host) bool { return entry.Covers(target) }) {
 		return g.net.refuse("net", named.String())
 	}
 	return nil
-}
-
-func (h host) covers(other host) bool {
-	return h.name == other.name && (h.port == 0 || h.port == other.port)
-}
-
-func (h host) String() string {
-	if h.port == 0 {
-		return h.name
-	}
-	return net.JoinHostPort(h.name, strconv.FormatUint(h.port, 10))
-}
-
-func parseHost(text string) (host, bool) {
-	parsed := host{name: text}
-	if name, port, err := net.SplitHostPort(text); err == nil {
-		parsed.name = name
-		if parsed.port, err = strconv.ParseUint(port, 10, 16); err != nil || parsed.port == 0 {
-			return host{}, false
-		}
-	}
-	if address, err := netip.ParseAddr(strings.Trim(parsed.name, "[]")); err == nil {
-		parsed.name = address.String()
-		return parsed, true
-	}
-	valid := strings.Trim(parsed.name, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-") == ""
-	parsed.name = strings.ToLower(strings.TrimSuffix(parsed.name, "."))
-	return parsed, valid && parsed.name != ""
 }
 
 func checkHost(entry string) error {
@@ -72,7 +36,7 @@ func checkHost(entry string) error {
 	if err != nil {
 		return err
 	}
-	if _, ok := parseHost(sample); ok {
+	if _, ok := hostname.Parse(sample); ok {
 		return nil
 	}
 	if u, err := url.Parse(entry); err == nil && u.Host != "" {
@@ -85,19 +49,19 @@ func checkHost(entry string) error {
 }
 
 func hostCovers(wide, narrow string) bool {
-	outer, outerOK := parseHost(wide)
-	inner, innerOK := parseHost(narrow)
-	return outerOK && innerOK && outer.covers(inner)
+	outer, outerOK := hostname.Parse(wide)
+	inner, innerOK := hostname.Parse(narrow)
+	return outerOK && innerOK && outer.Covers(inner)
 }
 
-func (p Place) host(entry string) (host, error) {
+func (p Place) host(entry string) (hostname.Host, error) {
 	text, err := expand(entry, p.value)
 	if err != nil {
-		return host{}, err
+		return hostname.Host{}, err
 	}
-	parsed, ok := parseHost(text)
+	parsed, ok := hostname.Parse(text)
 	if !ok {
-		return host{}, hint.With(fmt.Errorf("%q is not a host", text), "give the setting a host or host:port, without https:// or a path")
+		return hostname.Host{}, hint.With(fmt.Errorf("%q is not a host", text), "give the setting a host or host:port, without https:// or a path")
 	}
 	return parsed, nil
 }
