@@ -38,6 +38,10 @@ linters:
       forbid:
         - pattern: ^os\.(Exit|Args|Getenv|LookupEnv|Environ|Getwd|Stdin|Stdout|Stderr)$
           msg: process state is passed in from main
+        - pattern: ^(os\.StartProcess|(syscall|unix)\.(ForkExec|StartProcess|Exec))$
+          msg: every process starts in engine/proc
+        - pattern: ^os\.(Setenv|Unsetenv|Clearenv|Chdir|UserHomeDir|UserConfigDir|UserCacheDir|TempDir|ExpandEnv)$
+          msg: process state is passed in from main
         - pattern: ^fmt\.Print
           msg: write to a stream that was passed in
     depguard:
@@ -59,6 +63,21 @@ linters:
           files: ["**/builtins/**"]
           deny:
             - {pkg: chi/cmd, desc: imports run one way}
+        parts-know-no-socket:
+          files: ["**/engine/*/**", "!**/engine/link/**", "!$test"]
+          deny:
+            - {pkg: chi/engine/link, desc: only the session serves its socket}
+        front-ends-use-the-socket:
+          files: ["**/cmd/chi/internal/{tui,oneshot,trace,textview,terminal}/**", "!$test"]
+          deny:
+            - {pkg: chi/engine$, desc: "a front end has events and a client, never the session"}
+            - {pkg: chi/builtins, desc: "a front end has events and a client, never the session"}
+        engine-draws-nothing:
+          files: ["**/engine/**", "**/builtins/**", "!$test"]
+          deny:
+            - {pkg: charm.land, desc: only a front end knows the terminal}
+            - {pkg: github.com/charmbracelet, desc: only a front end knows the terminal}
+            - {pkg: github.com/spf13/pflag, desc: only cmd/chi knows the command line}
         processes-start-in-proc:
           files: ["$all", "!$test", "!**/engine/proc/**", "!**/scripts/**"]
           deny:
@@ -67,6 +86,9 @@ linters:
     presets: [std-error-handling]
     rules:
       - path: (^cmd/chi/main\.go|/sessiontest/.*|^scripts/.*|_test\.go)$
+        linters: [forbidigo]
+      - path: ^engine/proc/
+        text: every process starts in engine/proc
         linters: [forbidigo]
 
 formatters:
