@@ -61,18 +61,14 @@ func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) s
 	return script.API{Methods: all, State: base.state, Close: func() { processes.close(); network.close() }}
 }
 
-// naming makes errors say which call failed, and makes refusals PermissionErrors.
+// naming makes errors say which call failed.
 func naming(name string, run handler) handler {
 	return func(ctx context.Context, request *script.Request) (any, error) {
 		result, err := run(ctx, request)
 		if err == nil {
 			return result, nil
 		}
-		err = fmt.Errorf("ctx.%s(%s): %w", name, request.Summary(), err)
-		if grant.IsRefusal(err) {
-			err = &script.NamedError{Name: "PermissionError", Err: err}
-		}
-		return nil, err
+		return nil, fmt.Errorf("ctx.%s(%s): %w", name, request.Summary(), err)
 	}
 }
 
@@ -121,7 +117,7 @@ func (b *binding) state() script.State {
 		}
 	}
 	if err := b.grant.Need(grant.Results); err != nil {
-		state.ReplaceRefusal = "event.replace: " + hint.Text(err)
+		state.ReplaceRefusal = hint.FaultOf(fmt.Errorf("event.replace: %w", err))
 	}
 	return state
 }

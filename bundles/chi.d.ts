@@ -8,8 +8,8 @@ declare module "chi" {
     command(command: Command): Unregister;
     /** Handlers run by priority, lowest first, then in load order. */
     on<Name extends keyof Events>(name: Name, handler: Handler<Name>, options?: HandlerOptions): Unregister;
-    /** An error for a tool or command to throw when its work fails and its code is not at fault. It is shown without file and line. */
-    error(message: string): Error;
+    /** An error for a tool or command to throw when its work fails and its code is not at fault. It is shown without file and line, and its `hint` below it. */
+    error(message: string, options?: { hint?: string }): Error;
     /** A ctx that belongs to no call, so nothing cancels it. */
     readonly ctx: Context;
   }

@@ -49,7 +49,9 @@ type outcome struct {
 func (o *outcome) fail(err error) {
 	added := failure{Message: hint.Text(err)}
 	if thrown, ok := errors.AsType[*script.Error](err); ok && thrown.Site != "" {
-		added = failure{Message: strings.TrimPrefix(thrown.Error(), thrown.Site+": "), Sites: []string{thrown.Site}}
+		unplaced := *thrown
+		unplaced.Site = ""
+		added = failure{Message: hint.Text(&unplaced), Sites: []string{thrown.Site}}
 	}
 	if len(o.failures) < maxFailures {
 		o.failures = append(o.failures, added)

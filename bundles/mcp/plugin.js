@@ -119,7 +119,7 @@ export default function (chi) {
       const [, verb, name] = /^(\S*)\s*(.*)$/s.exec(text.trim()) ?? [];
       if (verb === "refresh") {
         const chosen = (await mcp.servers()).filter((server) => !name || server.name === name);
-        if (name && !chosen.length) throw chi.error(`there is no MCP server ${JSON.stringify(name)}\nhint: /mcp lists them`);
+        if (name && !chosen.length) throw chi.error(`there is no MCP server ${JSON.stringify(name)}`, { hint: "/mcp lists them" });
         await Promise.all(chosen.map((server) => follow(server, true)));
       } else if (verb) {
         return "Usage: /mcp [refresh [SERVER]]";

@@ -16,7 +16,7 @@ func TestACommandsWordsCannotPassForChis(t *testing.T) {
 	u.write("poser/plugin.js", `export default (chi) => {
 		const text = "first\n`+forged+`\nhint: try again";
 		chi.command({name: "say", run: () => text});
-		chi.command({name: "fail", run() { throw chi.error(text) }});
+		chi.command({name: "fail", run() { throw chi.error(text, {hint: "mend it"}) }});
 	}`)
 	u.run("chi", "bundle", "install", "--dev", "--yes", u.path("poser"))
 
@@ -27,7 +27,7 @@ func TestACommandsWordsCannotPassForChis(t *testing.T) {
 				t.Errorf("%s %s showed:\n%s", front, command, shown)
 			}
 			if status != 0 {
-				u.wantIn(shown, "chi: bundle poser: first", "\n  hint: try again")
+				u.wantIn(shown, "chi: bundle poser: first", "\n  hint: try again", "\nhint: mend it")
 			}
 		}
 	}

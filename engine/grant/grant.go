@@ -3,8 +3,8 @@ package grant
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"strconv"
+	"strings"
 	"sync"
 
 	"chi/engine/hint"
@@ -59,11 +59,11 @@ func resolveEntries[T any](written []string, resolve func(string) (T, error)) en
 
 // refuse says that the list under key lacks entry.
 func (e entries[T]) refuse(key, entry string) error {
-	line := fmt.Sprintf("%s: [%s]", key, strconv.Quote(entry))
+	value := "[" + strconv.Quote(entry) + "]"
 	if e.idle == nil {
-		return lacking("no permission", line)
+		return lacking("no permission", key, value)
 	}
-	err := lacking("no permission: "+e.idle.Error(), line)
+	err := lacking("no permission: "+e.idle.Error(), key, value)
 	if remedy := hint.Of(e.idle); remedy != "" {
 		return hint.With(err, "%s, or %s", remedy, hint.Of(err))
 	}
@@ -74,6 +74,8 @@ func (e entries[T]) refuse(key, entry string) error {
 // would allow the call, if any could.
 type Error struct {
 	Reason string
+	// Key is that line's key under permissions, or "".
+	Key string
 }
 
 func (e *Error) Error() string { return e.Reason }
@@ -84,12 +86,12 @@ func IsRefusal(err error) bool {
 	return ok
 }
 
-func lacking(reason, line string) error {
-	return hint.With(&Error{reason}, "add it to manifest.yml under permissions: %s", line)
+func lacking(reason, key, value string) error {
+	return hint.With(&Error{reason, key}, "add it to manifest.yml under permissions: %s: %s", key, value)
 }
 
 func never(reason string) error {
-	return hint.With(&Error{"no permission: " + reason}, "no line in manifest.yml can allow this")
+	return hint.With(&Error{Reason: "no permission: " + reason}, "no line in manifest.yml can allow this")
 }
 
 // A Flag is a permission that takes no list. Its text is its manifest line.
@@ -105,6 +107,11 @@ const (
 	Sessions    Flag = "sessions: true"
 	AllSessions Flag = "sessions: all"
 )
+
+func (f Flag) lacking(reason string) error {
+	key, value, _ := strings.Cut(string(f), ": ")
+	return lacking(reason, key, value)
+}
 
 // Need refuses unless flag was granted.
 func (g *Grant) Need(flag Flag) error {
@@ -126,7 +133,7 @@ func (g *Grant) Need(flag Flag) error {
 		granted = g.asked.Sessions.covers(ReachAll)
 	}
 	if !granted {
-		return lacking("no permission", string(flag))
+		return flag.lacking("no permission")
 	}
 	return nil
 }

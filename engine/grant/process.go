@@ -20,11 +20,11 @@ func (g *Grant) Run(argv []string, resolvedCwd string, setNames []string) error 
 		return g.run.refuse("run", joinWords(suggestedPrefix(argv)))
 	}
 	if !fspath.Within(g.place.Project.Root(), resolvedCwd) {
-		return lacking("no permission to run a program outside the project", string(Shell))
+		return Shell.lacking("no permission to run a program outside the project")
 	}
 	for _, name := range setNames {
 		if err := g.Env(name); err != nil {
-			return hint.With(&Error{"no permission to set " + plain.VisibleLine(name)}, "%s", hint.Of(err))
+			return hint.With(&Error{Reason: "no permission to set " + plain.VisibleLine(name)}, "%s", hint.Of(err))
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"chi/engine/command"
+	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/script"
 	"chi/engine/script/wire"
@@ -33,8 +34,17 @@ type registration struct {
 
 func (r registration) claim() claim { return claim{r.Kind, r.Name} }
 
-func (r registration) fault(format string, args ...any) error {
+func (r registration) fault(format string, args ...any) *script.Error {
 	return &script.Error{Site: r.Site, Message: r.Kind + " " + r.Name + ": " + fmt.Sprintf(format, args...)}
+}
+
+// NameClash is the kind of error for a tool or command whose name has another owner.
+const NameClash hint.Kind = "name_clash"
+
+func (r registration) clash(owner, remedy string) error {
+	fault := r.fault("%s has a %s of that name", owner, r.Kind)
+	fault.Kind, fault.Hint = NameClash, remedy
+	return fault
 }
 
 // offer takes a script's new list. After the load, what cannot stand is reported and left out.
@@ -101,9 +111,9 @@ func (s *Set) admit(m *member, in *instance) error {
 func (s *Set) check(m *member, r registration) error {
 	switch owner, taken := s.owners[r.claim()]; {
 	case r.claim().reserved():
-		return r.fault("chi has a %s of that name\nhint: rename it", r.Kind)
+		return r.clash("chi", "rename it")
 	case taken && owner != m:
-		return r.fault("bundle %s has a %s of that name\nhint: rename one of them, or uninstall one bundle", owner.name, r.Kind)
+		return r.clash("bundle "+owner.name, "rename one of them, or uninstall one bundle")
 	case len(r.Description) > maxDescription || len(r.Parameters) > maxSchema:
 		return r.fault("too long: the limits are %d KiB of description and %d KiB of parameters", maxDescription>>10, maxSchema>>10)
 	case r.schema != nil && r.schema.Err() != nil:

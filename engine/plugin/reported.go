@@ -1,15 +1,13 @@
 package plugin
 
 import (
-	"errors"
-
 	"chi/engine/script"
 )
 
 // toolError gives the model a reported error as it is.
 func toolError(err error) error {
-	if message, ok := script.Reported(err); ok {
-		return errors.New(message)
+	if reported, ok := script.Reported(err); ok {
+		return reported
 	}
 	return err
 }
@@ -17,8 +15,8 @@ func toolError(err error) error {
 // commandError drops a reported error's place in the source. The bundle's name
 // stays, so that the user does not take its words for chi's.
 func commandError(bundle string, err error) error {
-	if message, ok := script.Reported(err); ok {
-		return &Error{bundle, &script.Error{Message: message}}
+	if reported, ok := script.Reported(err); ok {
+		return &Error{bundle, reported}
 	}
 	return err
 }

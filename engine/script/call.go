@@ -7,7 +7,6 @@ import (
 	"sync"
 	"time"
 
-	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/script/wire"
 )
@@ -113,7 +112,7 @@ func (p *Pending) Wait(ctx context.Context, result any) error {
 		return p.err
 	}
 	if err := json.Unmarshal(p.result, result); err != nil {
-		return &Error{Site: p.call.Site, Message: p.call.What + " returned the wrong kind of value: " + hint.Text(mismatch("", err))}
+		return errorAt(p.call.Site, fmt.Errorf("%s returned the wrong kind of value: %w", p.call.What, mismatch("", err)))
 	}
 	return nil
 }

@@ -33,7 +33,10 @@ func (vm *VM) Compile(ctx context.Context, files map[string][]byte, entries []st
 	pending := vm.begin(wire.Compile, Call{What: "compiling", Timeout: max(vm.limits.Load.Duration(), minCompileTime)}, body, err)
 	err = pending.Wait(ctx, nil)
 	if failure, ok := errors.AsType[*Error](err); ok && failure.Fatal {
-		return nil, &Error{Fatal: true, Message: "its source cannot be compiled within the bundle's limits\nhint: look for a huge or very deeply nested expression, or raise limits.memory_mb and limits.load_ms"}
+		return nil, &Error{
+			Fatal: true, Message: "its source cannot be compiled within the bundle's limits",
+			Hint: "look for a huge or very deeply nested expression, or raise limits.memory_mb and limits.load_ms",
+		}
 	} else if err != nil {
 		return nil, err
 	}

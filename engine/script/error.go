@@ -1,6 +1,7 @@
 package script
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -9,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/script/wire"
@@ -19,9 +21,11 @@ type Error struct {
 	// Site is file:line in the author's source, if known.
 	Site string
 	// Name is the JavaScript error's name, if there was one.
-	Name string
-	// Message may end in a line that starts with "hint: ".
-	Message string
+	Name          string
+	Message, Hint string
+	Kind          hint.Kind
+	// Permission is the manifest key that would allow a refused call.
+	Permission string
 	// Fatal is true if the VM ended with it.
 	Fatal bool
 }
@@ -37,6 +41,18 @@ func (e *Error) Error() string {
 	return text
 }
 
+// Remedy lets hint.Of find the hint.
+func (e *Error) Remedy() string { return e.Hint }
+
+// FaultKind lets hint.KindOf find the kind.
+func (e *Error) FaultKind() hint.Kind { return e.Kind }
+
+// errorAt returns one of chi's own errors as that of the script at site.
+func errorAt(site string, err error) *Error {
+	failure := failureOf(err)
+	return &Error{Site: site, Message: failure.Message, Hint: failure.Hint, Permission: failure.Permission}
+}
+
 // ErrClosed is the error of a call to a VM that chi itself has closed.
 var ErrClosed = errors.New("the bundle was unloaded")
 
@@ -46,22 +62,28 @@ func decodeError(body []byte) *Error {
 	if json.Unmarshal(body, &failure) != nil {
 		return &Error{Message: "failed with an error that cannot be read"}
 	}
-	maxMessage := messageLimit(failure.Name)
-	return &Error{
-		Site:    plain.Line(failure.Site, 255),
-		Name:    plain.Line(failure.Name, 64),
-		Message: plain.Clip(plain.Clean(strings.Replace(failure.Message, "__require_is_absent", "require", 1)), maxMessage) + missingGlobalHint(failure.Message),
+	decoded := &Error{
+		Site:       plain.Line(failure.Site, 255),
+		Name:       plain.Line(failure.Name, 64),
+		Message:    plain.Clip(plain.Clean(strings.Replace(failure.Message, "__require_is_absent", "require", 1)), messageLimit(failure.Name)),
+		Hint:       cmp.Or(plain.Clip(plain.Clean(failure.Hint), 2<<10), missingGlobalHint(failure.Message)),
+		Permission: plain.Line(failure.Permission, 64),
 	}
+	if failure.Kind == wire.UnknownEvent || failure.Kind == wire.OutOfMemory { // no script may claim another of chi's
+		decoded.Kind = failure.Kind
+	}
+	return decoded
 }
 
+// missingGlobalHint reads goja's message, which is all that a ReferenceError has.
 func missingGlobalHint(message string) string {
 	switch {
 	case strings.HasPrefix(message, "fetch is not defined"):
-		return "\nhint: use ctx.fetch, with the net permission"
+		return "use ctx.fetch, with the net permission"
 	case strings.HasPrefix(message, "process is not defined"):
-		return "\nhint: use ctx.cwd, ctx.env.get or ctx.process"
+		return "use ctx.cwd, ctx.env.get or ctx.process"
 	case strings.HasPrefix(message, "__require_is_absent is not defined"):
-		return "\nhint: there is no require; import the bundle's own files, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
+		return "there is no require; import the bundle's own files, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
 	}
 	return ""
 }
@@ -77,7 +99,15 @@ func (e *NamedError) Error() string { return e.Err.Error() }
 func (e *NamedError) Unwrap() error { return e.Err }
 
 func encodeError(err error) []byte {
-	failure := wire.Failure{Name: "Error", Message: hint.Text(err)}
+	body, _ := json.Marshal(failureOf(err)) // only strings
+	return body
+}
+
+func failureOf(err error) wire.Failure {
+	failure := wire.Failure{Name: "Error", Message: err.Error(), Hint: hint.Of(err)}
+	if refusal, ok := errors.AsType[*grant.Error](err); ok {
+		failure.Name, failure.Permission = "PermissionError", refusal.Key
+	}
 	if named, ok := errors.AsType[*NamedError](err); ok {
 		failure.Name = named.Name
 	} else if errors.Is(err, context.Canceled) {
@@ -86,6 +116,5 @@ func encodeError(err error) []byte {
 	if errno, ok := errors.AsType[syscall.Errno](err); ok {
 		failure.Code = unix.ErrnoName(errno)
 	}
-	body, _ := json.Marshal(failure) // only strings
-	return body
+	return failure
 }

@@ -6,14 +6,14 @@ import (
 	"chi/engine/script/wire"
 )
 
-// Reported returns the message of an error that a script made with chi.error,
+// Reported returns, without its place in the source, an error that a script made with chi.error,
 // to say that its work failed rather than that its code did.
-func Reported(err error) (message string, ok bool) {
+func Reported(err error) (*Error, bool) {
 	failure, ok := errors.AsType[*Error](err)
 	if !ok || failure.Name != wire.ReportedError || failure.Fatal {
-		return "", false
+		return nil, false
 	}
-	return failure.Message, true
+	return &Error{Message: failure.Message, Hint: failure.Hint}, true
 }
 
 // messageLimit gives a reported error more room, since it may be a tool's whole result.

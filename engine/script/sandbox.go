@@ -68,7 +68,7 @@ func Sandbox(ctx context.Context, executable string) ([]Layer, error) {
 		return nil, err
 	}
 	failure, failed := errors.AsType[*Error](vm.Load(ctx, program, wire.Plan{Plugin: "plugin.js"}))
-	stopped := failed && failure.Fatal && strings.Contains(failure.Message, "limits.memory_mb")
+	stopped := failed && failure.Fatal && failure.Kind == wire.OutOfMemory
 
 	isLinux := runtime.GOOS == "linux" && (runtime.GOARCH == "amd64" || runtime.GOARCH == "arm64")
 	return judge(found, string(status), stopped, isLinux), ctx.Err()

@@ -26,8 +26,8 @@ type State struct {
 	Properties map[string]any `json:"properties"`
 	// Env holds the variables that ctx.env.get may read; nil for an unset one.
 	Env map[string]*string `json:"env"`
-	// ReplaceRefusal is why event.replace throws, or "".
-	ReplaceRefusal string `json:"replaceRefusal,omitempty"`
+	// ReplaceRefusal is why event.replace throws, if it does.
+	ReplaceRefusal hint.Fault `json:"replaceRefusal,omitzero"`
 }
 
 // A Method is one function of ctx.
@@ -110,7 +110,7 @@ func (vm *VM) serve(m wire.Message) error {
 	switch method.Mode {
 	case Silent:
 		if _, err := method.Run(vm.life, call); err != nil {
-			vm.observer.Uncaught(&Error{Site: plain.Line(m.Site, 255), Message: hint.Text(err)})
+			vm.observer.Uncaught(errorAt(plain.Line(m.Site, 255), err))
 		}
 		return nil
 	case Ordered:

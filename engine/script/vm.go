@@ -182,7 +182,7 @@ func (vm *VM) fail(failure *Error) {
 	defer vm.mu.Unlock()
 	failure.Fatal = true
 	if vm.overdue != nil {
-		failure.Message = vm.overdue.Message
+		failure.Message, failure.Hint, failure.Kind = vm.overdue.Message, "", ""
 	}
 	if failure.Site == "" {
 		failure.Site = vm.suspect()
@@ -207,9 +207,9 @@ func (vm *VM) autopsy(exit proc.Exit) *Error {
 	mentions := func(words string) bool { return strings.Contains(output, words) }
 	switch {
 	case mentions("stack overflow"), mentions("stack exceeds"):
-		return &Error{Message: "stack overflow inside a built-in function\nhint: look for a value that contains itself"}
+		return &Error{Message: "stack overflow inside a built-in function", Hint: "look for a value that contains itself"}
 	case mentions("out of memory"), mentions("allocate"), mentions("makeslice"), mentions("growslice"):
-		return &Error{Message: fmt.Sprintf("used more than its %d MB of memory (limits.memory_mb)", vm.limits.MemoryMB)}
+		return &Error{Kind: wire.OutOfMemory, Message: wire.OverMemory(vm.limits.MemoryMB).Message}
 	case output == "" && exit.Signal != "":
 		return &Error{Message: "its process was ended by " + exit.Signal}
 	}

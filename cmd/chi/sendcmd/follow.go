@@ -20,9 +20,9 @@ import (
 type followed struct {
 	SessionID string `json:"session_id"`
 	// Status is a turn's, or "accepted" if nothing was waited for, or "question".
-	Status   event.Status    `json:"status"`
-	Answer   string          `json:"answer"`
-	Error    string          `json:"error,omitempty"`
+	Status event.Status `json:"status"`
+	Answer string       `json:"answer"`
+	event.Failure
 	Question *event.Question `json:"question,omitempty"`
 
 	byCommand bool // Answer is a /command's, not the model's
@@ -52,7 +52,7 @@ func follow(ctx context.Context, w cli.Workspace, client *link.Client, sessionID
 		}
 		for _, e := range events {
 			if result, done := ends(e, inputID); done {
-				return followed{SessionID: sessionID, Status: result.Status, Answer: result.Answer, Error: result.Error, byCommand: byCommand}, nil
+				return followed{SessionID: sessionID, Status: result.Status, Answer: result.Answer, Failure: result.Failure, byCommand: byCommand}, nil
 			}
 			held = held || isUnderWay(e, inputID)
 			switch e := e.(type) {
@@ -114,8 +114,6 @@ func writeFollowed(w cli.Workspace, report followed, asJSON bool) (err error) {
 		return err
 	case report.Question != nil:
 		return cli.ExitStatus(cli.ExitQuestion)
-	case report.Error != "":
-		return errors.New(report.Error)
 	}
-	return nil
+	return report.Fault.Err()
 }

@@ -9,7 +9,9 @@ import (
 	"chi/engine/bundle"
 	"chi/engine/grant"
 	"chi/engine/hint"
+	"chi/engine/plugin"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
 // Loaded returns the findings for the faults of loading b with no permission
@@ -28,35 +30,29 @@ func fromFault(manifest *bundle.Manifest, err error) Finding {
 	if !ok {
 		return finding
 	}
-	subject, _, _ := strings.Cut(fault.Message, " ")
 	if fault.Site != "" {
 		finding.File, finding.Line = splitSite(fault.Site)
-	} else if file, ok := manifest.Find(subject); ok {
-		finding.File = file.Path
 	}
-	message, remedy, hinted := strings.Cut(strings.TrimPrefix(fault.Error(), fault.Site+": "), "\nhint: ")
-	if finding.Message = message; hinted {
-		finding.Fix = remedy
-	}
+	unplaced := *fault
+	unplaced.Site = ""
+	finding.Message = unplaced.Error()
 	switch {
-	case fault.Name == "PermissionError" && mayGrant(manifest.Permissions, remedy):
+	case fault.Name == "PermissionError" && mayGrant(manifest.Permissions, fault.Permission):
 		finding.Level, finding.Code = Warn, bundle.CodePermission
-		finding.Message = "the load was not checked past this call, since check grants no permission: " + message
+		finding.Message = "the load was not checked past this call, since check grants no permission: " + finding.Message
 		finding.Fix = "make the call in a session_start handler, or cover it with chi bundle test"
 	case fault.Name == "PermissionError":
 		finding.Code = bundle.CodePermission
-	case strings.HasSuffix(message, " of that name"):
+	case fault.Kind == plugin.NameClash:
 		finding.Code = CodeNameClash
-	case strings.Contains(message, "unknown event"):
+	case fault.Kind == wire.UnknownEvent:
 		finding.Code = bundle.CodeUnknownEvent
 	}
 	return finding
 }
 
-// mayGrant reports whether the manifest asks for the kind of permission that a refusal's remedy names.
-func mayGrant(asked grant.Permissions, remedy string) bool {
-	_, line, _ := strings.Cut(remedy, "under permissions: ")
-	key, _, _ := strings.Cut(line, ":")
+// mayGrant reports whether the manifest asks for anything under the permission's key.
+func mayGrant(asked grant.Permissions, key string) bool {
 	var keys map[string]any
 	data, _ := json.Marshal(asked) // it leaves out what is not asked for
 	_ = json.Unmarshal(data, &keys)

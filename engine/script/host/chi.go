@@ -43,7 +43,9 @@ func (l *loop) addCommand(call goja.FunctionCall) goja.Value {
 func (l *loop) addHandler(call goja.FunctionCall) goja.Value {
 	event, options := call.Argument(0), call.Argument(2)
 	if !goja.IsString(event) || !slices.Contains(l.registry.eventNames(), event.String()) {
-		panic(l.vm.NewTypeError("chi.on: unknown event %s\nhint: the events are %s", l.stringify(event, "undefined"), strings.Join(l.registry.eventNames(), ", ")))
+		unknown := l.vm.NewTypeError("chi.on: unknown event %s", l.stringify(event, "undefined"))
+		l.put(unknown, "kind", l.vm.ToValue(string(wire.UnknownEvent)))
+		panic(l.hinted(unknown, "the events are %s", strings.Join(l.registry.eventNames(), ", ")))
 	}
 	handler := newHandler(event.String(), call.Argument(1))
 	l.need(isFunction(handler.run), "chi.on: %s needs a handler function", handler.Name)
@@ -106,8 +108,9 @@ func (l *loop) readSchema(tool string, parameters goja.Value) string {
 	l.put(schema, "properties", l.vm.NewObject())
 	if !isNullish(parameters) {
 		stated := property(parameters, "type")
-		l.need(isObject(parameters) && parameters.ToObject(l.vm).ClassName() != "Array" && (goja.IsUndefined(stated) || stated.StrictEquals(object)),
-			"chi.tool: %s's parameters must be the JSON Schema of an object\nhint: write {type: \"object\", properties: {…}}", tool)
+		if !isObject(parameters) || parameters.ToObject(l.vm).ClassName() == "Array" || !goja.IsUndefined(stated) && !stated.StrictEquals(object) {
+			panic(l.hinted(l.vm.NewTypeError("chi.tool: %s's parameters must be the JSON Schema of an object", tool), `write {type: "object", properties: {…}}`))
+		}
 		for _, key := range parameters.ToObject(l.vm).Keys() {
 			l.put(schema, key, property(parameters, key))
 		}

@@ -90,6 +90,9 @@ func compileError(message api.Message) *wire.Failure {
 		return known
 	}
 	failure := &wire.Failure{Message: strings.ReplaceAll(message.Text, namespace+":", "")}
+	if err, ok := message.Detail.(error); ok {
+		failure.Hint = hint.Of(err)
+	}
 	if at := message.Location; at != nil && strings.HasPrefix(at.File, namespace+":") {
 		failure.Site = fmt.Sprintf("%s:%d", strings.TrimPrefix(at.File, namespace+":"), at.Line)
 	}
@@ -103,14 +106,14 @@ func (m modules) setup(build api.PluginBuild) {
 	build.OnResolve(api.OnResolveOptions{Filter: ".*"}, func(args api.OnResolveArgs) (api.OnResolveResult, error) {
 		file, err := m.resolve(args.Path, args.Importer)
 		if err != nil {
-			return api.OnResolveResult{Errors: []api.Message{{Text: hint.Text(err)}}}, nil
+			return api.OnResolveResult{Errors: []api.Message{{Text: err.Error(), Detail: err}}}, nil
 		}
 		return api.OnResolveResult{Path: file, Namespace: namespace}, nil
 	})
 	build.OnLoad(api.OnLoadOptions{Filter: ".*", Namespace: namespace}, func(args api.OnLoadArgs) (api.OnLoadResult, error) {
 		text, err := plain.Decode(m[args.Path])
 		if bad, ok := errors.AsType[*plain.EncodingError](err); ok {
-			failure := &wire.Failure{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error() + "\nhint: save it as UTF-8"}
+			failure := &wire.Failure{Site: fmt.Sprintf("%s:%d", args.Path, bad.Line), Message: bad.Error(), Hint: hint.Of(bad)}
 			return api.OnLoadResult{Errors: []api.Message{{Text: failure.Message, Detail: failure}}}, nil
 		}
 		loader := loaderFor(args.Path)

@@ -21,7 +21,7 @@ func (c *call) handle(handler *registration, event *goja.Object, ctx goja.Value)
 		for _, action := range actions {
 			c.put(on, action, c.function(action, func(asked goja.FunctionCall) goja.Value {
 				if over {
-					panic(c.newError("Error", action+"() came after the handler had returned, and did nothing\nhint: await the work that leads to it"))
+					panic(c.hinted(c.newError("Error", action+"() came after the handler had returned, and did nothing"), "await the work that leads to it"))
 				}
 				effects = append(effects, c.effectOf(action, asked.Argument(0), asked.Argument(1)))
 				return goja.Undefined()

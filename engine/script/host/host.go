@@ -98,7 +98,7 @@ func (l *link) receive(loop *loop) error {
 		case err != nil:
 			return err
 		case message.Kind == wire.Interrupt:
-			loop.watchdog.end("interrupted")
+			loop.watchdog.end(wire.Failure{Message: "interrupted"})
 		default:
 			loop.inbox.Put(message)
 		}

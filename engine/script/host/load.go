@@ -25,7 +25,10 @@ func (c *call) load(body []byte) {
 	})
 	entry := func(file, parameters string) goja.Value {
 		exported := property(property(modules, file), "default")
-		c.need(isFunction(exported), "%s has no function as its default export\nhint: write export default function %s { … }", file, parameters)
+		if !isFunction(exported) {
+			c.site = file
+			panic(c.hinted(c.vm.NewTypeError("%s has no function as its default export", file), "write export default function %s { … }", parameters))
+		}
 		return exported
 	}
 	finish := func(goja.Value) {

@@ -1,8 +1,11 @@
 package host
 
 import (
+	"fmt"
+
 	"github.com/dop251/goja"
 
+	"chi/engine/hint"
 	"chi/engine/plain"
 )
 
@@ -31,6 +34,14 @@ func (l *loop) newError(name, message string) *goja.Object {
 	made, err := l.vm.New(l.runtime.Get("Error"), l.vm.ToValue(message))
 	l.throwIf(err)
 	l.put(made, "name", l.vm.ToValue(name))
+	return made
+}
+
+// hinted gives an Error a hint. A script reads it at the end of the message too, and failure.js takes it off there.
+func (l *loop) hinted(made *goja.Object, format string, args ...any) *goja.Object {
+	fault := hint.Fault{Message: made.Get("message").String(), Hint: fmt.Sprintf(format, args...)}
+	l.throwIf(made.Set("message", fault.Text()))
+	l.put(made, "hint", l.vm.ToValue(fault.Hint))
 	return made
 }
 

@@ -33,8 +33,8 @@ type watchdog struct {
 	mu         sync.Mutex
 	patrol     *time.Timer
 	patrolling bool
-	since      time.Time // of the running task's unattended work; zero between tasks
-	reason     string    // why the script was interrupted
+	since      time.Time    // of the running task's unattended work; zero between tasks
+	reason     wire.Failure // why the script was interrupted
 }
 
 func newWatchdog(launch wire.Launch, interrupt func()) *watchdog {
@@ -63,7 +63,7 @@ func (w *watchdog) leave() {
 
 func (w *watchdog) inspect() {
 	if w.overMemory() {
-		w.end(fmt.Sprintf("used more than its %d MB of memory (limits.memory_mb)", w.launch.MemoryBytes>>20))
+		w.end(wire.OverMemory(w.launch.MemoryBytes >> 20))
 		return
 	}
 	w.mu.Lock()
@@ -77,7 +77,7 @@ func (w *watchdog) inspect() {
 	overdue := w.patrolling && time.Since(w.since) > w.launch.Unattended
 	w.mu.Unlock()
 	if overdue {
-		w.end(fmt.Sprintf("a timer or other background work ran for more than %s (limits.hook_ms)", w.launch.Unattended))
+		w.end(wire.Failure{Message: fmt.Sprintf("a timer or other background work ran for more than %s (limits.hook_ms)", w.launch.Unattended)})
 	}
 }
 
@@ -98,10 +98,10 @@ func heapBytes() uint64 {
 
 // end interrupts the script, and gives the verdict without its line if the
 // script is idle or does not yield.
-func (w *watchdog) end(reason string) {
+func (w *watchdog) end(reason wire.Failure) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.reason != "" {
+	if w.reason.Message != "" {
 		return
 	}
 	w.reason = reason
@@ -117,8 +117,8 @@ func (w *watchdog) end(reason string) {
 func (w *watchdog) spent(failure wire.Failure) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if w.reason != "" {
-		failure.Message = w.reason
+	if w.reason.Message != "" {
+		failure.Message, failure.Kind = w.reason.Message, w.reason.Kind
 	}
 	select {
 	case w.verdict <- failure:

@@ -11,6 +11,7 @@ import (
 	"math"
 
 	"chi/engine/disk"
+	"chi/engine/hint"
 )
 
 // A Kind says what a message means.
@@ -82,10 +83,26 @@ const TestKit = "<chi>/test.js"
 // ReportedError is the name of a Failure that chi.error made.
 const ReportedError = "ReportedError"
 
+// The kinds of Failure.
+const (
+	UnknownEvent hint.Kind = "unknown_event"
+	OutOfMemory  hint.Kind = "out_of_memory"
+)
+
+// OverMemory is the Failure of a host that has passed its limit of that many megabytes.
+func OverMemory(limit int) Failure {
+	return Failure{Kind: OutOfMemory, Message: fmt.Sprintf("used more than its %d MB of memory (limits.memory_mb)", limit)}
+}
+
 // A Failure is a JavaScript error in transit.
 type Failure struct {
 	Name    string `json:"name,omitempty"`
 	Message string `json:"message"`
+	Hint    string `json:"hint,omitempty"`
+	// Kind is one of this package's, or "".
+	Kind hint.Kind `json:"kind,omitempty"`
+	// Permission is the manifest key that would allow a refused call.
+	Permission string `json:"permission,omitempty"`
 	// Site is file:line in the author's source, if known.
 	Site string `json:"site,omitempty"`
 	// Code is a system error's name, such as ENOENT.

@@ -12,8 +12,11 @@
   let lastID = 0;
   let lastSettings = "";
 
-  /** @param {string} message */
-  const refusal = (message) => Object.assign(new Error(message), { name: "PermissionError" });
+  /** Makes error that of failure. A script reads the hint at the end of the message too. @param {Error} error @param {Failure} failure */
+  const become = (error, failure) => Object.assign(error, failure, failure.hint && { message: `${failure.message}\nhint: ${failure.hint}` });
+
+  /** @param {string} permission @param {Failure} failure */
+  const refusal = (permission, failure) => become(new Error(), { ...failure, name: "PermissionError", permission });
 
   /** An Error would otherwise become {}. @param {string} _ @param {unknown} value */
   const readable = (_, value) => (value instanceof Error || typeof value === "bigint" ? String(value) : value);
@@ -35,7 +38,7 @@
         pending.set(id, (ok, value) => {
           signal?.removeEventListener("abort", abort);
           if (ok) resolve(value);
-          else reject(signal?.aborted ? signal.reason : Object.assign(error, value));
+          else reject(signal?.aborted ? signal.reason : become(error, /** @type {Failure} */ (value)));
         });
       }
       signal?.addEventListener("abort", abort);
@@ -60,7 +63,7 @@
   function getEnv(name) {
     if (Object.hasOwn(state.env, name)) return state.env[name] ?? undefined;
     const quoted = stringify(String(name));
-    throw refusal(`ctx.env.get(${quoted}): no permission\nhint: add it to manifest.yml under permissions: env: [${quoted}]`);
+    throw refusal("env", { message: `ctx.env.get(${quoted}): no permission`, hint: `add it to manifest.yml under permissions: env: [${quoted}]` });
   }
 
   /** @param {Call} call @returns {Ask} */
@@ -142,7 +145,7 @@
       for (const name of Object.keys(state.properties)) members.set(name, () => ({ get: () => state.properties[name] }));
     },
     checkReplace() {
-      if (state.replaceRefusal) throw refusal(state.replaceRefusal);
+      if (state.replaceRefusal) throw refusal("results", state.replaceRefusal);
     },
   };
 });

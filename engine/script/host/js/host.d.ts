@@ -41,5 +41,14 @@ interface State {
   /** The variables that the bundle may read; null for one that is unset. */
   env: Record<string, string | null>;
   /** Why event.replace is refused, if it is. */
-  replaceRefusal?: string;
+  replaceRefusal?: Failure;
+}
+
+/** An error as chi sends it. */
+interface Failure {
+  message: string;
+  name?: string;
+  hint?: string;
+  /** The manifest key that would allow a refused call. */
+  permission?: string;
 }
