@@ -32,7 +32,7 @@ func (m *Manager) runTool() tool.Tool {
 			`"delay_ms":{"type":"integer"},"timeout_ms":{"type":"integer"},"task_timeout_ms":{"type":"integer"},` +
 			`"notify":{"type":"boolean"},"wake":{"type":"boolean","description":"Start a turn when idle; default true"},` +
 			`"watch":{"type":"object","additionalProperties":false,"properties":{` +
-			`"success_when":` + conditions + `,"failure_when":` + conditions + `,"timeout_ms":{"type":"integer"}}}}}`),
+			`"success_when":` + conditions + `,"failure_when":` + conditions + `,"timeout_ms":{"type":"integer"}}}}}`).Ignoring(tool.Remarks()...),
 		Targets: m.targets,
 		Run:     m.run,
 	}

@@ -2,6 +2,7 @@ package tool
 
 import (
 	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,68 +13,158 @@ import (
 // maxRefs ends a chain of $refs that never reaches a value.
 const maxRefs = 16
 
-// coerce converts the scalars in value to the types that schema asks for,
-// wherever that loses nothing. It changes maps and slices in place.
-func coerce(value any, schema, root *jsonschema.Schema, refs int) any {
-	if schema == nil {
+// decodeExactly decodes JSON, and keeps the digits of its numbers.
+func decodeExactly(text string) (value any, ok bool) {
+	decoder := json.NewDecoder(strings.NewReader(text))
+	decoder.UseNumber()
+	ok = json.Valid([]byte(text)) && decoder.Decode(&value) == nil
+	return value, ok
+}
+
+// deref returns the schema that schema refers to, or schema itself. It is nil if there is none to be found.
+func deref(schema, root *jsonschema.Schema) *jsonschema.Schema {
+	for range maxRefs {
+		if schema == nil {
+			break
+		}
+		name, refers := strings.CutPrefix(schema.Ref, "#/$defs/")
+		if !refers {
+			return schema
+		}
+		schema = root.Defs[name]
+	}
+	return nil
+}
+
+// coerce puts right the slips in value whose meaning is plain. value comes from
+// decodeExactly, and its maps and slices are changed in place.
+func coerce(value any, schema, root *jsonschema.Schema) any {
+	if schema = deref(schema, root); schema == nil {
 		return value
 	}
-	if name, ok := strings.CutPrefix(schema.Ref, "#/$defs/"); ok && refs < maxRefs {
-		return coerce(value, root.Defs[name], root, refs+1)
-	}
+	value = convert(value, schema)
 	switch value := value.(type) {
 	case map[string]any:
+		rename(value, schema)
 		for key, property := range value {
-			described := schema.Properties[key]
-			if property == nil && described != nil && !slices.Contains(schema.Required, key) && !slices.Contains(types(described), "null") {
+			described := deref(schema.Properties[key], root)
+			switch {
+			case described == nil:
+			case property == nil && !slices.Contains(schema.Required, key) && !allows(described, "null"):
 				delete(value, key)
-			} else {
-				value[key] = coerce(property, described, root, 0)
+			default:
+				value[key] = coerce(property, described, root)
+				if key == "offset" && value[key] == json.Number("0") && described.Minimum != nil && *described.Minimum == 1 {
+					value[key] = json.Number("1") // the start, however it is counted
+				}
 			}
 		}
 	case []any:
 		for i, item := range value {
-			value[i] = coerce(item, schema.Items, root, 0)
+			value[i] = coerce(item, schema.Items, root)
 		}
-	default:
-		return coerceScalar(value, types(schema))
 	}
 	return value
 }
 
-func coerceScalar(value any, wanted []string) any {
-	wants := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return slices.Contains(wanted, name) })
-	}
+// convert gives a scalar the type that schema asks for, if that loses nothing.
+func convert(value any, schema *jsonschema.Schema) any {
 	switch value := value.(type) {
 	case string:
-		var parsed any
-		if wants("string") || json.Unmarshal([]byte(strings.ToLower(value)), &parsed) != nil {
+		if allows(schema, "string") {
 			break
 		}
-		if _, ok := parsed.(float64); ok && wants("integer", "number") {
+		parsed, ok := decodeExactly(value)
+		if !ok && (strings.EqualFold(value, "true") || strings.EqualFold(value, "false")) {
+			parsed = strings.EqualFold(value, "true")
+		}
+		if parsed != nil && allows(schema, typeNames(parsed)...) {
 			return parsed
 		}
-		if _, ok := parsed.(bool); ok && wants("boolean") {
-			return parsed
-		}
-	case float64:
-		if wants("string") && !wants("integer", "number") && max(value, -value) < 1<<53 {
-			return strconv.FormatFloat(value, 'f', -1, 64)
+	case json.Number:
+		if allows(schema, "string") && !allows(schema, "integer", "number") {
+			return value.String()
 		}
 	case bool:
-		if wants("string") && !wants("boolean") {
+		if allows(schema, "string") && !allows(schema, "boolean") {
 			return strconv.FormatBool(value)
 		}
 	}
 	return value
 }
 
-// types lists the types that schema allows, directly or as alternatives.
-func types(schema *jsonschema.Schema) []string {
-	allowed := append([]string{schema.Type}, schema.Types...)
-	for _, alternative := range slices.Concat(schema.AnyOf, schema.OneOf) {
-		allowed = append(allowed, types(alternative)...)
+// rename gives each property that schema refuses the name that it stands for,
+// if there is just one and object does not have that too.
+func rename(object map[string]any, schema *jsonschema.Schema) {
+	for _, given := range refused(object, schema) {
+		var meant []string
+		for name := range schema.Properties {
+			if meaning(name) == meaning(given) {
+				meant = append(meant, name)
+			}
+		}
+		if len(meant) != 1 {
+			continue
+		}
+		if _, taken := object[meant[0]]; !taken {
+			object[meant[0]] = object[given]
+			delete(object, given)
+		}
 	}
-	return allowed
+}
+
+// meaning is the same for all the names that agents give to one argument.
+func meaning(name string) string {
+	switch name = strings.ToLower(strings.NewReplacer("_", "", "-", "").Replace(name)); name {
+	case "filepath", "filename", "file":
+		return "path"
+	case "oldstring", "oldstr":
+		return "oldtext"
+	case "newstring", "newstr":
+		return "newtext"
+	case "contents", "filetext":
+		return "content"
+	case "cmd":
+		return "command"
+	case "workdir", "workingdirectory":
+		return "cwd"
+	}
+	return name
+}
+
+// refused lists, in order, the properties of object that schema has no place for.
+func refused(object map[string]any, schema *jsonschema.Schema) []string {
+	others := schema.AdditionalProperties
+	if others == nil || others.Not == nil || len(schema.PatternProperties) > 0 {
+		return nil
+	}
+	if asFalse, _ := json.Marshal(others); string(asFalse) != "false" {
+		return nil
+	}
+	return slices.DeleteFunc(slices.Sorted(maps.Keys(object)), func(key string) bool { return schema.Properties[key] != nil })
+}
+
+// typeNames lists the types of JSON Schema that a value from decodeExactly may have.
+func typeNames(value any) []string {
+	switch value.(type) {
+	case string:
+		return []string{"string"}
+	case json.Number:
+		return []string{"number", "integer"}
+	case bool:
+		return []string{"boolean"}
+	case []any:
+		return []string{"array"}
+	case map[string]any:
+		return []string{"object"}
+	}
+	return []string{"null"}
+}
+
+// allows reports whether schema names one of the types, directly or in an alternative.
+func allows(schema *jsonschema.Schema, types ...string) bool {
+	named := func(name string) bool { return name == schema.Type || slices.Contains(schema.Types, name) }
+	return slices.ContainsFunc(types, named) || slices.ContainsFunc(slices.Concat(schema.AnyOf, schema.OneOf), func(alternative *jsonschema.Schema) bool {
+		return allows(alternative, types...)
+	})
 }

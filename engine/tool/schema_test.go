@@ -8,17 +8,36 @@ import (
 func TestSchemaCheck(t *testing.T) {
 	t.Parallel()
 	schema := NewSchema(`{"type":"object","required":["path"],"additionalProperties":false,"properties":{
-		"path":{"type":"string"},"limit":{"type":"integer","minimum":1},"all":{"type":"boolean"},
-		"ids":{"type":"array","items":{"$ref":"#/$defs/id"}}},"$defs":{"id":{"type":["integer","null"]}}}`)
+		"path":{"type":"string","minLength":1},"limit":{"type":"integer","minimum":1},"offset":{"type":"integer","minimum":1},"all":{"type":"boolean"},
+		"old_text":{"type":"string","pattern":"^<"},"mode":{"enum":["a","b"]},
+		"watch":{"type":"object","additionalProperties":false,"properties":{"ms":{"type":"integer"}}},
+		"ids":{"type":"array","maxItems":2,"items":{"$ref":"#/$defs/id"}}},"$defs":{"id":{"type":["integer","null"]}}}`).Ignoring("description")
+	const names = "(the names are: path, all, ids, limit, mode, offset, old_text, watch)"
 	for args, want := range map[string]string{
-		`{"path":"10", "all":true}`:              `{"path":"10", "all":true}`,
-		`{"path":"a","limit":"10","all":"True"}`: `{"all":true,"limit":10,"path":"a"}`,
-		`{"path":7,"limit":null}`:                `{"path":"7"}`,
-		`{"path":"a","ids":["1",null]}`:          `{"ids":[1,null],"path":"a"}`,
-		`{"path":"a","limit":"ten"}`:             `error: limit: type: ten has type "string", want "integer"`,
-		`{"path":"a","limit":"1.5"}`:             `error: limit: type: 1.5 has type "number", want "integer"`,
-		`{"limit":1}`:                            `error: required: missing properties: ["path"]`,
-		`{"path":"a","pth":1}`:                   `error: unexpected additional properties ["pth"]`,
+		`{"path":"10", "all":true}`:                                      `{"path":"10", "all":true}`,
+		`{"path":"a","limit":"10","all":"True"}`:                         `{"all":true,"limit":10,"path":"a"}`,
+		`{"path":1.10,"limit":null}`:                                     `{"path":"1.10"}`,
+		`{"path":"a","ids":["1",null]}`:                                  `{"ids":[1,null],"path":"a"}`,
+		`{"path":"[1]","ids":"[3, 4]"}`:                                  `{"ids":[3,4],"path":"[1]"}`,
+		`{"path":"a","watch":"{\"ms\":\"5\"}"}`:                          `{"path":"a","watch":{"ms":5}}`,
+		`{"path":"a","ids":["1234567890123456789",1234567890123456789]}`: `{"ids":[1234567890123456789,1234567890123456789],"path":"a"}`,
+		`{"path":"a","offset":0,"description":"look"}`:                   `{"offset":1,"path":"a"}`,
+		`{"file_path":"a","old_string":"<b>"}`:                           `{"old_text":"<b>","path":"a"}`,
+		`{"Path":"a","oldText":"<"}`:                                     `{"old_text":"<","path":"a"}`,
+
+		`{"path":"a","file_path":"b"}`: `error: there is no file_path ` + names,
+		`{"path":"a","PATH":"b"}`:      `error: there is no PATH ` + names,
+		`{"file":"a","file_path":"b"}`: `error: there is no file_path ` + names,
+		`{"path":"a","dry_run":true}`:  `error: there is no dry_run ` + names,
+		`{"pth":"a","limit":0}`:        `error: path is missing; there is no pth ` + names + `; limit must be at least 1, not 0`,
+		`{"path":"a","limit":"ten"}`:   `error: limit must be a whole number, not "ten"`,
+		`{"path":"a","limit":"1.5"}`:   `error: limit must be a whole number, not 1.5`,
+		`{"path":"","mode":"c"}`:       `error: mode must be one of ["a","b"], not "c"; path must not be empty`,
+		`{"path":"a","ids":[1,2,3]}`:   `error: ids must have at most 2 items, not [1,2,3]`,
+		`{"path":"a","ids":[1,"x"]}`:   `error: ids[1] must be a whole number or null, not "x"`,
+		`{"path":"a","ids":"[1] [2]"}`: `error: ids must be an array, not "[1] [2]"`,
+		`{"path":"a","watch":{"s":1}}`: `error: there is no watch.s (the names are: ms)`,
+		`{"path":"a","old_text":"b"}`:  `error: old_text: pattern: "b" does not match regular expression "^<"`,
 	} {
 		checked, err := schema.Check([]byte(args))
 		got := string(checked)

@@ -73,20 +73,20 @@ type Outcome struct {
 	Entry store.Entry
 }
 
-// Prepare announces call, checks its arguments, and has it judged.
+// Prepare checks the arguments of call, announces it, and has it judged.
 func (c *Caller) Prepare(turn scope.Turn, call model.Call) *Prepared {
 	p := &Prepared{caller: c, turn: turn, args: call.Args, start: event.ToolStart{Index: c.Count(), ID: call.ID, Name: call.Name, Args: call.Args}}
+	if p.refusal = turn.Work.Err(); p.refusal == nil {
+		c.Bundles.ReloadChanged(turn.Handlers)
+		var args json.RawMessage
+		if p.tool, args, p.refusal = c.check(call); p.refusal == nil {
+			p.args, p.start.Args = args, args // what is shown is what is judged and run
+		}
+	}
 	c.Stream.Emit(p.start)
-	if p.refusal = turn.Work.Err(); p.refusal != nil {
-		return p
+	if p.refusal == nil {
+		p.refusal = c.guard(turn, p.tool, p.args)
 	}
-	c.Bundles.ReloadChanged(turn.Handlers)
-	called, args, err := c.check(call)
-	if err == nil {
-		p.tool, p.args = called, args
-		err = c.guard(turn, called, args)
-	}
-	p.refusal = err
 	return p
 }
 
@@ -102,7 +102,7 @@ func (c *Caller) check(call model.Call) (tool.Tool, json.RawMessage, error) {
 	}
 	args, err := called.Schema.Check(call.Args)
 	if err != nil {
-		return called, nil, hint.With(fmt.Errorf("invalid arguments for %s: %w", called.Name, err), "call it again as its schema describes")
+		return called, nil, hint.With(fmt.Errorf("invalid arguments for %s: %w", called.Name, err), "nothing was run; correct them and call it again")
 	}
 	return called, args, nil
 }

@@ -37,7 +37,7 @@ func Tool(options Options) tool.Tool {
 		Schema: tool.NewSchema(`{"type":"object","required":["command"],"additionalProperties":false,"properties":{` +
 			`"command":{"type":"string","minLength":1},` +
 			`"cwd":{"type":"string"},` +
-			`"timeout_ms":{"type":"integer","minimum":1,"description":"Default 120000"}}}`),
+			`"timeout_ms":{"type":"integer","minimum":1,"description":"Default 120000"}}}`).Ignoring(tool.Remarks()...),
 		Targets: options.targets,
 		Run:     tool.Text(options.run),
 	}
