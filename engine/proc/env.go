@@ -9,6 +9,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/plain"
+	"chi/engine/secret"
 )
 
 // Environment returns what commands inherit from parent under cfg's policy,
@@ -16,7 +17,7 @@ import (
 func Environment(parent config.Environ, cfg config.Config) []string {
 	keys := cfg.KeyVariables()
 	inherited := slices.DeleteFunc(slices.Clone(parent), func(entry string) bool {
-		name, _, valid := strings.Cut(entry, "=")
+		name, value, valid := strings.Cut(entry, "=")
 		switch {
 		case !valid:
 			return true
@@ -25,7 +26,7 @@ func Environment(parent config.Environ, cfg config.Config) []string {
 		case cfg.Env.Policy == "none" && !isBasic(name):
 			return true
 		}
-		return isSecret(name) || slices.Contains(keys, name)
+		return isSecret(name, value) || slices.Contains(keys, name)
 	})
 	return lastOfEach(append(inherited,
 		"EDITOR=true", "VISUAL=true", "GIT_EDITOR=true", "GIT_SEQUENCE_EDITOR=true",
@@ -80,20 +81,13 @@ func isBasic(name string) bool {
 	return strings.HasPrefix(name, "LC_")
 }
 
-func isSecret(name string) bool {
-	name = strings.ToUpper(name)
-	endsIn := func(suffixes ...string) bool {
-		return slices.ContainsFunc(suffixes, func(suffix string) bool { return strings.HasSuffix(name, suffix) })
+// isSecret passes the address of a proxy or a package index, even with a password
+// in it: without it, a program would go straight to a public one.
+func isSecret(name, value string) bool {
+	if upper := strings.ToUpper(name); strings.Contains(upper, "PROXY") || strings.Contains(upper, "INDEX") || strings.Contains(upper, "REGISTRY") {
+		return secret.IsName(name)
 	}
-	switch {
-	case endsIn("_API_KEY", "_TOKEN", "_SECRET", "_PASSWORD"), strings.Contains(name, "CREDENTIAL"):
-		return true
-	case strings.HasPrefix(name, "AWS_"):
-		return endsIn("_ACCESS_KEY_ID", "_ACCESS_KEY", "_SECRET_KEY") || strings.Contains(name, "_BEARER_TOKEN")
-	case strings.Contains(name, "NPM_"): // npm_config_//host/:_authToken, YARN_NPM_AUTH_IDENT
-		return endsIn("_AUTH", "_AUTHTOKEN", "_AUTH_IDENT", "_OTP", "_KEY")
-	}
-	return false
+	return secret.IsVariable(name, value)
 }
 
 func loadsCode(name string) bool {

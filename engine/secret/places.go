@@ -142,7 +142,8 @@ func kinds() []kind {
 // .env, .env.local and prod.env do, and .env.example does not.
 func IsEnvFile(path string) bool {
 	name := strings.ToLower(filepath.Base(path))
-	if name != ".env" && name != ".dev.vars" && !strings.HasPrefix(name, ".env.") && !strings.HasPrefix(name, ".env-") && !strings.HasSuffix(name, ".env") {
+	named := strings.HasSuffix(name, ".env") || strings.HasPrefix(name, ".env.") || strings.HasPrefix(name, ".env-") || name == ".envrc" || name == ".dev.vars"
+	if !named {
 		return false
 	}
 	for _, word := range words(name) {

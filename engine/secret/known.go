@@ -1,0 +1,163 @@
+package secret
+
+import (
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// maxFolders and maxDepth bound the search for .env files, which goes level by level.
+	maxFolders, maxDepth = 1000, 5
+	// nearFolders is how many folders are looked at each time. The others wait for farPause.
+	nearFolders = 24
+	farPause    = time.Second
+	// clockTick is how long a file may go on changing without a change in its time.
+	clockTick = 50 * time.Millisecond
+)
+
+// Sources say where secrets are. They can be sent to another process, though never stored.
+type Sources struct {
+	Secrets []Secret
+	// Folders may hold .env files.
+	Folders []string
+	// Tree, if set, is a folder in and below which more are looked for.
+	Tree string
+}
+
+// Known are the secrets of a session, kept current as .env files change. A
+// secret stays one after its file has dropped it. It is safe for concurrent use.
+type Known struct {
+	masker atomic.Pointer[Masker]
+
+	mu      sync.Mutex
+	folders []*watched
+	files   []*watched
+	seen    map[string]bool // the paths of both
+	tree    string          // until it is watched
+	farAt   time.Time       // when all folders were last looked at
+}
+
+// A watched is a .env file, or a folder that may get one.
+type watched struct {
+	path   string
+	levels int // of folders below it that are searched
+	// info is from when it was last read, or nil if it is to be read again.
+	info fs.FileInfo
+}
+
+// Watch reads the .env files in the sources' Folders. The Tree waits for Current.
+func Watch(sources Sources) *Known {
+	k := &Known{seen: map[string]bool{}, tree: sources.Tree}
+	k.masker.Store(new(Masker{}.With(sources.Secrets...)))
+	for _, path := range sources.Folders {
+		k.watch(&k.folders, path, 0)
+	}
+	k.refresh()
+	return k
+}
+
+// Last returns a Masker for the secrets found so far. It never waits.
+func (k *Known) Last() Masker { return *k.masker.Load() }
+
+// Current returns a Masker for the secrets as they are now.
+func (k *Known) Current() Masker {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	if k.tree != "" {
+		// A folder that is watched already is watched again, now with those below it.
+		for _, folder := range k.folders {
+			delete(k.seen, folder.path)
+		}
+		k.watch(&k.folders, k.tree, maxDepth)
+		k.tree, k.farAt = "", time.Time{}
+	}
+	k.refresh()
+	return k.Last()
+}
+
+// Add makes secrets known.
+func (k *Known) Add(secrets ...Secret) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.masker.Store(new(k.Last().With(secrets...)))
+}
+
+// AddFile makes the secrets in a .env file known, wherever it is. It need not exist yet.
+func (k *Known) AddFile(path string) {
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.watch(&k.files, path, 0)
+}
+
+// Sources returns what another process needs to know the same secrets, and follow the same files.
+func (k *Known) Sources() Sources {
+	sources := Sources{Secrets: k.Current().spellings}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	for _, file := range k.files {
+		sources.Folders = append(sources.Folders, filepath.Dir(file.path))
+	}
+	return sources
+}
+
+func (k *Known) watch(list *[]*watched, path string, levels int) {
+	if !k.seen[path] && len(*list) < maxFolders {
+		k.seen[path], *list = true, append(*list, &watched{path: path, levels: levels})
+	}
+}
+
+func (k *Known) refresh() {
+	now, old := time.Now(), len(k.folders)
+	far := now.Sub(k.farAt) >= farPause
+	if far {
+		k.farAt = now
+	}
+	for i := 0; i < len(k.folders); i++ { // list adds to them
+		if (far || i < nearFolders || i >= old) && k.folders[i].changed(now) {
+			k.list(k.folders[i])
+		}
+	}
+	for _, file := range k.files {
+		if file.changed(now) {
+			k.masker.Store(new(k.Last().With(inEnvFile(file.path)...)))
+		}
+	}
+}
+
+func (k *Known) list(folder *watched) {
+	entries, _ := os.ReadDir(folder.path) // what chi cannot read, no command can print
+	for _, entry := range entries {
+		switch name := entry.Name(); {
+		case entry.IsDir() && folder.levels > 0 && isSearched(name):
+			k.watch(&k.folders, filepath.Join(folder.path, name), folder.levels-1)
+		case !entry.IsDir() && IsEnvFile(name):
+			k.watch(&k.files, filepath.Join(folder.path, name), 0)
+		}
+	}
+}
+
+// isSearched leaves out the folders that hold others' code, builds and made-up values.
+func isSearched(name string) bool {
+	switch name {
+	case "node_modules", "vendor", "venv", "target", "dist", "build", "__pycache__", "testdata", "fixtures":
+		return false
+	}
+	return !strings.HasPrefix(name, ".") || name == ".devcontainer" || name == ".vercel"
+}
+
+// changed reports whether it is to be read, which the caller then does.
+func (w *watched) changed(now time.Time) bool {
+	info, err := os.Stat(w.path)
+	if err != nil || w.info != nil && os.SameFile(info, w.info) && info.Size() == w.info.Size() && info.ModTime().Equal(w.info.ModTime()) {
+		return false
+	}
+	if w.info = info; now.Sub(info.ModTime()).Abs() < clockTick {
+		w.info = nil
+	}
+	return true
+}
