@@ -27,6 +27,7 @@ import (
 	"chi/engine/hook"
 	"chi/engine/model/connect"
 	"chi/engine/model/modeltest"
+	"chi/engine/sandbox/keeper"
 	"chi/engine/script/host"
 	"chi/engine/store"
 	"chi/engine/task"
@@ -36,6 +37,9 @@ import (
 func Main(m *testing.M) {
 	if task.SupervisorRequested(os.Args[1:]) {
 		os.Exit(task.SupervisorMain(os.Args[1:], os.Stderr))
+	}
+	if keeper.Requested(os.Args[1:]) {
+		os.Exit(keeper.Main(os.Args[1:], os.Stdin))
 	}
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))

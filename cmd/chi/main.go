@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"chi/cmd/chi/internal/cli"
+	"chi/engine/sandbox/keeper"
 	"chi/engine/script/host"
 	"chi/engine/task"
 )
@@ -17,6 +18,9 @@ import (
 func main() {
 	if task.SupervisorRequested(os.Args[1:]) {
 		os.Exit(task.SupervisorMain(os.Args[1:], os.Stderr))
+	}
+	if keeper.Requested(os.Args[1:]) {
+		os.Exit(keeper.Main(os.Args[1:], os.Stdin))
 	}
 	if host.Requested(os.Args[1:]) {
 		os.Exit(host.Main(os.Args[1:], os.Stderr))

@@ -21,10 +21,11 @@ func (p *Process) Leader() Identity {
 	if p.session.released {
 		return Identity{Pid: p.session.id}
 	}
-	return identify(p.session.id)
+	return Identify(p.session.id)
 }
 
-func identify(pid int) Identity { return Identity{Pid: pid, Birth: birth(pid)} }
+// Identify returns the identity of the process that has pid now.
+func Identify(pid int) Identity { return Identity{Pid: pid, Birth: birth(pid)} }
 
 // StopOrphan stops a command whose owner has died, as Stop would have. Nobody
 // holds the leader's id any longer, so it signals only what it can prove to be
@@ -52,7 +53,7 @@ func (s *session) provenBy(witnesses []Identity) []Identity {
 	}
 	var members []Identity
 	for _, pid := range append(s.followers(), s.id) {
-		if member := identify(pid); s.runs(pid) {
+		if member := Identify(pid); s.runs(pid) {
 			members = append(members, member)
 		}
 	}

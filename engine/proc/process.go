@@ -71,12 +71,12 @@ func Start(spec Spec) (*Process, error) {
 
 // launch starts the command. The caller must then run watch.
 func launch(spec Spec) (*Process, error) {
-	pid, streams, err := spec.spawn()
+	leader, streams, err := spec.spawn()
 	if err != nil {
 		return nil, err
 	}
 	p := &Process{
-		session:   session{id: pid, alone: spec.Alone},
+		session:   session{id: leader.Pid(), leader: leader, alone: spec.Alone},
 		streams:   streams,
 		done:      make(chan struct{}),
 		stopping:  make(chan struct{}),
@@ -130,7 +130,7 @@ func (p *Process) signal(signals ...syscall.Signal) {
 
 // watch follows the command to its end, and frees all that it held.
 func (p *Process) watch() {
-	p.record(awaitExit(p.session.id))
+	p.record(p.session.leader.Await())
 	p.awaitLeftovers()
 	p.session.release()
 	close(p.gone)

@@ -1,7 +1,6 @@
 package proc
 
 import (
-	"errors"
 	"os"
 	"sync"
 	"syscall"
@@ -19,6 +18,7 @@ const maxScans = 4
 // a signal cannot reach a stranger. After release, none is sent.
 type session struct {
 	id       int
+	leader   Leader // nil for an orphan
 	alone    bool
 	mu       sync.Mutex
 	released bool
@@ -60,11 +60,7 @@ func (s *session) release() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.released = true
-	for {
-		if _, err := unix.Wait4(s.id, nil, 0, nil); !errors.Is(err, unix.EINTR) {
-			return
-		}
-	}
+	s.leader.Release()
 }
 
 // runs reports whether pid is a live process of the session.

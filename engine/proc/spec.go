@@ -6,10 +6,8 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"chi/engine/config"
@@ -39,6 +37,8 @@ type Spec struct {
 	Alone bool
 	// TimerSlack, if set, is how late the kernel may end the command's sleeps, so as to wake it less often.
 	TimerSlack time.Duration
+	// Launcher, if set, starts the leader in chi's place. TimerSlack does not apply then.
+	Launcher Launcher
 }
 
 // ErrNotFound is wrapped by the error for a program that is not on the PATH.
@@ -55,47 +55,50 @@ func LookPath(name string, env []string) (string, error) {
 		if !filepath.IsAbs(dir) {
 			continue
 		}
-		path := filepath.Join(dir, name)
-		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil {
+		if path := filepath.Join(dir, name); isProgram(path) {
 			return path, nil
 		}
 	}
 	return "", hint.With(fmt.Errorf("%q: %w", plain.Clip(name, 200), ErrNotFound), "install it, or give its full path")
 }
 
+func isProgram(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && unix.Access(path, unix.X_OK) == nil
+}
+
 // spawn starts the leader.
-func (s Spec) spawn() (pid int, _ *streams, _ error) {
+func (s Spec) spawn() (leader Leader, _ *streams, _ error) {
 	if len(s.Argv) == 0 || s.Argv[0] == "" {
-		return 0, nil, errors.New("no program to run")
+		return nil, nil, errors.New("no program to run")
 	}
 	path, err := LookPath(s.Argv[0], s.Env)
 	if err != nil {
-		return 0, nil, err
+		return nil, nil, err
 	}
 	streams := new(streams)
 	defer streams.closeChildEnds()
 	files, err := streams.open(s)
 	if err == nil {
-		var descriptors []uintptr
-		for _, file := range append(files, s.ExtraFiles...) {
-			descriptors = append(descriptors, file.Fd())
+		program := Program{Path: path, Argv: s.Argv, Dir: s.Dir, Env: lastOfEach(s.Env), Files: append(files, s.ExtraFiles...)}
+		if s.Launcher != nil {
+			leader, err = s.Launcher.Launch(program)
+		} else {
+			withTimerSlack(s.TimerSlack, func() { leader, err = program.Fork() })
 		}
-		withTimerSlack(s.TimerSlack, func() {
-			pid, err = syscall.ForkExec(path, s.Argv, &syscall.ProcAttr{
-				Dir: s.Dir, Env: lastOfEach(s.Env), Files: descriptors, Sys: &syscall.SysProcAttr{Setsid: true},
-			})
-		})
-		runtime.KeepAlive(s)
 	}
 	if err != nil {
 		streams.closeOwnEnds()
-		return 0, nil, s.explain(path, err)
+		return nil, nil, s.explain(path, err)
 	}
-	return pid, streams, nil
+	return leader, streams, nil
 }
 
 // explain names the cause behind the bare errno of a failed start.
 func (s Spec) explain(path string, cause error) error {
+	if hint.Of(cause) != "" { // a Launcher's own failure
+		return cause
+	}
 	if s.Dir != "" {
 		if err := unix.Access(s.Dir+"/.", unix.X_OK); err != nil {
 			return hint.With(fmt.Errorf("cannot run in %s: %w", s.Dir, err), "name a folder that exists and can be entered")
@@ -112,6 +115,8 @@ func (s Spec) explain(path string, cause error) error {
 		return hint.With(err, "put long text in a file, and name the file in the command")
 	case errors.Is(cause, unix.ENOEXEC):
 		return hint.With(err, "a script needs a first line such as #!/bin/sh")
+	case errors.Is(cause, unix.EACCES) && s.Launcher != nil && isProgram(path):
+		return hint.With(err, "the sandbox must let it, and its interpreter, be read")
 	case errors.Is(cause, unix.EACCES):
 		return hint.With(err, "it must be a file that may be executed (chmod +x)")
 	case errors.Is(cause, unix.ENOENT) && unix.Access(path, unix.F_OK) == nil:

@@ -64,3 +64,17 @@ func birth(pid int) string {
 	}
 	return fmt.Sprintf("%d.%06d", process.Proc.P_starttime.Sec, process.Proc.P_starttime.Usec)
 }
+
+// parent returns the id of pid's parent, or 0 if pid is gone.
+func parent(pid int) int {
+	process, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return 0
+	}
+	return int(process.Eproc.Ppid)
+}
+
+// macOS gives every orphan to launchd, so there is none to adopt or to reap.
+func adoptOrphans() error { return nil }
+func hasEndedChild() bool { return false }
+func hasChild() bool      { return true }

@@ -73,3 +73,23 @@ func statFields(pid int) []string {
 	stat, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/stat")
 	return strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
 }
+
+// parent returns the id of pid's parent, or 0 if pid is gone.
+func parent(pid int) (id int) {
+	if fields := statFields(pid); len(fields) > 1 {
+		id, _ = strconv.Atoi(fields[1])
+	}
+	return id
+}
+
+func adoptOrphans() error { return unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0) }
+
+// hasChild and hasEndedChild may err towards true. They only save a search.
+func hasChild() bool {
+	return !errors.Is(unix.Waitid(unix.P_ALL, 0, new(unix.Siginfo), unix.WEXITED|unix.WNOWAIT|unix.WNOHANG, nil), unix.ECHILD)
+}
+
+func hasEndedChild() bool {
+	var info unix.Siginfo
+	return unix.Waitid(unix.P_ALL, 0, &info, unix.WEXITED|unix.WNOWAIT|unix.WNOHANG, nil) == nil && info.Signo != 0
+}

@@ -12,6 +12,8 @@ import (
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/proc"
+	"chi/engine/sandbox"
+	"chi/engine/sandbox/keeper"
 )
 
 // supervisorCommand is the first argument of a supervisor; the second is its task's folder.
@@ -32,6 +34,8 @@ type order struct {
 	Definition Definition
 	Env        [][]byte // JSON would mend a value that is not UTF-8
 	MaxOutput  int64
+	Keeper     keeper.Options
+	Policy     *sandbox.Policy
 }
 
 // supervisorEnv keeps a supervisor small and still. With the collector's pacing
@@ -43,7 +47,7 @@ func supervisorEnv() []string {
 
 // launch makes the task's folder and starts its supervisor. After an error
 // nothing has run, and nothing is left.
-func (m *Manager) launch(r record, env []string) (folder, *link, error) {
+func (m *Manager) launch(r record, spec Spec) (folder, *link, error) {
 	f := folder(filepath.Join(m.options.Dir, tasksName, r.ID))
 	root := filepath.Dir(string(f))
 	err := errors.Join(os.MkdirAll(root, disk.DirMode), refuseLink(root))
@@ -53,8 +57,9 @@ func (m *Manager) launch(r record, env []string) (folder, *link, error) {
 	if err != nil {
 		return f, nil, hint.With(fmt.Errorf("make the task's folder: %w", err), "the session's folder must be writable, and its disk have room")
 	}
-	order := order{Definition: r.Definition, MaxOutput: int64(m.options.Config.OutputMB) << 20}
-	for _, variable := range env {
+	order := order{Definition: r.Definition, MaxOutput: int64(m.options.Config.OutputMB) << 20, Policy: spec.Policy}
+	order.Keeper = keeper.Options{Executable: m.options.Executable, Session: m.options.Session}
+	for _, variable := range spec.Env {
 		order.Env = append(order.Env, []byte(variable))
 	}
 	start := m.startSupervisor

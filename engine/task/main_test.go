@@ -20,11 +20,14 @@ import (
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/news"
+	"chi/engine/sandbox/keeper"
 	"chi/engine/tool"
 )
 
 func TestMain(m *testing.M) {
 	switch args := os.Args[1:]; {
+	case keeper.Requested(args):
+		os.Exit(keeper.Main(args, os.Stdin))
 	case SupervisorRequested(args):
 		os.Exit(SupervisorMain(args, os.Stderr))
 	case len(args) > 0 && args[0] == playChiCommand:

@@ -14,12 +14,15 @@ import (
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/proc"
+	"chi/engine/sandbox"
 )
 
-// Options are what a Manager needs of its session. Only StandIn may be left out.
+// Options are what a Manager needs of its session. Only Policy and StandIn may be left out.
 type Options struct {
 	// Dir is the session's folder, as an absolute path. Task files go below it.
-	Dir       string
+	Dir string
+	// Session is the session's id. Its commands and its tasks may signal each other.
+	Session   string
 	Cwd, Home string
 	// Executable is chi's own binary, whose main calls SupervisorMain.
 	Executable string
@@ -27,6 +30,9 @@ type Options struct {
 	Config     config.Tasks
 	Now        func() time.Time
 	Log        *slog.Logger
+	// Policy returns what confines a task from an earlier run of the session, when it
+	// is run again. bundle is its owner, or "".
+	Policy func(bundle string) (*sandbox.Policy, error)
 	// StandIn, if set, plays each command. No process starts then, and a task ends with its Manager.
 	StandIn proc.StandIn
 
@@ -74,9 +80,8 @@ type Manager struct {
 // An entry is a task as its session knows it.
 type entry struct {
 	folder folder
-	link   *link    // nil if the supervisor was gone at adoption
-	env    []string // for a rerun
-	hasEnv bool
+	link   *link // nil if the supervisor was gone at adoption
+	spec   *Spec // for a rerun; nil if the task was adopted
 
 	// Each is closed once the task has come that far, and Emit has been told.
 	started, ready, finished chan struct{}
@@ -128,7 +133,7 @@ func (m *Manager) Start(ctx context.Context, spec Spec) (Task, error) {
 	if err != nil {
 		return Task{}, err
 	}
-	e, err := m.add(definition, spec.Env)
+	e, err := m.add(definition, spec)
 	if err != nil {
 		return Task{}, err
 	}
@@ -138,7 +143,7 @@ func (m *Manager) Start(ctx context.Context, spec Spec) (Task, error) {
 	return m.snapshot(e), nil
 }
 
-func (m *Manager) add(definition Definition, env []string) (*entry, error) {
+func (m *Manager) add(definition Definition, spec Spec) (*entry, error) {
 	m.starting.Lock()
 	defer m.starting.Unlock()
 	if m.closed {
@@ -148,12 +153,12 @@ func (m *Manager) add(definition Definition, env []string) (*entry, error) {
 		return nil, hint.With(fmt.Errorf("%d tasks are live, which is the limit", live), "wait for one or kill one, or raise tasks.max_live in config.yml")
 	}
 	first := record{pending(), definition}
-	folder, link, err := m.launch(first, env)
+	folder, link, err := m.launch(first, spec)
 	if err != nil {
 		return nil, err
 	}
 	e := newEntry(stored{folder, first}, link)
-	e.env, e.hasEnv = env, true
+	e.spec = &spec
 	m.mu.Lock()
 	m.entries = append(m.entries, e)
 	m.mu.Unlock()
@@ -170,12 +175,18 @@ func (m *Manager) Rerun(ctx context.Context, id string) (Task, error) {
 	switch task := m.snapshot(e); {
 	case !task.Finished():
 		return task, hint.With(fmt.Errorf("task %s is still %s", task.ID, task.Status), "kill it first")
-	case e.hasEnv:
-		return m.Start(ctx, task.spec(e.env))
+	case e.spec != nil:
+		return m.Start(ctx, task.spec(e.spec.Env, e.spec.Policy))
 	case task.OwnEnv:
 		return task, hint.With(fmt.Errorf("task %s had variables of its own, which chi does not store", task.ID), "have it started afresh")
 	default:
-		return m.Start(ctx, task.spec(m.options.Env))
+		var policy *sandbox.Policy
+		if m.options.Policy != nil {
+			if policy, err = m.options.Policy(task.Bundle); err != nil {
+				return task, err
+			}
+		}
+		return m.Start(ctx, task.spec(m.options.Env, policy))
 	}
 }
 

@@ -16,6 +16,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/proc"
+	"chi/engine/sandbox/keeper"
 	"chi/engine/task/watch"
 )
 
@@ -38,6 +39,8 @@ type supervisor struct {
 	Definition
 	env      []string
 	standIn  func(proc.Spec) (proc.Running, error) // nil for a real command
+	keeper   *keeper.Keeper
+	launch   *keeper.Launch // nil for an unconfined command
 	board    *board
 	stopping chan struct{} // closed with the first reason to stop
 
@@ -56,6 +59,9 @@ func newSupervisor(f folder, order order, outputFile io.Writer) *supervisor {
 	}
 	for _, variable := range order.Env {
 		s.env = append(s.env, string(variable))
+	}
+	if s.keeper = keeper.New(order.Keeper); order.Policy != nil {
+		s.launch = s.keeper.Under(order.Policy)
 	}
 	s.board = newBoard(f, record{s.report, s.Definition})
 	return s
@@ -95,6 +101,7 @@ func (s *supervisor) seeThrough() error {
 	if process != nil {
 		process.Stop() // what the command left in the background ends with it
 	}
+	s.keeper.Close()
 	return err
 }
 
@@ -120,7 +127,13 @@ func (s *supervisor) run() proc.Running {
 	case <-s.stopping:
 		process.Stop()
 	}
-	s.finish(process.Wait())
+	exit := process.Wait()
+	if exit.Code != 0 && s.launch != nil {
+		for _, refusal := range s.launch.Refused() {
+			fmt.Fprintf(s, "chi: the sandbox refused %v\n", refusal)
+		}
+	}
+	s.finish(exit)
 	return process
 }
 
@@ -153,6 +166,9 @@ func (s *supervisor) spawn() (proc.Running, proc.Identity, error) {
 	if s.standIn != nil {
 		played, err := s.standIn(spec)
 		return played, proc.Identity{}, err
+	}
+	if s.launch != nil {
+		spec.Launcher = s.launch
 	}
 	process, err := proc.Start(spec)
 	if err != nil {

@@ -1,0 +1,74 @@
+package keeper
+
+import (
+	"encoding/json"
+	"errors"
+	"slices"
+	"sync"
+	"unicode/utf8"
+
+	"chi/engine/hint"
+	"chi/engine/proc"
+	"chi/engine/sandbox"
+)
+
+// A Launch is the proc.Launcher of one command.
+type Launch struct {
+	keeper *Keeper
+	policy *sandbox.Policy
+
+	mu      sync.Mutex
+	refused []sandbox.Refusal
+}
+
+// Under returns a Launch that confines its command to policy, or fails to start
+// it. With a nil policy the command is unconfined, but still ends with the Keeper.
+func (k *Keeper) Under(policy *sandbox.Policy) *Launch { return &Launch{keeper: k, policy: policy} }
+
+// Refused returns the first few things that the command was refused, once it
+// has ended. Reads and writes of files are not among them, nor is anything on macOS.
+func (l *Launch) Refused() []sandbox.Refusal {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.refused
+}
+
+// Launch implements proc.Launcher.
+func (l *Launch) Launch(program proc.Program) (proc.Leader, error) {
+	r := request{Path: []byte(program.Path), Dir: []byte(program.Dir), Argv: toBytes(program.Argv), Env: toBytes(program.Env)}
+	if p := l.policy; p != nil {
+		// JSON would mend such a path into another, and leave the real one open.
+		if slices.ContainsFunc(slices.Concat(p.Hide, p.ReadOnly), func(path string) bool { return !utf8.ValidString(path) }) {
+			return nil, hint.With(errors.New("the sandbox cannot protect a path that is not UTF-8"), "rename the folder")
+		}
+		r.Policy, _ = json.Marshal(p) // text and numbers always encode
+	}
+	c, started, err := l.keeper.ask(r, program.Files)
+	if err != nil {
+		return nil, err
+	}
+	return &leader{launch: l, channel: c, identity: started.Leader}, nil
+}
+
+// A leader is the helper's child. The helper holds its id until the channel closes.
+type leader struct {
+	launch   *Launch
+	channel  *channel
+	identity proc.Identity
+}
+
+func (l *leader) Pid() int { return l.identity.Pid }
+
+func (l *leader) Await() proc.Exit {
+	var ended answer
+	if l.channel.receive(&ended) != nil {
+		proc.StopOrphan(l.identity) // the helper was killed, and cannot
+		return proc.Exit{Code: -1, Signal: "SIGKILL"}
+	}
+	l.launch.mu.Lock()
+	defer l.launch.mu.Unlock()
+	l.launch.refused = ended.Refused
+	return ended.Exit
+}
+
+func (l *leader) Release() { l.channel.Close() }
