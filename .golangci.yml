@@ -76,7 +76,6 @@ linters:
           files: ["**/engine/**", "**/builtins/**", "!$test"]
           deny:
             - {pkg: charm.land, desc: only a front end knows the terminal}
-            - {pkg: github.com/charmbracelet, desc: only a front end knows the terminal}
             - {pkg: github.com/spf13/pflag, desc: only cmd/chi knows the command line}
         processes-start-in-proc:
           files: ["$all", "!$test", "!**/engine/proc/**", "!**/scripts/**"]

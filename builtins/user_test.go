@@ -58,7 +58,7 @@ func TestAsk(t *testing.T) {
 		case "pick":
 			return event.Answer{Selected: []int{1}}
 		case "slow":
-			time.Sleep(deadline + deadline/4)
+			time.Sleep(deadline + deadline/4) // a real host runs, so the clock cannot be a fake one
 			return event.Answer{Freeform: "at last"}
 		case "withdrawn":
 			close(asked)

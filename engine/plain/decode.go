@@ -48,8 +48,8 @@ func decode(data []byte) string {
 }
 
 func checked(text string) (string, error) {
-	if nul := strings.IndexByte(text, 0); nul >= 0 {
-		line := 1 + strings.Count(text[:nul], "\n")
+	if before, _, binary := strings.Cut(text, "\x00"); binary {
+		line := 1 + strings.Count(before, "\n")
 		return "", &EncodingError{Line: line, error: errors.New("the text holds NUL bytes, as binary data or UTF-16 without a byte-order mark does")}
 	}
 	if utf8.ValidString(text) {

@@ -7,19 +7,20 @@ import (
 	"syscall"
 
 	"chi/engine/script/wire"
+	"chi/engine/wake"
 )
 
 // An outbox sends messages to a host in order, and never makes a sender wait.
 type outbox struct {
 	socket *os.File
-	wake   chan struct{}
+	wake   wake.Signal
 
 	mu sync.Mutex
 	// backlog holds the frames that the socket has not taken. The first is being written.
 	backlog [][]byte
 }
 
-func newOutbox(socket *os.File) *outbox { return &outbox{socket: socket, wake: make(chan struct{}, 1)} }
+func newOutbox(socket *os.File) *outbox { return &outbox{socket: socket, wake: wake.New()} }
 
 // Put writes m at once if the socket has room, which spares every call the waking of another thread.
 func (o *outbox) Put(m wire.Message) {
@@ -35,10 +36,7 @@ func (o *outbox) Put(m wire.Message) {
 	}
 	if len(frame) > 0 {
 		o.backlog = append(o.backlog, frame)
-		select {
-		case o.wake <- struct{}{}:
-		default:
-		}
+		o.wake.Raise()
 	}
 }
 
