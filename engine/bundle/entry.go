@@ -114,7 +114,7 @@ func (s slot) manifest(rec *record) (*Manifest, error) {
 	}
 	manifest, err := ParseManifest(ManifestFile, data)
 	if err != nil {
-		return nil, fmt.Errorf("bundle %s: %w", s.name, err)
+		return nil, &Error{s.name, err}
 	}
 	manifest.FindMemories(slices.Collect(maps.Keys(rec.Files)))
 	return manifest, nil
@@ -126,7 +126,7 @@ func (r Registry) loadDev(entry *Entry, rec *record) {
 		if err == nil {
 			return nil
 		}
-		return fmt.Errorf("bundle %s: %w", entry.Name, err)
+		return &Error{entry.Name, err}
 	}
 	entry.DevDir = dir
 	manifest, err := readFolderManifest(dir)
@@ -162,7 +162,7 @@ func (r Registry) loadDefault() Entry {
 		manifest, err = ParseManifest(ManifestFile, data)
 	}
 	if err != nil {
-		entry.Err = fmt.Errorf("bundle %s: %w", defaultBundle, err)
+		entry.Err = &Error{defaultBundle, err}
 		entry.RulesErr = entry.Err
 		return entry
 	}
@@ -182,7 +182,7 @@ func (r Registry) finish(entry *Entry, bundle *Bundle) {
 // unreadable is the entry of a slot whose record cannot be used. Any sign that
 // the bundle guards tool calls counts, and with no sign either way, it does.
 func (s slot) unreadable(err error) Entry {
-	entry := Entry{Name: s.name, Scope: s.scope, Err: fmt.Errorf("bundle %s: %w", s.name, err)}
+	entry := Entry{Name: s.name, Scope: s.scope, Err: &Error{s.name, err}}
 	var salvaged record
 	data, _ := disk.Read(s.recordPath(), yamlfile.MaxBytes)
 	_ = json.Unmarshal(data, &salvaged) // whatever it could fill in is a sign
@@ -202,3 +202,13 @@ func (s slot) unreadable(err error) Entry {
 	}
 	return entry
 }
+
+// An Error is why a bundle cannot be had.
+type Error struct {
+	Name string
+	Err  error
+}
+
+func (e *Error) Error() string { return "bundle " + e.Name + ": " + e.Err.Error() }
+
+func (e *Error) Unwrap() error { return e.Err }

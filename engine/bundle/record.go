@@ -161,14 +161,14 @@ func (s slot) reader(rec *record) reader {
 		case errors.Is(err, fs.ErrNotExist):
 			err = fmt.Errorf("%s is missing from %s", path, s.generationDir(rec))
 		case errors.Is(err, disk.ErrTooLarge) && IsModule(path):
-			return nil, hint.With(fmt.Errorf("bundle %s: %w", s.name, err), "raise limits.source_mb in config.yml")
+			return nil, hint.With(&Error{s.name, err}, "raise limits.source_mb in config.yml")
 		case err == nil:
 			err = checkRecorded(path, data, rec.Files[path])
 		}
 		if err == nil {
 			return data, nil
 		}
-		err = fmt.Errorf("bundle %s: %w", s.name, err)
+		err = &Error{s.name, err}
 		if now, _ := s.read(); now == nil || now.Generation != rec.Generation {
 			return nil, hint.With(err, "the bundle was replaced or removed while in use; reload it")
 		}

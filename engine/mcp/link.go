@@ -15,6 +15,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/release"
+	"chi/engine/wake"
 )
 
 const (
@@ -57,14 +58,14 @@ type link struct {
 	transport transport
 
 	stale   atomic.Bool
-	changed chan struct{}
+	changed wake.Signal
 	listing chan struct{} // held while the list is fetched
 }
 
 func newLink(s *server) *link {
 	l := &link{
 		server: s, timeout: time.Duration(s.entry.Timeout),
-		ready: make(chan struct{}), changed: make(chan struct{}, 1), listing: make(chan struct{}, 1),
+		ready: make(chan struct{}), changed: wake.New(), listing: make(chan struct{}, 1),
 	}
 	l.life, l.end = context.WithCancelCause(s.pool.life)
 	return l
@@ -159,10 +160,7 @@ func (l *link) greet(ctx context.Context, version string) error {
 func (l *link) heardOfChange(context.Context, *sdk.ToolListChangedRequest) {
 	l.stale.Store(true)
 	l.server.listChanged()
-	select {
-	case l.changed <- struct{}{}:
-	default:
-	}
+	l.changed.Raise()
 }
 
 // freshen returns once every change announced so far is in the server's list.

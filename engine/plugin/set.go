@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"strings"
 	"sync"
 
 	"chi/engine/bundle"
@@ -38,7 +37,12 @@ type Error struct {
 func (e *Error) Error() string { return "bundle " + e.Bundle + ": " + e.Detail() }
 
 // Detail is the message without the bundle's name.
-func (e *Error) Detail() string { return strings.TrimPrefix(e.Err.Error(), "bundle "+e.Bundle+": ") }
+func (e *Error) Detail() string {
+	if named, ok := errors.AsType[*bundle.Error](e.Err); ok && named.Error() == e.Err.Error() {
+		return named.Err.Error()
+	}
+	return e.Err.Error()
+}
 
 func (e *Error) Unwrap() error { return e.Err }
 

@@ -4,26 +4,24 @@ import (
 	"sync"
 
 	"chi/engine/script/wire"
+	"chi/engine/wake"
 )
 
 // An inbox passes chi's messages to the loop without ever blocking their reader.
 type inbox struct {
 	mu       sync.Mutex
 	messages []wire.Message
-	ready    chan struct{}
+	ready    wake.Signal
 }
 
-func newInbox() *inbox { return &inbox{ready: make(chan struct{}, 1)} }
+func newInbox() *inbox { return &inbox{ready: wake.New()} }
 
 // Put appends m.
 func (q *inbox) Put(m wire.Message) {
 	q.mu.Lock()
 	q.messages = append(q.messages, m)
 	q.mu.Unlock()
-	select {
-	case q.ready <- struct{}{}:
-	default:
-	}
+	q.ready.Raise()
 }
 
 // Ready receives after a Put.
