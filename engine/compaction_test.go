@@ -87,11 +87,7 @@ func TestALongTurnStaysInItsWindow(t *testing.T) {
 			}
 			m.want(t, 2, 10, 0)
 
-			history, err := store.Read(s.Services.Dirs.Sessions(), s.ID())
-			if err != nil {
-				t.Fatal(err)
-			}
-			if results := slices.DeleteFunc(history.Entries, func(entry store.Entry) bool { return entry.Status == "" }); len(results) != 60 {
+			if results := slices.DeleteFunc(loggedEntries(t, s, s.ID()), func(entry store.Entry) bool { return entry.Status == "" }); len(results) != 60 {
 				t.Errorf("the log holds %d of 60 results", len(results))
 			}
 		})

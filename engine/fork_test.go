@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	. "chi/builtins/sessiontest"
-	"chi/engine/store"
 )
 
 func TestForkKeepsWhoWroteEachMessage(t *testing.T) {
@@ -19,12 +18,8 @@ func TestForkKeepsWhoWroteEachMessage(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	history, err := store.Read(s.Services.Dirs.Sessions(), id)
-	if err != nil {
-		t.Fatal(err)
-	}
 	var authors []string
-	for _, entry := range history.Entries {
+	for _, entry := range loggedEntries(t, s, id) {
 		if entry.Origin != "" {
 			authors = append(authors, string(entry.Origin)+" "+entry.Bundle)
 		}

@@ -45,6 +45,11 @@ func (s *Session) wire(stored *conversation.Stored) {
 	})
 	s.conversation = conversation.New(stored, conversation.Options{
 		Now: o.Now, Warn: s.stream.Warn, Spent: s.spent, Told: func(marks []string) { s.runner.feeds.Told(marks) },
+		Retold: func(told, forgotten []string) { s.runner.feeds.Retold(told, forgotten) },
+		Rewound: func(rewound event.Rewound) {
+			s.stream.Emit(rewound)
+			s.runner.emitState()
+		},
 	})
 	s.stream.Emit(event.SessionStart{
 		SessionID: s.ID(), Model: o.Model.Name, Scripted: o.Model.Scripted, Cwd: o.Project.Cwd,

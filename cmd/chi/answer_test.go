@@ -6,6 +6,7 @@ import (
 
 	"chi/cmd/chi/internal/cli"
 	"chi/engine/model/modeltest"
+	"chi/engine/store"
 )
 
 // askedBy starts a session whose worker waits on the approval of call, and returns its ID.
@@ -75,11 +76,11 @@ func TestEachMessageRecordsWhoSentIt(t *testing.T) {
 	u.awaitWorkersGone()
 
 	var said []string
-	for _, entry := range u.history(id).Entries {
+	u.check(u.history(id).Each(func(entry store.Entry, _ bool) {
 		if entry.Origin != "" {
 			said = append(said, string(entry.Origin)+": "+entry.Message.Text)
 		}
-	}
+	}))
 	if got := strings.Join(said, "|"); got != "user: go|parent: /thinking high|user: by hand" {
 		t.Errorf("the log holds %s", got)
 	}

@@ -104,9 +104,7 @@ func (u user) wantRecovery(server *modeltest.Server, shown []event.Event) {
 		u.Errorf("the log is damaged: %q", history.Warnings)
 	}
 	var logged []string
-	for _, entry := range history.Entries {
-		logged = append(logged, doneIn(entry))
-	}
+	u.check(history.Each(func(entry store.Entry, _ bool) { logged = append(logged, doneIn(entry)) }))
 	for _, e := range shown {
 		if done := doneBy(e); done != "" {
 			index := slices.Index(logged, done)

@@ -91,7 +91,7 @@ func TestAResumedSessionSaysThatItShowsOnlyItsEnd(t *testing.T) {
 	u.serve("", modeltest.Say("Done."))
 	u.run("chi", "-p", "go")
 	log := sessionsDir + "/" + u.onlySession() + "/log.jsonl"
-	u.write(log, u.read(log)+strings.Repeat(`{"time":"2026-01-05T12:00:00Z","turn_end":"ok"}`+"\n", 200))
+	u.write(log, u.read(log)+strings.Repeat(`{"message":{"role":"assistant"},"turn_end":"ok"}`+"\n", 200))
 	s := u.onScreen("--continue")
 	s.await("earlier messages are not shown", idle)
 	s.leave(keyCtrlD, 0)

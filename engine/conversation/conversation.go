@@ -5,11 +5,15 @@ package conversation
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"chi/engine/command"
+	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plain"
@@ -23,6 +27,10 @@ type Options struct {
 	Now func() time.Time
 	// Told gets the marks of each entry that was logged with some. See package news.
 	Told func(marks []string)
+	// Retold gets the marks of the whole conversation, and those that were rewound, at the start and after each rewind.
+	Retold func(told, forgotten []string)
+	// Rewound follows each rewind.
+	Rewound func(event.Rewound)
 	// Spent gets each addition to the usage. costChanged is true if what ctx.cost reads has changed.
 	Spent func(added model.Usage, costChanged bool)
 	Warn  func(error)
@@ -41,8 +49,8 @@ type Conversation struct {
 	titled   bool
 	children []string
 	calls    int
-	// measured is the server's count of tokens when there were measuredAt messages.
-	measured, measuredAt int
+	// removed is true once the user was told that the log is gone.
+	removed atomic.Bool
 }
 
 // ID names the session.
@@ -65,14 +73,14 @@ func (c *Conversation) Messages() []model.Message { return c.Request().Messages 
 func (c *Conversation) Request() model.Request {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return model.Request{Messages: slices.Clip(c.current.Messages), UsedIDs: slices.Clip(c.current.Compacted)}
+	return model.Request{Messages: slices.Clip(c.current.Messages), UsedIDs: slices.Clip(c.current.Retired)}
 }
 
 // MeasuredTokens is the server's last count of the conversation, with a guess for what has come since.
 func (c *Conversation) MeasuredTokens() int {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.measured + model.Request{Messages: c.current.Messages[c.measuredAt:]}.EstimateTokens()
+	return c.current.Tokens()
 }
 
 // Usage returns what the session has consumed, its delegates included.
@@ -101,7 +109,9 @@ func (c *Conversation) Record(entry store.Entry) error {
 	err := c.log.Append(entry)
 	if err == nil {
 		c.current.Apply(entry)
-		c.note(entry)
+		if entry.Child != "" {
+			c.children = append(c.children, entry.Child)
+		}
 	}
 	// What ctx.cost reads changes with a price, or with the first request that has none.
 	costChanged := entry.Usage != nil && (entry.Usage.Cost != nil || c.usage == model.Usage{})
@@ -117,18 +127,6 @@ func (c *Conversation) Record(entry store.Entry) error {
 		c.options.Spent(*entry.Usage, costChanged)
 	}
 	return err
-}
-
-// note keeps up with all of an entry but its message, which has been applied.
-func (c *Conversation) note(entry store.Entry) {
-	switch {
-	case entry.Child != "":
-		c.children = append(c.children, entry.Child)
-	case entry.Compaction != nil:
-		c.measured, c.measuredAt = 0, 0
-	case entry.Message != nil && entry.Usage != nil:
-		c.measured, c.measuredAt = entry.Usage.Prompt+entry.Usage.Completion, len(c.current.Messages)
-	}
 }
 
 // Queued logs an input that waits for the session.
@@ -177,8 +175,14 @@ func (c *Conversation) Consult(ctx context.Context, m model.Model, bundle string
 	return reply, c.Record(store.Entry{Usage: &reply.Usage, Bundle: bundle})
 }
 
-// Sync makes all that was recorded survive a power cut.
-func (c *Conversation) Sync() error { return c.log.Sync() }
+// Sync makes all that was recorded survive a power cut. It warns, once, if the log has been removed.
+func (c *Conversation) Sync() error {
+	if c.log.Removed() && !c.removed.Swap(true) {
+		c.options.Warn(hint.With(fmt.Errorf("the log of this session was removed from %s, so the session cannot be resumed", c.log.Dir),
+			"/fork saves the conversation as a new session"))
+	}
+	return c.log.Sync()
+}
 
 // Close lets another process take the session over, or deletes it if it is a scratch one.
 func (c *Conversation) Close() error {

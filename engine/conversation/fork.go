@@ -31,7 +31,8 @@ type Fork struct {
 	Messages []model.Message
 }
 
-// Fork stores the new session. Calls at the end that have no result yet are left out.
+// Fork stores the new session, with a copy of the values that bundles store in this one.
+// Calls at the end that have no result yet are left out.
 func (c *Conversation) Fork(fork Fork) (id string, err error) {
 	lineage := store.Lineage{Kind: store.Fork, Parent: c.ID(), Bundle: fork.Bundle}
 	if fork.Bundle != "" {
@@ -40,11 +41,18 @@ func (c *Conversation) Fork(fork Fork) (id string, err error) {
 			return "", err
 		}
 	}
+	entries, err := c.forkEntries(fork)
+	if err != nil {
+		return "", err
+	}
 	made, err := Create(fork.Dirs, fork.Project, lineage, c.options.Now())
 	if err != nil {
 		return "", err
 	}
-	for _, entry := range c.forkEntries(fork) {
+	if err := made.Log.CopyValues(c.log); err != nil {
+		return "", errors.Join(err, made.Log.Delete())
+	}
+	for _, entry := range entries {
 		entry.Time = c.options.Now().UTC()
 		if err := made.Log.Append(entry); err != nil {
 			return "", errors.Join(err, made.Log.Delete())
@@ -77,7 +85,7 @@ func (c *Conversation) checkFork(lineage store.Lineage, maxDepth int) error {
 	return nil
 }
 
-func (c *Conversation) forkEntries(fork Fork) []store.Entry {
+func (c *Conversation) forkEntries(fork Fork) ([]store.Entry, error) {
 	messages := completed(fork.Messages)
 	if fork.Title == "" && len(messages) > 0 {
 		fork.Title = "Fork of " + store.Summarise(c.sessions(), c.ID()).Title
@@ -86,12 +94,11 @@ func (c *Conversation) forkEntries(fork Fork) []store.Entry {
 	if fork.Title != "" {
 		entries[0].Title = title(fork.Title)
 	}
-	originals, used := c.userEntries(), map[string]bool{"": true}
+	authors, err := c.authors(messages)
+	used := map[string]bool{"": true}
 	for _, message := range messages {
-		entry := store.Entry{Message: &message}
-		if original, copied := originals[message.ID]; copied {
-			entry.Origin, entry.Bundle, entry.Said, entry.Shell = original.Origin, original.Bundle, original.Said, original.Shell
-		} else if message.Role == model.User && fork.Bundle != "" {
+		entry, copied := authors[message.ID]
+		if entry.Message = &message; !copied && message.Role == model.User && fork.Bundle != "" {
 			entry.Origin, entry.Bundle = event.FromPlugin, fork.Bundle
 		}
 		if used[message.ID] {
@@ -99,20 +106,24 @@ func (c *Conversation) forkEntries(fork Fork) []store.Entry {
 		}
 		used[message.ID], entries = true, append(entries, entry)
 	}
-	return append(entries, store.Entry{TurnEnd: event.OK})
+	return append(entries, store.Entry{TurnEnd: event.OK}), err
 }
 
-// userEntries returns the entries of the log's user messages, by the message's ID.
-func (c *Conversation) userEntries() map[string]store.Entry {
-	byID := map[string]store.Entry{}
-	if history, err := store.Read(c.sessions(), c.ID()); err == nil {
-		for _, entry := range history.Entries {
-			if entry.Message != nil && entry.Message.Role == model.User {
-				byID[entry.Message.ID] = entry
-			}
+// authors returns, by the message's ID, what the log says of the user messages among messages.
+func (c *Conversation) authors(messages []model.Message) (map[string]store.Entry, error) {
+	wanted, found := map[string]bool{}, map[string]store.Entry{}
+	for _, message := range messages {
+		if message.Role == model.User && message.ID != "" {
+			wanted[message.ID] = true
 		}
 	}
-	return byID
+	err := c.log.UserEntries(func(entry store.Entry) bool {
+		if wanted[entry.Message.ID] {
+			found[entry.Message.ID] = store.Entry{Origin: entry.Origin, Bundle: entry.Bundle, Said: entry.Said, Shell: entry.Shell}
+		}
+		return len(found) < len(wanted)
+	})
+	return found, err
 }
 
 // completed drops a last step whose calls are still running.

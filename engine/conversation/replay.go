@@ -11,19 +11,23 @@ import (
 )
 
 const (
-	// replayedEntries is how much of a resumed log is shown to a client that attaches.
-	replayedEntries = 200
+	// replayedMessages is how much of the conversation is shown to a client that attaches.
+	replayedMessages = 160
 	// maxPageMessages bounds a page of history.
 	maxPageMessages = 200
 )
 
-func (c *Conversation) recent(entries []store.Entry) []event.Event {
-	first := max(len(entries)-replayedEntries, 0)
-	events := replay(entries[first:])
-	if slices.ContainsFunc(entries[:first], func(entry store.Entry) bool { return entry.Message != nil }) {
-		return slices.Insert(events, 0, event.Event(event.Abridged(c.ID())))
+// recent returns the events that show the end of the conversation.
+func (c *Conversation) recent() ([]event.Event, error) {
+	events, earlier, err := c.History(0, replayedMessages)
+	if err != nil || earlier == 0 {
+		return events, err
 	}
-	return events
+	more, _, err := c.History(earlier, 1)
+	if len(more) > 0 {
+		events = slices.Insert(events, 0, event.Event(event.Abridged(c.ID())))
+	}
+	return events, err
 }
 
 // History returns the events of about limit messages that end at before, or at the

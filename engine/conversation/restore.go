@@ -2,7 +2,6 @@ package conversation
 
 import (
 	"errors"
-	"slices"
 	"time"
 
 	"chi/engine/config"
@@ -30,22 +29,15 @@ func Create(dirs config.Dirs, project config.Project, lineage store.Lineage, now
 // New takes over stored, as its log ends. It writes nothing and calls none of the options: Reopen must follow.
 func New(stored *Stored, options Options) *Conversation {
 	history := stored.History
-	c := &Conversation{
+	return &Conversation{
 		options: options, log: stored.Log, header: history.Header, reason: startReason(history),
-		current: history.Conversation(), usage: history.Usage(), titled: history.Title() != "",
+		current: history.Conversation(), usage: history.Usage(), titled: history.Title() != "", children: history.Children, calls: history.Calls,
 	}
-	for _, entry := range history.Entries {
-		c.note(entry)
-		if entry.Status != "" {
-			c.calls++
-		}
-	}
-	return c
 }
 
 func startReason(history *store.History) hook.Reason {
 	switch {
-	case slices.ContainsFunc(history.Entries, func(entry store.Entry) bool { return entry.Opened }):
+	case history.Opened:
 		return hook.Resume
 	case history.Kind == store.Fork:
 		return hook.Fork
@@ -59,16 +51,12 @@ func (c *Conversation) Reopen(history *store.History, settings store.Settings) (
 	for _, warning := range history.Warnings {
 		c.options.Warn(errors.New(warning))
 	}
-	var marks []string
-	inTurn := false
-	for _, entry := range history.Entries {
-		marks = append(marks, entry.Marks...)
-		inTurn = (inTurn || entry.Message != nil && entry.Compaction == nil) && entry.TurnEnd == ""
+	c.options.Retold(history.Told, history.Forgotten)
+	shown, err := c.recent()
+	if err != nil {
+		return nil, err
 	}
-	c.options.Told(marks)
-
-	shown := c.recent(history.Entries)
-	if err := c.Record(store.Entry{Settings: &settings, Opened: true}); err != nil || !inTurn {
+	if err := c.Record(store.Entry{Settings: &settings, Opened: true}); err != nil || !history.InTurn {
 		return shown, err
 	}
 	for _, result := range c.current.Unanswered() {

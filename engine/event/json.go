@@ -23,6 +23,7 @@ func kinds() []Event {
 		SessionEnd{},
 		State{},
 		Compacted{},
+		Rewound{},
 		Queued{},
 		Steered{},
 		InputEnd{},

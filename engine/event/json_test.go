@@ -17,6 +17,9 @@ func fill(value reflect.Value) {
 	case json.RawMessage:
 		value.SetBytes([]byte(`{"a":1}`))
 		return
+	case List:
+		value.Set(reflect.ValueOf(List{Text{"within"}}))
+		return
 	case time.Time:
 		value.Set(reflect.ValueOf(time.Unix(1, 0).UTC()))
 		return

@@ -47,6 +47,8 @@ func (s *snapshot) add(e event.Event) {
 		s.question = nil
 	case event.Queued:
 		s.queued = append(s.queued, e)
+	case event.Rewound:
+		s.gap, s.turn, s.recent = nil, nil, slices.Clone(e.Recent)
 	case event.InputEnd:
 		s.dequeue(e.InputID)
 	default:

@@ -23,9 +23,12 @@ type Feed interface {
 	// Pending returns what has not been told. It is called before every request,
 	// so it is cheap, and it changes nothing.
 	Pending() Note
-	// Told reports marks that are in the log, oldest first: all of them when a
-	// session is resumed, and then each entry's. Other feeds' marks are ignored.
+	// Told reports the marks of an entry that was logged. Other feeds' marks are ignored.
 	Told(marks []string)
+	// Retold takes the place of all earlier reports, when a session opens and after a rewind. told holds
+	// the conversation's marks, oldest first. forgotten holds those that were rewound: such news is
+	// pending again if the model still needs it, but wakes nobody twice.
+	Retold(told, forgotten []string)
 	// Standing states what is still live, for after a compaction, or returns "".
 	Standing() string
 }
@@ -43,6 +46,13 @@ type Sources []Source
 func (s Sources) Told(marks []string) {
 	for _, source := range s {
 		source.Told(marks)
+	}
+}
+
+// Retold passes the marks to each feed.
+func (s Sources) Retold(told, forgotten []string) {
+	for _, source := range s {
+		source.Retold(told, forgotten)
 	}
 }
 

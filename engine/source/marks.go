@@ -22,10 +22,12 @@ type ledger struct {
 	told map[string]telling
 	read map[string]string // the digest of the text
 	woke map[string]time.Time
+	// rewound holds, by source ID, the latest revision whose news was told and then rewound.
+	rewound map[string]int
 }
 
 func newLedger() ledger {
-	return ledger{map[string]telling{}, map[string]string{}, map[string]time.Time{}}
+	return ledger{map[string]telling{}, map[string]string{}, map[string]time.Time{}, map[string]int{}}
 }
 
 const toldFormat = "%s %s %d %t %s" // the digest is last, since it may be empty
@@ -70,6 +72,22 @@ func (l ledger) enter(mark string) {
 			l.woke[name] = at
 		}
 	}
+}
+
+// restoredLedger returns the ledger of a conversation's marks, and of those that were rewound.
+func restoredLedger(told, forgotten []string) ledger {
+	lost := newLedger()
+	for _, mark := range forgotten {
+		lost.enter(mark)
+	}
+	restored := newLedger()
+	for _, t := range lost.told {
+		restored.rewound[t.id] = t.revision
+	}
+	for _, mark := range told {
+		restored.enter(mark)
+	}
+	return restored
 }
 
 func isWokeMark(mark string) bool { return strings.HasPrefix(mark, markPrefix+"woke:") }

@@ -33,6 +33,13 @@ func (w *Watcher) Told(marks []string) {
 	}
 }
 
+// Retold implements news.Feed.
+func (w *Watcher) Retold(told, forgotten []string) {
+	w.mu.Lock()
+	defer w.leave()
+	w.ledger = restoredLedger(told, forgotten)
+}
+
 // Standing implements news.Feed.
 func (w *Watcher) Standing() string {
 	w.enter()
@@ -126,7 +133,7 @@ func (w *Watcher) asksToWake(source Source) bool {
 	} else if told.scope == Session && source.Scope() == Project {
 		return false // it only came out of the shadow
 	}
-	return source.Snapshot.WakeRevision > heard
+	return source.Snapshot.WakeRevision > max(heard, w.ledger.rewound[source.ID])
 }
 
 // detached lists the sources that the model knows of, and that are gone.

@@ -13,37 +13,23 @@ import (
 // but the latest message's is without one.
 type Conversation struct {
 	Messages []model.Message
-	// Compacted holds the IDs of the calls that a summary has taken the place of.
-	Compacted []string
+	// Retired holds the IDs of the calls that were compacted or rewound.
+	Retired []string
+	// measured is the server's count of tokens when there were measuredAt messages.
+	measured, measuredAt int
 	// open holds the IDs of the calls that have no result yet.
 	open []string
 }
 
-// Conversation replays the log.
-func (h *History) Conversation() Conversation {
-	c := Conversation{Messages: make([]model.Message, 0, len(h.Entries))}
-	used := make(map[string]bool, len(h.Entries)/2)
-	isRepeat := func(call model.Call) bool {
-		known := len(used)
-		used[call.ID] = true
-		return len(used) == known
-	}
-	for _, entry := range h.Entries {
-		// A line that is in the log twice would have every request refused.
-		if entry.Message != nil && slices.ContainsFunc(entry.Message.Calls, isRepeat) {
-			words := *entry.Message
-			words.Calls, entry.Message = nil, &words
-		}
-		c.Apply(entry)
-	}
+// loadImages reads the messages' images from a session's folder.
+func (c *Conversation) loadImages(dir string) {
 	const maxImageBytes = 64 << 20
 	for _, message := range c.Messages {
 		for i, image := range message.Images {
 			// An image whose file is lost has no data, and the provider says so in its place.
-			message.Images[i].Data, _ = disk.Read(filepath.Join(h.dir, imagesDir, filepath.Base(image.SHA256)), maxImageBytes)
+			message.Images[i].Data, _ = disk.Read(filepath.Join(dir, imagesDir, filepath.Base(image.SHA256)), maxImageBytes)
 		}
 	}
-	return c
 }
 
 // Apply adds an entry's message, if it has one. It never changes the elements of an earlier Messages.
@@ -66,16 +52,24 @@ func (c *Conversation) Apply(entry Entry) {
 		}
 		for _, dropped := range c.Messages[:len(c.Messages)-len(kept)] {
 			for _, call := range dropped.Calls {
-				c.Compacted = append(c.Compacted, call.ID)
+				c.Retired = append(c.Retired, call.ID)
 			}
 		}
-		c.Messages = append([]model.Message{message}, kept...)
+		c.Messages, c.measured, c.measuredAt = append([]model.Message{message}, kept...), 0, 0
 		return
 	}
 	c.Messages = append(c.Messages, message)
 	for _, call := range message.Calls {
 		c.open = append(c.open, call.ID)
 	}
+	if entry.Usage != nil {
+		c.measured, c.measuredAt = entry.Usage.Prompt+entry.Usage.Completion, len(c.Messages)
+	}
+}
+
+// Tokens is the server's last count of the conversation, with a guess for what has come since.
+func (c *Conversation) Tokens() int {
+	return c.measured + model.Request{Messages: c.Messages[c.measuredAt:]}.EstimateTokens()
 }
 
 // Unanswered returns an "interrupted" result for each call that has none.

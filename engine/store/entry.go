@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"encoding/json"
 	"time"
 
 	"chi/engine/event"
@@ -75,11 +77,42 @@ type Entry struct {
 	// TurnEnd closes a turn.
 	TurnEnd event.Status `json:"turn_end,omitempty"`
 
+	// Rewind takes the conversation back.
+	Rewind *Rewind `json:"rewind,omitempty"`
+
 	// Queued is an input that was accepted, and Took the ID of one that no longer waits.
 	Queued *Input `json:"queued,omitempty"`
 	Took   string `json:"took,omitempty"`
 	// Child is the ID of a session that was made from this one.
 	Child string `json:"child,omitempty"`
+}
+
+// decode reports whether line is an entry. A blank line is an empty one.
+func (e *Entry) decode(line []byte) bool {
+	return len(bytes.TrimSpace(line)) == 0 || json.Unmarshal(line, e) == nil && e.sound()
+}
+
+// sound reports whether an entry that is valid JSON also makes sense.
+func (e *Entry) sound() bool {
+	if e.Queued != nil && e.Queued.ID == "" { // nothing could ever take it
+		return false
+	}
+	if e.Rewind != nil {
+		return e.Rewind.ID != "" && e.Rewind.Before != "" && e.Message == nil
+	}
+	if e.Message == nil {
+		return e.Compaction == nil
+	}
+	role := e.Message.Role
+	for _, call := range e.Message.Calls {
+		if role != model.Assistant || call.ID == "" || call.Name == "" || !bytes.HasPrefix(call.Args, []byte("{")) {
+			return false
+		}
+	}
+	if e.Compaction != nil {
+		return role == model.User && e.Compaction.Kept >= 0
+	}
+	return role == model.User || role == model.Assistant || role == model.Tool
 }
 
 // Settings are the choices that a resumed session keeps.

@@ -1,203 +1,221 @@
 package store
 
 import (
+	"bufio"
 	"bytes"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
-	"sync"
 
 	"chi/engine/disk"
-	"chi/engine/event"
 	"chi/engine/model"
 )
 
-// A History is a log as it was read.
+// A History is what a log came to when it was read. It holds the conversation
+// that would be sent, and of the rest of the log only IDs and marks.
 type History struct {
 	Header
-	Entries []Entry
-	// Warnings name the lines that were damaged, and skipped.
+	// Warnings name the lines that were damaged and skipped, and what that cost.
 	Warnings []string
+	// Opened is true if a process has had the session before.
+	Opened bool
+	// InTurn is true if the conversation ends in a turn that was not closed.
+	InTurn bool
+	// Calls counts the tool calls that ended, rewound ones too.
+	Calls int
+	// Children are the IDs of the sessions that were made from this one.
+	Children []string
+	// Told holds the marks of the conversation's news, and Forgotten those of news that was rewound.
+	Told, Forgotten []string
 
-	dir string
-	// size is where the usable lines end, and mending what must follow them before another entry.
-	size    int64
-	mending []byte
+	title        string
+	settings     Settings
+	usage        model.Usage
+	conversation Conversation
+	inputs       inputs
+
+	dir    string
+	branch branch
+	// start is where the entries begin, size where the usable lines end, and mending what must follow them before another entry.
+	start, size int64
+	mending     []byte
 }
 
 // Read reads a session's log, which may be live. It changes nothing.
 func Read(sessions, id string) (*History, error) {
 	history := &History{dir: filepath.Join(sessions, id)}
-	path := filepath.Join(history.dir, logName)
-	data, err := os.ReadFile(path)
+	log, err := os.Open(history.path())
 	if err != nil {
 		return nil, err
 	}
-	if err := history.parse(path, data); err != nil {
+	defer log.Close()
+	if err := history.findEnd(log); err != nil {
+		return nil, err
+	}
+	if err := history.readHeader(log); err != nil {
+		return nil, err
+	}
+	if err := history.replay(log, history.size); err != nil {
 		return nil, err
 	}
 	history.ID = id // the folder's name counts, should it have been copied
 	return history, nil
 }
 
-func (h *History) parse(path string, data []byte) error {
-	whole := bytes.LastIndexByte(data, '\n') + 1
-	if json.Valid(data[whole:]) { // only the newline is missing
-		whole, h.mending = len(data), []byte("\n")
+func (h *History) path() string { return filepath.Join(h.dir, logName) }
+
+// findEnd leaves out a last line that is torn.
+func (h *History) findEnd(log *os.File) error {
+	info, err := log.Stat()
+	if err != nil {
+		return err
 	}
-	h.size = int64(whole)
-	lines := slices.AppendSeq(make([][]byte, 0, bytes.Count(data, []byte("\n"))+1), bytes.Lines(data[:whole]))
-	if len(lines) == 0 { // it was killed as it began
+	last, err := (&backwardLines{log: log, start: info.Size()}).previous()
+	switch {
+	case bytes.HasSuffix(last.text, []byte("\n")):
+		h.size = last.end()
+	case json.Valid(last.text): // only the newline is missing
+		h.size, h.mending = last.end(), []byte("\n")
+	case len(last.text) > 0 && json.Valid(last.text[:len(last.text)-1]): // or damaged; the line may say that an input was taken
+		h.size, h.mending = last.end()-1, []byte("\n")
+	default:
+		h.size = last.offset
+	}
+	return err
+}
+
+func (h *History) readHeader(log io.ReaderAt) error {
+	if h.size == 0 { // it was killed as it began
 		h.Format = logFormat
 		h.mending, _ = encodeLine(h.Header)
 		return nil
 	}
-
-	var damaged []int
-	first := bytes.TrimPrefix(lines[0], []byte("\uFEFF"))
-	if err := json.Unmarshal(first, &h.Header); h.Format > logFormat {
-		return disk.CheckFormat(path, h.Format, logFormat)
-	} else if err != nil || h.Format < 1 {
-		damaged = append(damaged, 1)
+	first, err := bufio.NewReader(io.NewSectionReader(log, 0, h.size)).ReadBytes('\n')
+	if err != nil && !errors.Is(err, io.EOF) {
+		return err
 	}
-	entries, failed := decodeEntries(lines[1:])
-	h.Entries = entries[:0]
-	offset := int64(0)
-	for i, entry := range entries {
-		if offset += int64(len(lines[i])); failed[i] {
-			damaged = append(damaged, i+2)
-		} else {
-			entry.migrate(offset)
-			h.Entries = append(h.Entries, entry)
-		}
-	}
-	const maxNamed = 5
-	for _, number := range damaged[:min(len(damaged), maxNamed)] {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("%s:%d: the line is damaged and was skipped; it stays in the file", path, number))
-	}
-	if more := len(damaged) - maxNamed; more > 0 {
-		h.Warnings = append(h.Warnings, fmt.Sprintf("%s: %d more damaged lines were skipped", path, more))
+	h.start = int64(len(first))
+	if sound := h.decode(first); h.Format > logFormat {
+		return disk.CheckFormat(h.path(), h.Format, logFormat)
+	} else if !sound {
+		h.Warnings = append(h.Warnings, h.skipped(1))
 	}
 	return nil
 }
 
-// decodeEntries shares a long log among the cores.
-func decodeEntries(lines [][]byte) (entries []Entry, failed []bool) {
-	entries, failed = make([]Entry, len(lines)), make([]bool, len(lines))
-	share := max(len(lines)/runtime.GOMAXPROCS(0)+1, 256)
-	var decoding sync.WaitGroup
-	for start := 0; start < len(lines); start += share {
-		decoding.Go(func() {
-			for i := start; i < min(start+share, len(lines)); i++ {
-				failed[i] = !entries[i].decode(lines[i])
+// decode reports whether line is a header.
+func (h *Header) decode(line []byte) bool {
+	return json.Unmarshal(bytes.TrimPrefix(line, []byte("\uFEFF")), h) == nil && h.Format >= 1
+}
+
+func (h *History) skipped(number int) string {
+	return fmt.Sprintf("%s:%d: the line is damaged and was skipped; it stays in the file", h.path(), number)
+}
+
+// replay takes in every entry. The conversation is that of the branch which ends at tip.
+func (h *History) replay(log io.ReaderAt, tip int64) (err error) {
+	if h.branch, err = findBranch(log, tip); err != nil {
+		return err
+	}
+	const maxNamed = 5
+	number, damaged, used := 1, 0, map[string]bool{}
+	err = scan(log, h.start, h.size, func(current *decodedLine) {
+		number++
+		if current.damaged {
+			if damaged++; damaged <= maxNamed {
+				h.Warnings = append(h.Warnings, h.skipped(number))
 			}
-		})
+			h.inputs.noteDamage(current.line)
+			return
+		}
+		h.addToSession(&current.Entry)
+		h.inputs.note(current.line, &current.Entry)
+		if h.branch.holds(current.offset) {
+			h.addToConversation(&current.Entry, used)
+		} else {
+			h.addRewound(&current.Entry)
+		}
+	})
+	if damaged > maxNamed {
+		h.Warnings = append(h.Warnings, fmt.Sprintf("%s: %d more damaged lines were skipped", h.path(), damaged-maxNamed))
 	}
-	decoding.Wait()
-	return entries, failed
+	h.Warnings = append(h.Warnings, h.inputs.dropDoubtful()...)
+	h.conversation.loadImages(h.dir)
+	return err
 }
 
-// decode reports whether line is an entry. A blank line is an empty one.
-func (e *Entry) decode(line []byte) bool {
-	return len(bytes.TrimSpace(line)) == 0 || json.Unmarshal(line, e) == nil && e.sound()
+// addToSession takes in what no rewind takes back.
+func (h *History) addToSession(entry *Entry) {
+	h.Opened = h.Opened || entry.Opened
+	if h.title == "" {
+		h.title = entry.Title
+	}
+	if entry.Settings != nil {
+		h.settings = *entry.Settings
+	}
+	if entry.Usage != nil {
+		h.usage = h.usage.Plus(*entry.Usage)
+	}
+	if entry.Status != "" {
+		h.Calls++
+	}
+	if entry.Child != "" {
+		h.Children = append(h.Children, entry.Child)
+	}
 }
 
-// sound reports whether an entry that is valid JSON also makes sense.
-func (e *Entry) sound() bool {
-	if e.Queued != nil && e.Queued.ID == "" { // nothing could ever take it
-		return false
+// addToConversation takes in an entry of the branch. used holds the IDs of the calls before it.
+func (h *History) addToConversation(entry *Entry, used map[string]bool) {
+	isRepeat := func(call model.Call) bool {
+		known := len(used)
+		used[call.ID] = true
+		return len(used) == known
 	}
-	if e.Message == nil {
-		return e.Compaction == nil
+	// A line that is in the log twice would have every request refused.
+	if entry.Message != nil && slices.ContainsFunc(entry.Message.Calls, isRepeat) {
+		entry.Message.Calls = nil
 	}
-	role := e.Message.Role
-	for _, call := range e.Message.Calls {
-		if role != model.Assistant || call.ID == "" || call.Name == "" || !bytes.HasPrefix(call.Args, []byte("{")) {
-			return false
+	h.conversation.Apply(*entry)
+	h.Told = append(h.Told, entry.Marks...)
+	h.InTurn = (h.InTurn || entry.Message != nil && entry.Compaction == nil) && entry.TurnEnd == "" && entry.Rewind == nil
+}
+
+func (h *History) addRewound(entry *Entry) {
+	h.Forgotten = append(h.Forgotten, entry.Marks...)
+	if entry.Message != nil {
+		for _, call := range entry.Message.Calls {
+			h.conversation.Retired = append(h.conversation.Retired, call.ID)
 		}
 	}
-	if e.Compaction != nil {
-		return role == model.User && e.Compaction.Kept >= 0
-	}
-	return role == model.User || role == model.Assistant || role == model.Tool
 }
+
+// Each reads the log again, as far as it went, and visits every entry, oldest
+// first. rewound is true for one that a rewind has taken out of the conversation.
+func (h *History) Each(visit func(entry Entry, rewound bool)) error {
+	log, err := os.Open(h.path())
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	return scan(log, h.start, h.size, func(current *decodedLine) {
+		if !current.damaged {
+			visit(current.Entry, !h.branch.holds(current.offset))
+		}
+	})
+}
+
+// Conversation returns the messages that would be sent.
+func (h *History) Conversation() Conversation { return h.conversation }
 
 // Settings returns the latest settings.
-func (h *History) Settings() Settings {
-	for _, entry := range slices.Backward(h.Entries) {
-		if entry.Settings != nil {
-			return *entry.Settings
-		}
-	}
-	return Settings{}
-}
+func (h *History) Settings() Settings { return h.settings }
 
 // Title returns the session's title, or "".
-func (h *History) Title() string {
-	for _, entry := range h.Entries {
-		if entry.Title != "" {
-			return entry.Title
-		}
-	}
-	return ""
-}
+func (h *History) Title() string { return h.title }
 
-// Usage returns all that the session has consumed.
-func (h *History) Usage() (total model.Usage) {
-	for _, entry := range h.Entries {
-		if entry.Usage != nil {
-			total = total.Plus(*entry.Usage)
-		}
-	}
-	return total
-}
-
-// Waiting returns the inputs that were accepted and not yet taken, oldest first.
-func (h *History) Waiting() []Input {
-	var waiting []Input
-	for _, entry := range h.Entries {
-		if entry.Queued != nil {
-			waiting = append(waiting, *entry.Queued)
-		}
-		if entry.Took != "" {
-			waiting = slices.DeleteFunc(waiting, func(input Input) bool { return input.ID == entry.Took })
-		}
-	}
-	return waiting
-}
-
-// Outcomes says how each input that was taken has ended, by its ID. One whose
-// turn the log does not close, and a command, whose end is not logged, count as interrupted.
-func (h *History) Outcomes() map[string]event.Result {
-	outcomes := map[string]event.Result{}
-	var inTurn []string
-	answer := ""
-	for _, entry := range h.Entries {
-		if entry.Took != "" {
-			outcomes[entry.Took] = event.Ended(event.Interrupted, errors.New("the session ended before it had answered"))
-		}
-		switch {
-		case entry.Opened:
-			inTurn, answer = nil, ""
-		case entry.TurnEnd != "":
-			result := event.Result{Status: entry.TurnEnd, Answer: answer}
-			if result.Status != event.OK {
-				result.Failure = event.FailureOf(fmt.Errorf("the turn ended with the status %s", result.Status))
-			}
-			for _, id := range inTurn {
-				outcomes[id] = result
-			}
-			inTurn, answer = nil, ""
-		case entry.Message == nil:
-		case entry.Took != "":
-			inTurn = append(inTurn, entry.Took)
-		case entry.Message.Role == model.Assistant:
-			answer = entry.Message.Text
-		}
-	}
-	return outcomes
-}
+// Usage returns all that the session has consumed, in what was rewound too.
+func (h *History) Usage() model.Usage { return h.usage }

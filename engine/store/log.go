@@ -3,6 +3,7 @@
 package store
 
 import (
+	"cmp"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -23,6 +24,7 @@ const (
 	logName   = "log.jsonl"
 	imagesDir = "images"
 	valuesDir = "stores"
+	idLength  = 12
 )
 
 // A Log is one session's log, open for appending by its one writer. It is safe for concurrent use.
@@ -43,7 +45,7 @@ type Log struct {
 
 // NewID returns a random name for a session or an input.
 func NewID() string {
-	var random [6]byte
+	var random [idLength / 2]byte
 	_, _ = rand.Read(random[:]) // never fails
 	return hex.EncodeToString(random[:])
 }
@@ -87,7 +89,7 @@ func (l *Log) open(flags int) (err error) {
 	if l.unlock, err = claim(l.Dir); err != nil {
 		return err
 	}
-	if l.file, err = os.OpenFile(filepath.Join(l.Dir, logName), flags|os.O_WRONLY|os.O_APPEND, disk.FileMode); err != nil {
+	if l.file, err = os.OpenFile(filepath.Join(l.Dir, logName), flags|os.O_RDWR|os.O_APPEND, disk.FileMode); err != nil {
 		l.unlock()
 		return err
 	}
@@ -129,6 +131,26 @@ func (l *Log) ShareValues(parent *Log) error {
 		return err
 	}
 	return os.Symlink(filepath.Join("..", parent.ID, valuesDir), filepath.Join(l.Dir, valuesDir))
+}
+
+// CopyValues gives a new session a copy of the values that bundles store in its parent's.
+func (l *Log) CopyValues(parent *Log) error {
+	from := filepath.Join(parent.Dir, valuesDir)
+	names, _ := fs.Glob(os.DirFS(from), "*/*.json") // the pattern is sound
+	for _, name := range names {
+		data, err := disk.Read(filepath.Join(from, name), maxValuesBytes)
+		if errors.Is(err, fs.ErrNotExist) { // it was deleted meanwhile
+			continue
+		} else if err != nil {
+			return err
+		}
+		// Not synced one by one: a store may have 10,000 keys, and the parent keeps them all.
+		to := filepath.Join(l.Dir, valuesDir, name)
+		if err := cmp.Or(os.MkdirAll(filepath.Dir(to), disk.DirMode), os.WriteFile(to, data, disk.FileMode)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func encodeLine(record any) ([]byte, error) {
@@ -176,7 +198,7 @@ func (l *Log) Sync() error {
 		return nil
 	}
 	err := l.file.Sync()
-	if err == nil && !l.anchored {
+	if err == nil && !l.anchored && !l.Removed() {
 		err = errors.Join(disk.SyncDir(l.Dir), disk.SyncDir(filepath.Dir(l.Dir)))
 	}
 	if err != nil {
@@ -184,6 +206,13 @@ func (l *Log) Sync() error {
 	}
 	l.dirty, l.anchored = false, true
 	return nil
+}
+
+// Removed reports whether the log is no longer in its folder. It still works, until it is closed.
+func (l *Log) Removed() bool {
+	open, openErr := l.file.Stat()
+	named, err := os.Stat(l.file.Name())
+	return openErr == nil && (errors.Is(err, fs.ErrNotExist) || err == nil && !os.SameFile(open, named))
 }
 
 // Close syncs the log, and lets another process become its writer.

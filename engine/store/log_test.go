@@ -57,7 +57,9 @@ func TestALogCutAtAnyByteIsMended(t *testing.T) {
 		resume(t, sessions, "first")
 		history := resume(t, sessions, "second")
 		kept := max(strings.Count(whole[:min(cut+1, len(whole))], "\n")-1, 0)
-		if got := outline(history); len(history.Warnings) > 0 || len(history.Entries) != kept+1 || !strings.HasSuffix(got, "first") {
+		entries := 0
+		check(t, history.Each(func(store.Entry, bool) { entries++ }))
+		if got := outline(history); len(history.Warnings) > 0 || entries != kept+1 || !strings.HasSuffix(got, "first") {
 			t.Fatalf("cut at %d: %s, with %q", cut, got, history.Warnings)
 		}
 	}

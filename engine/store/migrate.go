@@ -23,7 +23,7 @@ func (e *Entry) migrate(offset int64) {
 	if message == nil || message.Kind != "" {
 		return
 	}
-	message.ID = "at" + strconv.FormatInt(offset, 10)
+	message.ID = offsetID(offset)
 	switch {
 	case message.Role == model.Assistant:
 		message.Kind = model.Answer
@@ -39,6 +39,9 @@ func (e *Entry) migrate(offset int64) {
 		e.migratePrompt()
 	}
 }
+
+// offsetID names a message of format 1, which had no ID, by where its line begins.
+func offsetID(offset int64) string { return "at" + strconv.FormatInt(offset, 10) }
 
 func (e *Entry) migratePrompt() {
 	if _, said, ok := unframe(e.Message.Text, "bundle-message"); ok && e.Origin == event.FromPlugin {

@@ -93,6 +93,8 @@ type entry struct {
 	// The Manager's mu guards the rest.
 	record             record
 	toldReady, toldEnd bool
+	// rewound holds the marks of its news that was told, and then rewound.
+	rewound []string
 }
 
 // Open returns the session's Manager. It adopts the tasks that the session

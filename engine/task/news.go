@@ -26,6 +26,9 @@ func mark(id string, finished bool) string {
 	return "task:" + id + ":ready"
 }
 
+// startMark names the result that told the model of a task's start.
+func startMark(id string) string { return "task:" + id + ":start" }
+
 // marks names the news that these snapshots tell.
 func marks(tasks ...Task) (told []string) {
 	for _, task := range tasks {
@@ -50,7 +53,7 @@ func (m *Manager) Pending() news.Note {
 	for _, task := range tasks {
 		notifications = append(notifications, task.notification(min(tailBytes, noteBytes/len(tasks))))
 		// That the last run killed its tasks is no reason for a resumed one to start a turn.
-		note.Wake = note.Wake || task.Wake && task.KillKind != ByShutdown
+		note.Wake = note.Wake || task.Wake && task.KillKind != ByShutdown && !m.wasRewound(task)
 	}
 	note.Text = strings.Join(notifications, "\n")
 	return note
@@ -58,19 +61,39 @@ func (m *Manager) Pending() news.Note {
 
 // Told implements news.Feed.
 func (m *Manager) Told(marks []string) {
-	if len(marks) == 0 {
-		return
-	}
-	told := make(map[string]bool, len(marks))
-	for _, mark := range marks {
-		told[mark] = true
-	}
+	told := setOf(marks)
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	for _, e := range m.entries {
 		e.toldReady = e.toldReady || told[mark(e.record.ID, false)]
 		e.toldEnd = e.toldEnd || told[mark(e.record.ID, true)]
 	}
+}
+
+// Retold implements news.Feed. News of a task whose start was rewound too is not told again.
+func (m *Manager) Retold(toldMarks, forgottenMarks []string) {
+	told, forgotten := setOf(toldMarks), setOf(forgottenMarks)
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	for _, e := range m.entries {
+		ready, end, unknown := mark(e.record.ID, false), mark(e.record.ID, true), forgotten[startMark(e.record.ID)]
+		e.toldReady, e.toldEnd = told[ready] || unknown && forgotten[ready], told[end] || unknown && forgotten[end]
+		e.rewound = slices.DeleteFunc([]string{ready, end}, func(news string) bool { return !forgotten[news] })
+	}
+}
+
+func setOf(marks []string) map[string]bool {
+	set := make(map[string]bool, len(marks))
+	for _, mark := range marks {
+		set[mark] = true
+	}
+	return set
+}
+
+// wasRewound reports whether the task's news has been told before.
+func (m *Manager) wasRewound(task Task) bool {
+	news := mark(task.ID, task.Finished())
+	return len(m.where(func(e *entry) bool { return slices.Contains(e.rewound, news) })) > 0
 }
 
 // Standing implements news.Feed.

@@ -114,6 +114,12 @@ func (m *Manager) run(ctx context.Context, args json.RawMessage) (tool.Result, e
 	if err != nil {
 		return tool.Result{}, err
 	}
+	result, err := m.firstResult(ctx, c, task)
+	result.Marks = append(result.Marks, startMark(task.ID))
+	return result, err
+}
+
+func (m *Manager) firstResult(ctx context.Context, c runCall, task Task) (tool.Result, error) {
 	if c.Mode != "sync" {
 		if task.FailureKind == StartError {
 			return single(task), nil

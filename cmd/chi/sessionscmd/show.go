@@ -35,6 +35,8 @@ type shownMessage struct {
 	Status tool.Status  `json:"status,omitempty"`
 	// Summary is true if a compaction wrote the message.
 	Summary bool `json:"summary,omitempty"`
+	// Rewound is true if a rewind has taken the message out of the conversation.
+	Rewound bool `json:"rewound,omitempty"`
 }
 
 func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON bool) error {
@@ -53,10 +55,13 @@ func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON b
 		Summary: store.Summarise(w.Dirs.Sessions(), id), Model: history.Settings().Model, Usage: history.Usage(),
 		Messages: []shownMessage{}, Waiting: append([]store.Input{}, history.Waiting()...),
 	}
-	for _, entry := range history.Entries {
+	err = history.Each(func(entry store.Entry, rewound bool) {
 		if entry.Message != nil {
-			session.Messages = append(session.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil})
+			session.Messages = append(session.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil, rewound})
 		}
+	})
+	if err != nil {
+		return err
 	}
 	if asJSON {
 		return cli.WriteJSON(w.Stdout, session)
@@ -92,8 +97,12 @@ func (s Shown) text() string {
 }
 
 func (m shownMessage) heading() string {
+	heading := cmp.Or(string(m.Origin), string(m.Role)) + " " + m.Bundle + string(m.Status)
 	if m.Summary {
-		return "summary"
+		heading = "summary"
 	}
-	return cmp.Or(string(m.Origin), string(m.Role)) + " " + m.Bundle + string(m.Status)
+	if m.Rewound {
+		return strings.TrimSpace(heading) + ", rewound"
+	}
+	return heading
 }
