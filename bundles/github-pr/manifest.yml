@@ -16,4 +16,5 @@ context_providers:
     why: a GitHub pull request
 permissions:
   run: ["gh pr view --json", "git branch --show-current"]
+  unconfined: true  # gh reads its login from your config folder or keyring
   env: [GH_TOKEN, GITHUB_TOKEN]

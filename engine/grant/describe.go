@@ -33,9 +33,10 @@ func (g *Grant) describe(all bool) []string {
 		say(all || !local, "write and remove", where)
 	}
 	for _, entry := range g.asked.Run {
-		say(true, "run", g.place.describeCommand(entry))
+		say(true, "run", g.place.describeCommand(entry, g.asked.Unconfined))
 	}
-	say(g.asked.Shell, "run any command, with all your rights")
+	say(g.asked.Unconfined, "DO ALL THAT YOU CAN through those programs: read your keys and logins, change any of your files, and send anything anywhere")
+	say(g.asked.Shell, "run any command, in a sandbox that reads the project")
 	for _, entry := range g.asked.Net {
 		resolved, err := g.place.host(entry)
 		say(true, "connect to", orIdle(resolved.String(), entry, err))
@@ -93,7 +94,7 @@ func (p Place) describeGlob(entry string) (where string, local bool) {
 	return where, false
 }
 
-func (p Place) describeCommand(entry string) string {
+func (p Place) describeCommand(entry string, unconfined bool) string {
 	words, err := splitWords(entry)
 	for i := 0; err == nil && i < len(words); i++ {
 		words[i], err = expand(words[i], func(key string) (string, error) {
@@ -106,7 +107,11 @@ func (p Place) describeCommand(entry string) string {
 			return p.value(key)
 		})
 	}
-	return orIdle("`"+joinWords(words)+"` with any further arguments; the program has all your rights", entry, err)
+	where := "in a sandbox that reads the project"
+	if unconfined {
+		where = "OUTSIDE THE SANDBOX"
+	}
+	return orIdle("`"+joinWords(words)+"` with any further arguments, "+where, entry, err)
 }
 
 func orIdle(description, entry string, idle error) string {

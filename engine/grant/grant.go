@@ -100,6 +100,7 @@ type Flag string
 // The flags. AllSessions implies Sessions.
 const (
 	Shell       Flag = "shell: true"
+	Unconfined  Flag = "unconfined: true"
 	Model       Flag = "model: true"
 	Results     Flag = "results: true"
 	Context     Flag = "context: true"
@@ -119,6 +120,8 @@ func (g *Grant) Need(flag Flag) error {
 	switch flag {
 	case Shell:
 		granted = g.asked.Shell
+	case Unconfined:
+		granted = g.asked.Unconfined
 	case Model:
 		granted = g.asked.Model
 	case Results:

@@ -316,7 +316,7 @@ func TestDescribe(t *testing.T) {
 		"read any file under " + place.Dirs.Home + "/notes",
 		"read ../up/* in the project that you run chi in",
 		"write and remove out/*.md in the project that you run chi in",
-		"run `a\\x1b[2K\\nb` with any further arguments; the program has all your rights",
+		"run `a\\x1b[2K\\nb` with any further arguments, in a sandbox that reads the project",
 		"connect to {settings.host} (nothing for now: the setting host is not set to text or a number)",
 		"rewrite tool results before the model reads them",
 	}

@@ -31,6 +31,8 @@ type Permissions struct {
 	Context  bool         `yaml:"context" json:"context,omitempty"`
 	Results  bool         `yaml:"results" json:"results,omitempty"`
 	MCP      bool         `yaml:"mcp" json:"mcp,omitempty"`
+	// Unconfined lets the programs in Run out of the sandbox.
+	Unconfined bool `yaml:"unconfined" json:"unconfined,omitempty"`
 }
 
 // SessionReach says which sessions a bundle may use. Empty means none.
@@ -66,6 +68,9 @@ func (p *Permissions) DecodeYAML(at yamlfile.Value) error {
 	type fields Permissions
 	if err := at.Decode((*fields)(p)); err != nil {
 		return err
+	}
+	if p.Unconfined && len(p.Run) == 0 {
+		return hint.With(at.Get("unconfined").Errorf("applies only to the programs in run, and there are none"), "list them there, or remove the key")
 	}
 	return cmp.Or(
 		checkEntries(at.Get("read"), p.Read, checkGlob),
@@ -107,11 +112,19 @@ func (p Permissions) IsZero() bool {
 
 // Beyond returns the part of p that old does not plainly allow. In doubt, an
 // entry counts as new.
-func (p Permissions) Beyond(old Permissions) Permissions { return p.filter(old, false) }
+func (p Permissions) Beyond(old Permissions) Permissions {
+	if p.Unconfined && !old.Unconfined {
+		old.Run = nil // each program gains by it
+	}
+	more := p.filter(old, false)
+	more.Unconfined = p.Unconfined && len(more.Run) > 0
+	return more
+}
 
 // Within returns the part of p that is not Beyond granted.
 func (p Permissions) Within(granted Permissions) Permissions {
 	kept := p.filter(granted, true)
+	kept.Unconfined = p.Unconfined && granted.Unconfined && len(kept.Run) > 0
 	if p.Sessions == ReachAll && granted.Sessions == ReachOwn {
 		kept.Sessions = ReachOwn
 	}

@@ -33,6 +33,8 @@ type Approval struct {
 	// Both are "" in the scope Rule.
 	Digest string `json:"digest,omitempty"`
 	Call   string `json:"call,omitempty"`
+	// Host is set if the call is a connection to it.
+	Host string `json:"host,omitempty"`
 }
 
 // An AskID tells one objection from all others, whatever they are named.
@@ -106,7 +108,7 @@ func (a *Approvals) Grant(call Call, asks []Vote, scope Scope) error {
 	if scope == Rule {
 		asks = []Vote{question}
 	} else {
-		approval.Digest, approval.Call = a.digest(call), call.summary()
+		approval.Digest, approval.Call, approval.Host = a.digest(call), call.summary(), call.Host
 	}
 	if scope == Session {
 		approval.Session = a.session

@@ -18,6 +18,8 @@ type Call struct {
 	Tool    string
 	Args    json.RawMessage
 	Targets tool.Targets
+	// Host is set only by HostCall.
+	Host string
 }
 
 // A RuleFile is the verified content of one of a bundle's rule files.
@@ -128,7 +130,7 @@ func load(options Options) *ruleSet {
 	for _, file := range options.Files {
 		set.readFile(file)
 	}
-	set.rules = append(set.rules, doubtRules()...)
+	set.rules = slices.Concat(set.rules, doubtRules(), sandboxRules())
 	for _, id := range options.Config.Disable {
 		if complaint := set.disable(id); complaint != "" {
 			problem := &yamlfile.Problem{File: options.Dirs.ConfigFile(), Message: "guardrails.disable: " + complaint}

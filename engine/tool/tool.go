@@ -66,6 +66,26 @@ type Targets struct {
 	// Cwd is where the call acts: absolute, relative to the session's working
 	// folder, or "" for that folder itself.
 	Cwd string `json:"cwd,omitempty"`
+	// Confinement is set by the tools that run Command in the sandbox.
+	Confinement Confinement `json:"-"`
+}
+
+// A Confinement is where a call asks for its command to run. A tool that has one
+// takes the argument unconfined, which the guard sets once the user has agreed.
+type Confinement int
+
+// The confinements. The zero value is for a tool that knows no sandbox.
+const (
+	Confined Confinement = iota + 1
+	Unconfined
+)
+
+// ConfinementOf returns what the argument unconfined asks for.
+func ConfinementOf(unconfined bool) Confinement {
+	if unconfined {
+		return Unconfined
+	}
+	return Confined
 }
 
 // A Status is how a call ended.

@@ -1,0 +1,194 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"chi/engine/config"
+	"chi/engine/disk"
+	"chi/engine/fspath"
+	"chi/engine/guard/shell"
+	"chi/engine/proc"
+	"chi/engine/tool"
+)
+
+// The rules under which the sandbox asks.
+const (
+	RuleNetwork    = "network"
+	RuleUnconfined = "unconfined"
+)
+
+// sandboxRules match no call by themselves: the sandbox casts their votes, through Policy.SandboxVote.
+func sandboxRules() []rule {
+	never := func(*scene) (string, bool) { return "", false }
+	return []rule{
+		{vote: Vote{Verdict: Ask, Rule: RuleNetwork, Source: SourceChi}, match: never},
+		{vote: Vote{Verdict: Ask, Rule: RuleUnconfined, Source: SourceChi}, match: never},
+	}
+}
+
+// SandboxVote returns the ask of RuleNetwork or RuleUnconfined, or none if the user has disabled that rule.
+func (p *Policy) SandboxVote(id, reason string, scopes ...Scope) []Vote {
+	if slices.Contains(p.options.Config.Disable, id) {
+		return nil
+	}
+	return []Vote{{Verdict: Ask, Rule: id, Reason: reason, Scopes: scopes, Source: SourceChi}}
+}
+
+// HostCall is a connection to host, in the form in which it is approved.
+func HostCall(project config.Project, host string) Call {
+	return Call{Tool: RuleNetwork, Host: host, Targets: tool.Targets{Command: host, Cwd: project.Root()}}
+}
+
+// Hosts returns the hosts that stored approvals allow here, and whether one allows them all.
+func (a *Approvals) Hosts() (hosts []string, all bool) {
+	approvals, _ := a.List() // what cannot be read allows nothing
+	for _, stored := range approvals {
+		holds := stored.Project == a.project.Key() && (stored.Scope != Session || stored.Session == a.session)
+		if !holds || !slices.Contains(stored.Asks, AskID{Source: SourceChi, Rule: RuleNetwork}) {
+			continue
+		}
+		if all = all || stored.Scope == Rule; stored.Host != "" {
+			hosts = append(hosts, stored.Host)
+		}
+	}
+	return hosts, all
+}
+
+// A Wall is the sandbox, as far as it concerns files. It takes resolved paths.
+type Wall interface {
+	Readable(path string) bool
+	Writable(path string) bool
+}
+
+// An Exit is a call's need to leave the sandbox.
+type Exit struct {
+	// Asks are about actions that cannot work inside.
+	Asks []Vote
+	// Alone is true if the line holds nothing but such an action, so that an
+	// answer which was given before the line was seen may let it out.
+	Alone bool
+}
+
+// Exit finds those among a command's votes whose action cannot work inside wall.
+// Only chi's own rules and the shipped ones count, or any bundle could open the sandbox.
+func (p *Policy) Exit(call Call, votes []Vote, wall Wall) Exit {
+	var exit Exit
+	var line *outsideLine
+	for _, vote := range votes {
+		if vote.Verdict != Ask || vote.Source != SourceChi && vote.Source != "bundle:guardrails" {
+			continue
+		}
+		if line == nil {
+			line = &outsideLine{observe(call, p.options), p.options, wall}
+		}
+		if programs := line.programsFor(vote.Rule); programs != nil {
+			exit.Asks = append(exit.Asks, vote)
+			exit.Alone = exit.Alone || line.isOnly(call, programs)
+		}
+	}
+	return exit
+}
+
+// An outsideLine is a command line that may have to leave the sandbox.
+type outsideLine struct {
+	*scene
+	options Options
+	wall    Wall
+}
+
+// programsFor returns nil if what the rule asks about works inside. Otherwise it
+// returns the programs that do that action and run nothing else.
+func (l *outsideLine) programsFor(rule string) []string {
+	refused := func(test func(shell.Touch) bool) bool {
+		_, found := findTouch(l.scene, true, test)
+		return found
+	}
+	writes := func() bool {
+		return refused(func(t shell.Touch) bool { return t.Access != shell.Read && !l.wall.Writable(t.Real) })
+	}
+	writers := []string{"cat", "chmod", "cp", "echo", "ln", "mkdir", "mv", "printf", "rm", "rmdir", "tee", "touch", "truncate", "unlink"}
+	switch rule {
+	case "git-push":
+		return []string{"git"}
+	case "sudo":
+		return []string{"sudo", "doas", "su", "pkexec", "run0", "runuser"}
+	case "crontab":
+		return []string{"crontab"}
+	case "chi-context-cmd":
+		return []string{"chi"}
+	case "shell-touches-chi":
+		if _, found := findChi(l.scene, managesChi); found {
+			return []string{"chi"}
+		}
+		fallthrough
+	case "write-outside-repo", "delete-outside-repo":
+		if writes() {
+			return writers
+		}
+	case "read-private-key", "read-secret":
+		if refused(func(t shell.Touch) bool { return t.Access == shell.Read && !l.wall.Readable(t.Real) }) {
+			return []string{"cat", "cp", "grep", "head", "tail", "wc"}
+		}
+	}
+	return nil
+}
+
+// isOnly reports whether the line is one of programs, as installed where no confined command could have changed it.
+func (l *outsideLine) isOnly(call Call, programs []string) bool {
+	program := shell.Single(call.Targets.Command)
+	if !slices.Contains(programs, program) || l.unparsed+l.unknown != "" || len(l.actions) == 0 {
+		return false
+	}
+	// The shell, unlike LookPath, takes a relative entry.
+	for dir := range strings.SplitSeq(l.options.Env.Get("PATH"), ":") {
+		if !filepath.IsAbs(dir) {
+			return false
+		}
+	}
+	if path, err := proc.LookPath(program, l.options.Env); err != nil || l.wall.Writable(resolve(path)) || l.wall.Writable(resolve(filepath.Dir(path))) {
+		return false
+	}
+	if _, connects := findTouch(l.scene, true, func(t shell.Touch) bool {
+		return fspath.Within("/dev/tcp", t.Path) || fspath.Within("/dev/udp", t.Path)
+	}); connects {
+		return false
+	}
+	return program != "git" || len(l.actions) == 1 && l.isPlainPush(call)
+}
+
+// isPlainPush reports whether a push runs only what the user set up. A push to a
+// folder runs that repository's hooks, which a confined command may have written.
+func (l *outsideLine) isPlainPush(call Call) bool {
+	push, project := l.actions[0], l.options.Project
+	// The analysis drops git's own options, such as -c, so the line itself must not have any.
+	typed := strings.Fields(call.Targets.Command)
+	if len(typed) < 2 || typed[1] != "push" || push.HasFlag("--receive-pack", "--exec", "--repo", "--recurse-submodules") ||
+		config.FindProject(push.Dir).RepoRoot != project.RepoRoot {
+		return false
+	}
+	settings, err := disk.Read(filepath.Join(project.GitDir, "config"), 1<<20)
+	if err != nil {
+		return false
+	}
+	remotes := slices.Clone(push.Operands)
+	for line := range strings.Lines(string(settings)) {
+		switch name, value, _ := strings.Cut(line, "="); {
+		case strings.HasSuffix(strings.ToLower(strings.TrimSpace(name)), "insteadof"):
+			return false
+		case value != "":
+			remotes = append(remotes, strings.Trim(value, " \t\r\n\""))
+		}
+	}
+	return !slices.ContainsFunc(remotes, l.isWritableRepository)
+}
+
+func (l *outsideLine) isWritableRepository(remote string) bool {
+	path := fspath.Abs(strings.TrimPrefix(remote, "file://"), l.options.Project.RepoRoot, l.options.Dirs.Home)
+	return slices.ContainsFunc([]string{"/HEAD", "/.git", ".git/HEAD", ".git/.git"}, func(suffix string) bool {
+		_, err := os.Stat(path + suffix)
+		return err == nil && path != l.options.Project.RepoRoot && l.wall.Writable(resolve(path+suffix))
+	})
+}
