@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"chi/engine/model"
 	"chi/engine/tool"
 )
 
@@ -17,9 +18,9 @@ func (l *Library) Tools(modelKey func() string) []tool.Tool {
 		Name:        "memory_read",
 		Description: "Read a memory, or list all.",
 		Schema:      tool.NewSchema(`{"type":"object","additionalProperties":false,"properties":{"name":{"type":"string"}}}`),
-		Run: tool.Text(func(ctx context.Context, args json.RawMessage) (string, error) {
+		Run: func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 			return l.read(ctx, args, modelKey())
-		}),
+		},
 	}, {
 		Name:        "memory_write",
 		Description: "Save a Markdown note for later sessions. Its first line is indexed. Empty content deletes.",
@@ -32,28 +33,29 @@ func (l *Library) Tools(modelKey func() string) []tool.Tool {
 	}}
 }
 
-func (l *Library) read(ctx context.Context, args json.RawMessage, modelKey string) (string, error) {
+func (l *Library) read(ctx context.Context, args json.RawMessage, modelKey string) (tool.Result, error) {
 	var call struct {
 		Name string `json:"name"`
 	}
 	if err := json.Unmarshal(args, &call); err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	c := l.scan()
 	c.hide(l.muted)
 	if call.Name == "" {
-		return c.listing(ctx)
+		listing, err := c.listing(ctx)
+		return tool.Result{Text: listing}, err
 	}
 	e, err := c.find(call.Name)
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	memory, err := e.load(func(key string) bool { return key == modelKey })
 	if err != nil {
-		return "", err
+		return tool.Result{}, err
 	}
 	if text := memory.under(modelKey); strings.TrimSpace(text) != "" {
-		return text, nil
+		return tool.Result{Text: text, Guides: []model.Guide{{Name: "memory " + e.name}}}, nil
 	}
-	return "(empty memory)", nil
+	return tool.Result{Text: "(empty memory)"}, nil
 }

@@ -39,6 +39,8 @@ type Message struct {
 
 	// Images go with a user or a tool message.
 	Images []Image `json:"images,omitempty"`
+	// Guides go with them too. Like Seen, they are chi's own notes on Text, and are not sent.
+	Guides []Guide `json:"guides,omitempty"`
 
 	// For an assistant message.
 	Thinking string `json:"thinking,omitempty"`
@@ -54,6 +56,7 @@ type Message struct {
 	// For a tool message.
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
+	Seen    *Seen  `json:"seen,omitempty"`
 }
 
 // A Call is a model's request to run a tool.

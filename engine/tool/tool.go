@@ -45,6 +45,9 @@ type Result struct {
 	Images []model.Image
 	// Marks name the news that Text has told, so that it is not told again. See package news.
 	Marks []string
+	// Seen is what Text shows of a file, and Guides the instructions in it that must outlast a compaction.
+	Seen   *model.Seen
+	Guides []model.Guide
 }
 
 // Text makes a Func of a tool whose result is only text.

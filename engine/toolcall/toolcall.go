@@ -122,7 +122,10 @@ func (p *Prepared) Run() Outcome {
 
 	message := model.Message{
 		ID: end.MessageID, Role: model.Tool, Kind: model.Result,
-		CallID: end.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK,
+		CallID: end.ID, Text: end.Result, Images: result.Images, IsError: end.Status != tool.OK, Seen: result.Seen, Guides: result.Guides,
+	}
+	if seen := message.Seen; seen != nil && !seen.Wrote && !strings.Contains(message.Text, strings.TrimSuffix(result.Text, "\n")) {
+		seen.Altered = true // so that no write puts a redaction in the place of a secret
 	}
 	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Fault: end.Fault, Marks: result.Marks}
 	if !screened { // a diff holds lines of the file that no handler has seen
