@@ -1,0 +1,56 @@
+package checkpoint
+
+import (
+	"context"
+	"encoding/json"
+
+	"chi/engine/checkpoint/readonly"
+	"chi/engine/fspath"
+	"chi/engine/tool"
+)
+
+// A Cover is how one session, the user's own or a delegate, has its calls recorded.
+// Each method comes before a call, and returns a function that must follow it.
+type Cover struct {
+	Recorder *Recorder
+	Tasks    Tasks
+	// ChangesFiles reports whether a bundle's permissions let it change files.
+	ChangesFiles func(bundle string) bool
+}
+
+// Call covers a tool call whose arguments have been checked.
+func (c Cover) Call(ctx context.Context, called tool.Tool, args json.RawMessage) (done func()) {
+	switch {
+	case called.Bundle != "" && c.ChangesFiles(called.Bundle):
+		return c.Anything(ctx)
+	case called.Bundle != "" || called.Targets == nil:
+		return func() {}
+	}
+	targets, err := called.Targets(ctx, args)
+	switch {
+	case err != nil || targets.Command != "" && !readonly.Line(targets.Command):
+		return c.Anything(ctx)
+	case !targets.Writes:
+		return func() {}
+	}
+	o := c.Recorder.options
+	var paths []string
+	for _, path := range targets.Paths {
+		paths = append(paths, fspath.Abs(path, fspath.Abs(targets.Cwd, o.Project.Cwd, o.Dirs.Home), o.Dirs.Home))
+	}
+	return c.Files(paths...)
+}
+
+// Files covers a call that changes the files at the absolute paths, and no others.
+func (c Cover) Files(paths ...string) (done func()) { return c.Recorder.Files(paths...) }
+
+// Program covers the running of argv.
+func (c Cover) Program(ctx context.Context, argv []string) (done func()) {
+	if readonly.Program(argv) {
+		return func() {}
+	}
+	return c.Anything(ctx)
+}
+
+// Anything covers a call that may change any of the project's files.
+func (c Cover) Anything(ctx context.Context) (done func()) { return c.Recorder.Project(ctx, c.Tasks) }
