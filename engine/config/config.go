@@ -25,9 +25,10 @@ type Config struct {
 	Delegate Delegation          `yaml:"delegate"`
 	LogLevel string              `yaml:"log_level"`
 
-	Guardrails Guardrails `yaml:"guardrails"`
-	Sandbox    Sandbox    `yaml:"sandbox"`
-	Tasks      Tasks      `yaml:"tasks"`
+	Guardrails  Guardrails  `yaml:"guardrails"`
+	Sandbox     Sandbox     `yaml:"sandbox"`
+	Tasks       Tasks       `yaml:"tasks"`
+	Checkpoints Checkpoints `yaml:"checkpoints"`
 
 	// MCP holds bundles.mcp.servers, which chi reads itself so that no flag or bundle can add one.
 	MCP []MCPServer
@@ -51,14 +52,15 @@ func ThinkingLevels() []string { return []string{"off", "low", "medium", "high"}
 // Default is the configuration of a user who has no config.yml.
 func Default() Config {
 	return Config{
-		Hosts:    builtinHosts(),
-		MaxSteps: 200,
-		Env:      EnvPolicy{Policy: "safe"},
-		Limits:   defaultLimits(),
-		Sandbox:  Sandbox{Mode: SandboxOn},
-		Tasks:    defaultTasks(),
-		Delegate: Delegation{MaxChildren: 10, MaxDepth: 2},
-		LogLevel: "info",
+		Hosts:       builtinHosts(),
+		MaxSteps:    200,
+		Env:         EnvPolicy{Policy: "safe"},
+		Limits:      defaultLimits(),
+		Sandbox:     Sandbox{Mode: SandboxOn},
+		Tasks:       defaultTasks(),
+		Checkpoints: defaultCheckpoints(),
+		Delegate:    Delegation{MaxChildren: 10, MaxDepth: 2},
+		LogLevel:    "info",
 	}
 }
 
@@ -95,6 +97,7 @@ func (c *Config) complete(root yamlfile.Value) error {
 		oneOf(root.Get("log_level"), c.LogLevel, "debug", "info", "warn", "error"),
 		between(root.Get("max_steps"), c.MaxSteps, 1, 1_000_000),
 		c.Limits.check(root.Get("limits")),
+		c.Checkpoints.check(root.Get("checkpoints")),
 		c.Delegate.check(root.Get("delegate")),
 		oneOf(root.Get("guardrails", "parent_approvals"), c.Guardrails.ParentApprovals, "deny", "once"),
 		c.checkToolkits(root.Get("toolkits")),

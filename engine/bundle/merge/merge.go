@@ -34,7 +34,23 @@ func Three(base, mine, theirs []byte) ([]byte, bool) {
 			texts[i] = strings.Split(strings.TrimSuffix(text, "\n"), "\n")
 		}
 	}
-	hunks := append(changes(texts[0], texts[1]), changes(texts[0], texts[2])...)
+	merged, clean := Lines(texts[0], texts[1], texts[2])
+	if !clean {
+		return nil, false
+	}
+	if slices.Equal(merged, texts[1]) {
+		return mine, true
+	}
+	ending := "\n"
+	if bytes.Contains(mine, []byte("\r")) {
+		ending = "\r\n"
+	}
+	return []byte(strings.Join(append(merged, ""), ending)), true
+}
+
+// Lines is Three for lines that are compared, and kept, exactly as they are.
+func Lines(base, mine, theirs []string) ([]string, bool) {
+	hunks := append(changes(base, mine), changes(base, theirs)...)
 	slices.SortStableFunc(hunks, func(a, b hunk) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var merged []string
 	last := hunk{start: -1}
@@ -46,18 +62,10 @@ func Three(base, mine, theirs []byte) ([]byte, bool) {
 		case samePlace || next.start < last.end:
 			return nil, false
 		}
-		merged = append(append(merged, texts[0][last.end:next.start]...), next.lines...)
+		merged = append(append(merged, base[last.end:next.start]...), next.lines...)
 		last = next
 	}
-	merged = append(merged, texts[0][last.end:]...)
-	if slices.Equal(merged, texts[1]) {
-		return mine, true
-	}
-	ending := "\n"
-	if bytes.Contains(mine, []byte("\r")) {
-		ending = "\r\n"
-	}
-	return []byte(strings.Join(append(merged, ""), ending)), true
+	return append(merged, base[last.end:]...), true
 }
 
 func changes(before, after []string) []hunk {
