@@ -33,7 +33,7 @@ type ownFiles struct {
 }
 
 func findOwnFiles(options Options) *ownFiles {
-	own := &ownFiles{root: options.Project.Root(), dev: spellings(options.DevDirs...), hooks: findHooks(options.Dirs, options.Project)}
+	own := &ownFiles{root: options.Project.Workspace(options.Dirs.Home), dev: spellings(options.DevDirs...), hooks: findHooks(options.Dirs, options.Project)}
 	for _, dirs := range options.Dirs.All() {
 		own.sealed = append(own.sealed, spellings(dirs.Approvals(), dirs.Bundles(), dirs.Compiled(), dirs.Context())...)
 		own.sessions = append(own.sessions, spellings(dirs.Sessions())...)
@@ -44,20 +44,21 @@ func findOwnFiles(options Options) *ownFiles {
 }
 
 // findHooks returns the repository's hook folders, the scripts that hooks link
-// to, and the file that could name another folder.
+// to, and the files of settings.
 func findHooks(dirs config.Dirs, project config.Project) []string {
 	if project.GitDir == "" {
 		return nil
 	}
 	folders := []string{filepath.Join(project.GitDir, "hooks")}
-	if custom := gitconfig.Load(dirs, project.GitDir)["core.hookspath"]; custom != "" {
+	settings := gitconfig.Load(dirs, project)
+	for _, custom := range settings.Values["core.hookspath"] {
 		// Husky points git at .husky/_, whose scripts run those one folder up.
 		folder := strings.TrimSuffix(fspath.Abs(custom, project.RepoRoot, dirs.Home), "/_")
 		if !fspath.Within(folder, project.RepoRoot) {
 			folders = append(folders, folder)
 		}
 	}
-	hooks := append([]string{filepath.Join(project.GitDir, "config")}, folders...)
+	hooks := slices.Concat([]string{filepath.Join(project.GitDir, "config")}, settings.Included, folders)
 	for _, folder := range folders {
 		entries, _ := os.ReadDir(folder)
 		for _, entry := range entries {
@@ -122,11 +123,19 @@ func within(dirs []string, path string, test func(rest string) bool) bool {
 
 func isSessionContext(rest string) bool { return doublestar.MatchUnvalidated("*/context/**", rest) }
 
-// isGitHook knows the hooks of any repository or submodule by their path alone.
+// isGitHook knows the hooks and settings of any repository, submodule or linked worktree by their path alone.
 func isGitHook(path string) bool {
-	path = strings.ToLower(path) + "/"
-	_, inModules, _ := strings.Cut(path, ".git/modules/")
-	return strings.Contains(path, ".git/hooks/") || strings.HasSuffix(path, ".git/config/") || strings.Contains(inModules, "/hooks/")
+	_, rest, found := strings.Cut(strings.ToLower(path)+"/", ".git/")
+	if strings.Contains(rest, ".git/") && isGitHook(rest) {
+		return true
+	}
+	if strings.HasPrefix(rest, "modules/") || strings.HasPrefix(rest, "worktrees/") {
+		if strings.Contains(rest, "/hooks/") {
+			return true
+		}
+		rest = filepath.Base(rest) + "/"
+	}
+	return found && (strings.HasPrefix(rest, "hooks/") || slices.Contains([]string{"config/", "config.worktree/", "commondir/"}, rest))
 }
 
 // isBundleCode leaves out what chi never runs from a dev install: its notes,

@@ -14,6 +14,8 @@ import (
 // places are the folders that path matchers are measured from.
 type places struct {
 	root, gitDir, home string
+	// workspace is the folder that counts as inside, or "".
+	workspace string
 	// scratch are the temp folders that do not count as outside.
 	scratch []string
 }
@@ -21,6 +23,7 @@ type places struct {
 func findPlaces(options Options) *places {
 	p := &places{root: options.Project.Root(), gitDir: options.Project.GitDir, home: options.Dirs.Home}
 	home := fspath.Resolve(p.home)
+	p.workspace = options.Project.Workspace(p.home)
 	for _, temp := range []string{options.Dirs.Temp, "/tmp"} {
 		temp = fspath.Resolve(temp)
 		if fspath.Within(temp, p.root) || fspath.Within(temp, home) {
@@ -33,13 +36,14 @@ func findPlaces(options Options) *places {
 }
 
 // outside reports whether a touch lands outside the project. Taking away the
-// project itself, or the whole temp folder, changes the folder above it.
+// project itself or the whole temp folder, or all that is in one, counts as outside.
 func (p *places) outside(touch shell.Touch) bool {
 	holds := func(dir string) bool {
-		whole := removesTree(touch.Access) && len(dir) == len(touch.Real) && !shell.Vague(dir)
-		return fspath.Within(dir, touch.Real) && !whole
+		rest, found := below(dir, touch.Real)
+		whole := removesTree(touch.Access) && rest == "" || touch.Access == shell.Delete && rest == shell.Everything
+		return found && (!whole || shell.Vague(dir))
 	}
-	return filepath.IsAbs(touch.Real) && !holds(p.root) && !holds(p.gitDir) && !slices.ContainsFunc(p.scratch, holds)
+	return filepath.IsAbs(touch.Real) && !holds(p.workspace) && !holds(p.gitDir) && !slices.ContainsFunc(p.scratch, holds)
 }
 
 // A glob matches paths, and everything below a folder that it matches.

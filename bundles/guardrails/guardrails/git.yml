@@ -8,10 +8,13 @@
 - id: git-discard
   tool: shell
   any:
-    - {command: '^git reset ', flags: --hard}
+    - {command: '^git reset ', flags: [--hard, --merge]}
     - {command: '^git clean( |$)', unless: {flags: [-n, --dry, --dry-run]}}
+    - {command: '^git clean ', flags: --no-dry-run}
     - {command: '^git branch ', flags: [-D, -f, --force]}
-    - {command: '^git checkout ', flags: ["--", -f, --force], unless: {flags: [--ours, --theirs]}}
+    - {command: '^git checkout ', flags: "--", unless: {flags: [--ours, --theirs]}}
+    - {command: '^git (checkout|submodule update|mv) ', flags: [-f, --force]}
+    - {command: '^git apply ', flags: [-R, --reverse], unless: [{command: '\.(patch|diff)( |$)'}, {flags: [--cached, --check, --stat]}]}
     - {command: '^git switch ', flags: [-f, --force, --discard-changes]}
     - {command: '^git restore ', unless: {flags: [-S, --staged, --ours, --theirs]}}
     - {command: '^git restore ', flags: [-W, --worktree]}

@@ -17,11 +17,19 @@
   verdict: ask
   reason: replaces or deletes a crontab
 
+- id: kill-by-name
+  tool: shell
+  any:
+    - {command: '^(pkill|killall5?|skill)( |$)', unless: {flags: [-P, --parent, -F, --pidfile, "-0", -l, -V, --version, --help]}}
+    - {command: '^kill .+ -0*1( |$)'}
+  verdict: ask
+  reason: ends processes by name, or all at once, and yours may be among them
+
 - id: delete-outside-repo
   path: outside_repo
   access: delete
   verdict: ask
-  reason: deletes recursively outside the repository
+  reason: deletes recursively outside the repository, or all that is in it
   scopes: [once, session, repo]
 
 - id: write-outside-repo

@@ -3,83 +3,83 @@
 package gitconfig
 
 import (
+	"errors"
 	"path/filepath"
-	"strings"
+	"slices"
 
 	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/fspath"
 )
 
-const (
-	maxBytes = 1 << 20
-	maxFiles = 16 // includes may form a cycle
-)
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 4 << 20
 
-// Load returns the user's settings with those of the repository at gitDir over
-// them, by lower-case "section.name". Subsections, conditional includes and
-// files that cannot be read are left out.
-func Load(dirs config.Dirs, gitDir string) map[string]string {
-	r := reader{home: dirs.Home, settings: map[string]string{}}
+// maxFiles bounds the includes, which may form a cycle.
+const maxFiles = 256
+
+// Settings are what git may find in its files.
+type Settings struct {
+	// Values has the values that each Entry.Key may have. There are several if
+	// includeIf gives some, since every condition is taken to be possible.
+	Values map[string][]string
+	// Included are the files that others include.
+	Included []string
+	// Incomplete is true if a file was too large, malformed or one too many.
+	Incomplete bool
+}
+
+// UserFiles returns the files of settings that hold in every repository, weakest first.
+func UserFiles(dirs config.Dirs) []string {
+	files := []string{"/etc/gitconfig"}
 	for _, dirs := range dirs.All() {
-		r.read(filepath.Join(filepath.Dir(dirs.Config), "git", "config"))
+		files = append(files, filepath.Join(filepath.Dir(dirs.Config), "git", "config"))
 	}
 	if dirs.Home != "" {
-		r.read(filepath.Join(dirs.Home, ".gitconfig"))
+		files = append(files, filepath.Join(dirs.Home, ".gitconfig"))
 	}
-	if gitDir != "" {
-		r.read(filepath.Join(gitDir, "config"))
+	return files
+}
+
+// Load returns the user's settings with those of the project over them. more
+// are further files that git may read.
+func Load(dirs config.Dirs, project config.Project, more ...string) Settings {
+	r := reader{home: dirs.Home, Settings: Settings{Values: map[string][]string{}}}
+	for _, file := range UserFiles(dirs) {
+		r.read(file, true)
 	}
-	return r.settings
+	if project.GitDir != "" {
+		r.read(filepath.Join(project.GitDir, "config"), true)
+		r.read(filepath.Join(project.OwnGitDir(), "config.worktree"), false)
+	}
+	for _, file := range more {
+		r.read(file, false)
+	}
+	return r.Settings
 }
 
 type reader struct {
-	home     string
-	settings map[string]string
-	included int
+	Settings
+	home string
 }
 
-func (r *reader) read(path string) {
-	data, _ := disk.Read(path, maxBytes)
-	text := strings.NewReplacer("\uFEFF", "", "\\\r\n", "", "\\\n", "").Replace(string(data))
-	section := ""
-	for line := range strings.Lines(text) {
-		if header, found := strings.CutPrefix(strings.TrimSpace(line), "["); found {
-			section, line, _ = strings.Cut(header, "]")
-		}
-		name, value, found := strings.Cut(line, "=")
-		if !found || strings.ContainsAny(section+name, `#;"`) {
-			continue
-		}
-		key := strings.ToLower(section + "." + strings.TrimSpace(name))
-		r.settings[key] = unquote(value)
-		if key == "include.path" && r.included < maxFiles {
-			r.included++
-			r.read(fspath.Abs(r.settings[key], filepath.Dir(path), r.home))
+// read adds a file's settings. Those of a file that is certain to be read replace earlier ones.
+func (r *reader) read(path string, certain bool) {
+	data, err := disk.Read(path, MaxBytes)
+	entries, malformed := Parse(string(data))
+	r.Incomplete = r.Incomplete || malformed != nil || errors.Is(err, disk.ErrTooLarge)
+	for _, entry := range entries {
+		switch key := entry.Key(); {
+		case entry.Includes() && len(r.Included) == maxFiles:
+			r.Incomplete = true
+		case entry.Includes():
+			file := fspath.Abs(entry.Value, filepath.Dir(path), r.home)
+			r.Included = append(r.Included, file)
+			r.read(file, certain && entry.Section == "include")
+		case certain:
+			r.Values[key] = []string{entry.Value}
+		case !slices.Contains(r.Values[key], entry.Value):
+			r.Values[key] = append(r.Values[key], entry.Value)
 		}
 	}
-}
-
-// unquote removes a value's quotes, escapes and trailing comment.
-func unquote(value string) string {
-	var out strings.Builder
-	quoted, escaped := false, false
-	for _, r := range value {
-		switch {
-		case escaped && r == 'n':
-			out.WriteByte('\n')
-		case escaped && r == 't':
-			out.WriteByte('\t')
-		case escaped:
-			out.WriteRune(r)
-		case r == '"':
-			quoted = !quoted
-		case !quoted && (r == '#' || r == ';'):
-			return strings.TrimSpace(out.String())
-		case r != '\\':
-			out.WriteRune(r)
-		}
-		escaped = !escaped && r == '\\'
-	}
-	return strings.TrimSpace(out.String())
 }

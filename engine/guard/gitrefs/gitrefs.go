@@ -22,6 +22,8 @@ const (
 type Branches struct {
 	// Current is the one that is checked out. It is "" if that is not known, as in a linked worktree.
 	Current string
+	// Merging is true if the work tree may hold a conflict.
+	Merging bool
 
 	gitDir string
 	packed map[string]bool
@@ -41,16 +43,29 @@ func Load(project config.Project) Branches {
 			b.packed[name] = true
 		}
 	}
+	own := project.OwnGitDir()
+	for _, sign := range []string{"MERGE_HEAD", "AUTO_MERGE", "MERGE_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply"} {
+		_, missing := os.Lstat(filepath.Join(own, sign))
+		b.Merging = b.Merging || missing == nil
+	}
 	_, noReftable := os.Stat(filepath.Join(b.gitDir, "reftable"))
 	b.opaque = noReftable == nil || err != nil && !errors.Is(err, fs.ErrNotExist)
 	return b
 }
 
 // MayHave reports whether there is a branch of that name. It errs towards true.
-func (b Branches) MayHave(name string) bool {
-	if b.opaque || b.packed[name] {
-		return true
+func (b Branches) MayHave(name string) bool { return b.opaque || b.Has(name) || b.loose(name) != nil }
+
+// Has reports whether there is a branch of that name. It errs towards false.
+func (b Branches) Has(name string) bool {
+	info := b.loose(name)
+	return b.packed[name] || info != nil && !info.IsDir()
+}
+
+func (b Branches) loose(name string) fs.FileInfo {
+	info, err := os.Lstat(filepath.Join(b.gitDir, branchPrefix, name))
+	if err != nil || b.gitDir == "" {
+		return nil
 	}
-	_, err := os.Lstat(filepath.Join(b.gitDir, branchPrefix, name))
-	return err == nil
+	return info
 }

@@ -33,6 +33,8 @@ type analyzer struct {
 	assigned  map[string]bool // variables that some branch sets
 	exported  map[string]bool
 	sourced   bool // an unseen script may have set any variable
+	// listedProcesses is true once the line has looked for processes by name.
+	listedProcesses bool
 
 	disk  disk
 	repos repositories
@@ -72,9 +74,9 @@ func (a *analyzer) script(source string, worlds []world, io streams) outcome {
 		switch {
 		case errors.As(err, new(tooDeepError)):
 			a.stop(err.Error())
-		case err != nil && a.Unparsed == "":
-			a.Unparsed = "it does not parse: " + plain.Clip(err.Error(), 200)
-		case err == nil:
+		case err != nil:
+			a.doubt("it does not parse: " + plain.Clip(err.Error(), 200))
+		default:
 			stmts = append(stmts, stmt)
 		}
 	}
@@ -96,6 +98,16 @@ func (a *analyzer) stop(why string) {
 		a.steps, a.Unparsed = -1, why
 	}
 }
+
+// doubt notes that a limit hid something, and lets the analysis go on.
+func (a *analyzer) doubt(why string) {
+	if a.Unparsed == "" {
+		a.Unparsed = why
+	}
+}
+
+// tooManyCases is the doubt about a value or folder that was lost, and then used.
+const tooManyCases = "it has more cases than can be followed"
 
 // enter goes one level down, and reports whether the analysis goes on. Either
 // way, leave must follow.

@@ -8,7 +8,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// maxSequence is the longest run of numbers that is spelled out.
+// maxSequence is the longest run of numbers that is spelled out. A longer one
+// becomes a glob, which finds the files that it could name.
 const maxSequence = 16
 
 // braces returns the words that a{b,c} stands for.
@@ -81,7 +82,7 @@ func (a *analyzer) braceItems(brace *syntax.BraceExp) (items [][]syntax.WordPart
 	y, _ := strconv.ParseInt(end, 10, 64) // the parser has checked that both are numbers
 	count := uint64(max(x, y) - min(x, y))
 	if count >= maxSequence {
-		add(anyName)
+		add("[0-9]*")
 		return items
 	}
 	for i := range int64(count) + 1 {

@@ -41,6 +41,17 @@ func (c *call) replaceBranch(sub string, o options) {
 		sub == "stash" && first(o.operands) == "branch"
 }
 
+// branches are those of the repository that the command runs in.
+func (c *call) branches() gitrefs.Branches {
+	project := c.project()
+	branches, found := c.repos.branches[project.RepoRoot]
+	if !found && project.GitDir != "" {
+		branches = gitrefs.Load(project)
+		c.repos.branches[project.RepoRoot] = branches
+	}
+	return branches
+}
+
 // overwrites reports whether making the branch at start could move one that exists.
 func (c *call) overwrites(name, start string) bool {
 	if Vague(name) || !path.IsAbs(c.dir) {
@@ -51,11 +62,7 @@ func (c *call) overwrites(name, start string) bool {
 	if project.GitDir == "" || c.repos.made[c.dir] && project.RepoRoot != project.Cwd {
 		return false
 	}
-	branches, found := c.repos.branches[project.RepoRoot]
-	if !found {
-		branches = gitrefs.Load(project)
-		c.repos.branches[project.RepoRoot] = branches
-	}
+	branches := c.branches()
 	if start == "" && !c.repos.switched {
 		start = branches.Current
 	}

@@ -29,7 +29,7 @@ func (c *call) builtin() (result outcome, found bool) {
 		if name == "" {
 			return outcome{}, false
 		}
-		return outcome{ok: []world{c.assign(c.world, name, value{text: anyText, fetched: anyFetched(c.args)})}}, true
+		return outcome{ok: []world{c.assign(c.world, name, blurred(c.args...))}}, true
 	case "command", "builtin":
 		return c.runBuiltin(), true
 	case "eval":
@@ -70,7 +70,8 @@ func (c *call) changeDir() outcome {
 	}
 	var result outcome
 	for _, target := range c.expandGlob(target) {
-		moved.dir = c.within(target).dir
+		there := c.within(target)
+		moved.dir, moved.astray = there.dir, there.astray || target.lost
 		if o.has("-P") {
 			moved.dir = c.resolve(moved.dir)
 		}
@@ -103,6 +104,9 @@ func (c *call) setTrap() {
 func (c *call) defineAliases() {
 	for _, arg := range c.args {
 		if name, code, found := strings.Cut(arg.text, "="); found && !strings.ContainsAny(name, " \t\n;&|") {
+			if strings.HasPrefix(code+" ", name+" ") { // an alias does not expand inside itself
+				code = "command " + code
+			}
 			c.script(name+"() { "+code+` "$@"`+"\n}", []world{c.world}, streams{})
 		}
 	}

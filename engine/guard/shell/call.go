@@ -74,6 +74,10 @@ func (a *analyzer) invoke(words []value, w world, io streams) outcome {
 	c.record.Words[0] = c.program
 	a.Commands = append(a.Commands, c.record)
 
+	if anyLost(words) && !slices.Contains([]string{"echo", "printf", "test", "[", "exit", "return"}, c.program) {
+		a.doubt(tooManyCases)
+	}
+
 	result, isBuiltin := c.builtin()
 	if !isBuiltin {
 		result = either([]world{w})
@@ -103,12 +107,12 @@ func (c *call) external() {
 	case strings.Contains(c.path.text, "/"):
 		c.runFile(c.path, c.args, false)
 	}
-	known := c.prints() || c.git() || c.wrapper() || c.interpreter() || c.changesFiles() || c.readsFiles() || c.fetches() || c.finds()
+	known := c.prints() || c.git() || c.wrapper() || c.interpreter() || c.changesFiles() || c.readsFiles() || c.fetches() || c.finds() || c.kills()
 	if !known {
 		c.readsArguments(c.args)
 	}
 	if !c.printed {
-		c.print(value{text: anyText, fetched: c.io.in.fetched || anyFetched(c.args)})
+		c.print(blurred(c.io.in, blurred(c.args...)))
 	}
 }
 

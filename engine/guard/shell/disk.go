@@ -4,14 +4,19 @@ import (
 	"io/fs"
 	"os"
 	"path"
+	"regexp"
+	"slices"
 	"strings"
 
 	"chi/engine/fspath"
 )
 
-// maxGlobbed is how many folder entries the globs of one line may look at.
-// Past it, a glob is judged as typed.
-const maxGlobbed = 2000
+const (
+	// maxGlobbed is how many folder entries the globs of one line may look at.
+	maxGlobbed = 50_000
+	// stepsPerEntry is what each adds to the budget, since a large folder is no sign of an explosive line.
+	stepsPerEntry = 64
+)
 
 // A disk is what the line has done to the real one so far, and what is known of that.
 type disk struct {
@@ -19,11 +24,15 @@ type disk struct {
 	links    map[string]string // links that it made
 	folders  map[string]bool   // folders that it made
 	resolved map[string]string
+	listings map[string][]string
 	globbed  int
 }
 
 func newDisk() disk {
-	return disk{contents: map[string]value{}, links: map[string]string{}, folders: map[string]bool{}, resolved: map[string]string{}}
+	return disk{
+		contents: map[string]value{}, links: map[string]string{}, folders: map[string]bool{}, resolved: map[string]string{},
+		listings: map[string][]string{},
+	}
 }
 
 // locate puts name after the world's folder, if it is relative, without cleaning it.
@@ -47,8 +56,9 @@ func (w world) abs(name string) string {
 // within returns the world after a change of folder.
 func (w world) within(folder value) world {
 	if w.dir = w.abs(folder.text); len(w.dir) > fspath.MaxBytes {
-		w.dir = anyText
+		return w.strayed()
 	}
+	w.astray = w.astray && !path.IsAbs(w.dir)
 	return w
 }
 
@@ -148,25 +158,52 @@ func (c *call) expandGlob(word value) []value {
 	return matches
 }
 
+func (c *call) expandGlobs(words []value) (all []value) {
+	for _, word := range words {
+		all = append(all, c.expandGlob(word)...)
+	}
+	return all
+}
+
 // matchesIn extends prefix by each entry that segment, a pattern and perhaps a slash, matches.
 func (c *call) matchesIn(prefix, segment string) (matches []string) {
-	if c.disk.globbed >= maxGlobbed || !c.spend(diskSteps) || !c.isDir(c.locate(prefix)) {
+	names := c.entries(c.locate(prefix))
+	if !c.spend(len(names) * (1 + len(segment)/bytesPerStep) / 4) {
 		return nil
 	}
-	folder, err := os.Open(c.locate(prefix))
-	if err != nil {
-		return nil
-	}
-	defer folder.Close()
-	names, _ := folder.Readdirnames(maxGlobbed - c.disk.globbed)
-	c.disk.globbed += len(names)
 	pattern := strings.TrimSuffix(segment, "/")
 	slash := segment[len(pattern):]
 	pattern = strings.ReplaceAll(pattern, "[!", "[^")
+	if strings.Contains(pattern, "[:") { // a class such as [[:alpha:]] is taken for any character
+		pattern = regexp.MustCompile(`\[[^]]*(\[:\w+:\][^]]*)+\]`).ReplaceAllString(pattern, "?")
+	}
 	for _, name := range names {
 		if matched, _ := path.Match(pattern, name); matched && (name[0] != '.' || pattern[0] == '.') {
 			matches = append(matches, prefix+name+slash)
 		}
 	}
 	return matches
+}
+
+// entries returns the names in a folder, in order.
+func (a *analyzer) entries(dir string) []string {
+	names, found := a.disk.listings[dir]
+	if found || a.disk.globbed > maxGlobbed || !a.spend(diskSteps) || !a.isDir(dir) {
+		return names
+	}
+	folder, err := os.Open(dir)
+	if err != nil {
+		return nil
+	}
+	defer folder.Close()
+	names, _ = folder.Readdirnames(maxGlobbed + 1 - a.disk.globbed)
+	slices.Sort(names)
+	if a.disk.globbed += len(names); a.disk.globbed > maxGlobbed {
+		a.doubt("its globs look at more than 50,000 files")
+	}
+	if a.steps >= 0 {
+		a.steps += stepsPerEntry * len(names)
+	}
+	a.disk.listings[dir] = names
+	return names
 }

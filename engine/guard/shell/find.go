@@ -1,7 +1,6 @@
 package shell
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 )
@@ -13,9 +12,9 @@ func (c *call) finds() bool {
 		c.find()
 	case "fd", "fdfind":
 		c.fd()
-	case "xargs":
+	case "xargs", "gxargs":
 		c.xargs()
-	case "parallel":
+	case "parallel", "sem", "env_parallel":
 		c.parallel()
 	default:
 		return false
@@ -103,41 +102,6 @@ func (c *call) fd() {
 	c.print(found...)
 }
 
-func (c *call) xargs() {
-	o := c.note(leadingOptions(c.args, "-a -d -E -I -J -L -n -P -s -i? -l? -e? --arg-file --delimiter --max-args --max-procs --max-chars"))
-	command, input := o.operands, c.io.in
-	c.keepOwnWords(command)
-	if files := o.values("-a", "--arg-file"); len(files) > 0 {
-		c.touch(Read, files...)
-		input = join(c.contents(files), "\n")
-	}
-	if len(command) == 0 {
-		command = []value{literal("echo")}
-	}
-	c.io.in = value{}
-	switch replaced := o.values("-I", "-i", "-J", "--replace"); {
-	case len(replaced) > 0:
-		c.runOnEach(command, cmp.Or(replaced[0].text, "{}"), c.items(input, "\n"))
-	case o.has("-0", "--null", "-d", "--delimiter"):
-		c.run(slices.Concat(command, c.items(input, "\n")), c.world)
-	default:
-		input.text = strings.NewReplacer(`"`, "", "'", "").Replace(input.text)
-		c.run(slices.Concat(command, c.items(input, " \t\n")), c.world)
-	}
-}
-
-func (c *call) parallel() {
-	command, items := leadingOptions(c.args, "-j -n -N --jobs").operands, c.items(c.io.in, "\n")
-	if i := slices.Index(command, literal(":::")); i >= 0 {
-		command, items = command[:i], command[i+1:]
-	}
-	line := join(command, " ")
-	if !strings.Contains(line.text, "{}") {
-		line.text += " {}"
-	}
-	c.runOnEach([]value{literal("sh"), literal("-c"), line}, "{}", items)
-}
-
 // items cuts up an input. An empty one is judged as if it were not.
 func (c *call) items(input value, separators string) []value {
 	items := input.pieces(separators)
@@ -168,7 +132,7 @@ func (c *call) runOnEach(command []value, marker string, items []value) {
 				return
 			}
 			if uses > 0 {
-				words[i] = value{strings.ReplaceAll(word.text, marker, item.text), word.glob || item.glob, word.fetched || item.fetched}
+				words[i] = join([]value{word, item}, "").with(strings.ReplaceAll(word.text, marker, item.text))
 			}
 		}
 		c.run(words, c.world)

@@ -23,7 +23,7 @@ type function struct {
 	body   *syntax.Stmt
 	home   world // where it was declared
 	called bool
-	active int // calls in progress
+	active [][]value // the arguments of the calls in progress
 }
 
 // subshell runs code whose changes to the folder and variables are lost, and
@@ -55,22 +55,23 @@ func (a *analyzer) declareFunction(c *syntax.FuncDecl, w world) {
 	}
 }
 
-// callFunction follows a recursive call one level down, with unknown arguments.
+// callFunction follows a recursive call one level down, and no further.
 func (a *analyzer) callFunction(f *function, args []value, caller world, io streams) outcome {
-	if f.active > 1 {
+	if len(f.active) > 1 {
+		if !slices.ContainsFunc(f.active, func(seen []value) bool { return slices.Equal(seen, args) }) {
+			a.doubt(tooManyCases)
+		}
 		return either([]world{caller})
-	} else if f.active == 1 {
-		args = []value{unknown()}
 	}
 	f.called = true
-	f.active++
+	f.active = append(f.active, args)
 	outerReturned, outerLocals := a.scope.returned, a.scope.locals
 	a.scope.returned, a.scope.locals = nil, []string{positional}
 	result := a.list([]*syntax.Stmt{f.body}, []world{a.assign(caller, positional, args...)}, io)
 	result = a.merge(result, either(a.scope.returned))
 	locals := a.scope.locals
 	a.scope.returned, a.scope.locals = outerReturned, outerLocals
-	f.active--
+	f.active = f.active[:len(f.active)-1]
 	return a.restore(result, caller, locals)
 }
 

@@ -1,12 +1,14 @@
 package shell
 
 import (
-	"os"
+	"cmp"
 	"path"
 	"slices"
+	"strconv"
 	"strings"
 
 	"chi/engine/config"
+	"chi/engine/fspath"
 	"chi/engine/guard/gitconfig"
 	"chi/engine/guard/gitrefs"
 )
@@ -16,16 +18,19 @@ type repositories struct {
 	settings map[string]string // that the line gave
 	made     map[string]bool   // the folders of its git init and git clone
 	switched bool              // it may have checked out another branch
+	merged   bool              // it may have run into a conflict
+	created  map[string]bool   // the branches that it made
+	included []string          // the files of settings that it named
 
-	projects map[string]config.Project    // by working folder
-	configs  map[string]map[string]string // by git folder
-	branches map[string]gitrefs.Branches  // by work tree
+	projects map[string]config.Project     // by working folder
+	configs  map[string]gitconfig.Settings // by work tree and further files
+	branches map[string]gitrefs.Branches   // by work tree
 }
 
 func newRepositories() repositories {
 	return repositories{
 		settings: map[string]string{}, made: map[string]bool{}, projects: map[string]config.Project{},
-		configs: map[string]map[string]string{}, branches: map[string]gitrefs.Branches{},
+		created: map[string]bool{}, configs: map[string]gitconfig.Settings{}, branches: map[string]gitrefs.Branches{},
 	}
 }
 
@@ -42,10 +47,7 @@ func (c *call) git() bool {
 		c.spend(len(c.dir) / bytesPerStep)
 		c.world = c.within(folder)
 	}
-	for _, setting := range global.values("-c") {
-		key, text, _ := strings.Cut(setting.text, "=")
-		c.repos.settings[strings.ToLower(key)] = text
-	}
+	c.takeSettings(global)
 	c.record.Dir, c.record.Words = c.dir, append([]string{"git"}, texts(global.operands)...)
 	if len(global.operands) == 0 || global.has("--help", "-h", "--version") {
 		c.record.Words = c.record.Words[:1]
@@ -58,6 +60,12 @@ func (c *call) git() bool {
 	switch {
 	case known:
 		c.gitSubcommand(sub, o)
+		if c.overwritesEdits(sub, o) {
+			c.record.Flags = append(c.record.Flags, "--")
+			if sub != "checkout" || o.has("--ours", "--theirs") {
+				c.run([]value{literal("git"), literal("checkout"), literal("--")}, c.world)
+			}
+		}
 		c.replaceBranch(sub, o)
 	case Vague(sub):
 		c.cannotKnow("the subcommand in " + c.describe())
@@ -74,7 +82,7 @@ func gitSyntax(sub string) (valued string, known bool) {
 	case "commit", "tag", "merge", "stash":
 		return "-m -F -C -c -u? -S? --message --file --author --date --fixup --trailer", true
 	case "checkout", "switch", "worktree":
-		return "-b -B -c -C --orphan --create --reason", true
+		return "-b -B -c -C --orphan --create --reason --conflict", true
 	case "restore":
 		return "-s --source", true
 	case "clean":
@@ -91,8 +99,11 @@ func gitSyntax(sub string) (valued string, known bool) {
 		return "-o --push-option", true
 	case "branch":
 		return "-u", true
+	case "difftool":
+		return "-x -t --extcmd --tool", true
 	case "add", "am", "apply", "bisect", "blame", "cherry-pick", "fetch", "grep", "log", "ls-files", "mv", "pull",
-		"remote", "reset", "rev-parse", "revert", "rm", "show", "status", "submodule":
+		"remote", "reset", "rev-parse", "revert", "rm", "show", "status", "submodule",
+		"cat-file", "describe", "for-each-ref", "for-each-repo", "merge-base", "rev-list", "symbolic-ref":
 		return "", true
 	}
 	return "", false
@@ -104,10 +115,16 @@ func (c *call) gitSubcommand(sub string, o options) {
 		c.touch(Write, literal("."))
 	}
 	switch verb := first(o.operands); sub {
-	case "checkout":
-		if slices.ContainsFunc(o.operands, c.isPathspec) {
-			c.record.Flags = append(c.record.Flags, "--")
-		}
+	case "checkout", "switch":
+		c.repos.created[first(o.values("-b", "-B", "-c", "-C"))] = true
+	case "merge", "pull", "cherry-pick", "revert", "am", "apply", "stash":
+		c.repos.merged = true
+	case "difftool":
+		c.runLine(o.values("-x", "--extcmd"))
+	case "for-each-repo":
+		c.run(append([]value{literal("git")}, leadingOptions(c.args, "--config").operands...), c.within(unknown()))
+	case "branch", "tag", "describe", "merge-base", "rev-list", "symbolic-ref", "for-each-ref":
+		c.print(literal(anyName))
 	case "config":
 		c.gitConfigure(o)
 	case "clone":
@@ -125,6 +142,7 @@ func (c *call) gitSubcommand(sub string, o options) {
 	case "add":
 		c.readsArguments(o.operands)
 	case "rebase":
+		c.repos.merged = true
 		for _, code := range o.values("-x", "--exec") {
 			c.runLine([]value{code})
 		}
@@ -135,27 +153,16 @@ func (c *call) gitSubcommand(sub string, o options) {
 	case "rev-parse":
 		c.printRepoPath(o)
 	case "ls-files":
-		c.print(literal(anyName))
+		c.print(literal(anyEntry))
 	}
 	if sub == "diff" && o.has("--name-only") {
-		c.print(literal(anyName))
+		c.print(literal(anyEntry))
 	}
 }
 
 func (c *call) makeRepository(folder value) {
 	c.touch(Write, folder)
 	c.repos.made[c.abs(folder.text)] = true
-}
-
-// isPathspec tells a file from a branch, as git checkout must. A folder's bare
-// name is taken for a branch's.
-func (c *call) isPathspec(operand value) bool {
-	if name := operand.text; operand.glob || name == "." || name == ":/" || strings.HasPrefix(name, "./") ||
-		strings.HasPrefix(name, "..") || strings.HasSuffix(name, "/") {
-		return true
-	}
-	info := c.stat(c.locate(operand.text), os.Lstat)
-	return info != nil && !info.IsDir()
 }
 
 func (c *call) gitConfigure(o options) {
@@ -173,7 +180,7 @@ func (c *call) gitConfigure(o options) {
 	case key == "core.hookspath":
 		c.touch(Write, literal(".git/hooks"))
 	case len(operands) > 1:
-		c.repos.settings[key] = operands[1].text
+		c.setGit(key, operands[1].text)
 	}
 	c.touch(Write, o.values("-f", "--file")...)
 	switch {
@@ -184,20 +191,75 @@ func (c *call) gitConfigure(o options) {
 	}
 }
 
+// gitAlias runs each thing that an alias may stand for.
 func (c *call) gitAlias(name string) {
-	key := "alias." + strings.ToLower(name)
-	expansion, found := c.repos.settings[key]
-	if !found {
-		gitDir := c.project().GitDir
-		if c.repos.configs[gitDir] == nil {
-			c.repos.configs[gitDir] = gitconfig.Load(c.setting.Dirs, gitDir)
-		}
-		expansion = c.repos.configs[gitDir][key]
+	name = strings.ToLower(name)
+	settings := c.gitSettings()
+	expansions := slices.Concat(settings.Values["alias."+name], settings.Values["alias."+name+".command"])
+	if expansion, found := c.repos.settings["alias."+name]; found {
+		expansions = append(expansions, expansion)
 	}
-	if code, isShell := strings.CutPrefix(expansion, "!"); isShell {
-		c.runShell(literal(code+` "$@"`), c.args, c.world, c.io)
-	} else if subcommand, _, _ := strings.Cut(code, " "); code != "" && subcommand != name {
-		c.runShell(literal("git "+code+` "$@"`), c.args, c.world, c.io)
+	if settings.Incomplete {
+		c.doubt("git's settings cannot all be read")
+	}
+	for _, expansion := range expansions {
+		if code, isShell := strings.CutPrefix(expansion, "!"); isShell {
+			c.runShell(literal(code+` "$@"`), c.args, c.within(literal(cmp.Or(c.project().RepoRoot, "."))), c.io)
+		} else if subcommand, _, _ := strings.Cut(code, " "); code != "" && subcommand != name {
+			c.runShell(literal("git "+code+` "$@"`), c.args, c.world, c.io)
+		}
+	}
+}
+
+// gitSettings reads git's files, with those that the environment or the line names.
+func (c *call) gitSettings() gitconfig.Settings {
+	more := slices.Clone(c.repos.included)
+	for _, name := range []string{"GIT_CONFIG_GLOBAL", "GIT_CONFIG_SYSTEM"} {
+		if file := c.variable(name); file != "" {
+			more = append(more, c.abs(file))
+		}
+	}
+	project := c.project()
+	key := project.RepoRoot + "\x00" + strings.Join(more, "\x00")
+	settings, found := c.repos.configs[key]
+	if c.spend(len(key)/bytesPerStep) && !found && c.spend(16*diskSteps*(1+len(more))) {
+		settings = gitconfig.Load(c.setting.Dirs, project, more...)
+		settings.Incomplete = settings.Incomplete || slices.ContainsFunc(more, func(file string) bool {
+			_, written := c.disk.contents[file]
+			return written || Vague(file)
+		})
+		c.repos.configs[key] = settings
+	}
+	return settings
+}
+
+// variable returns what the line, or else the environment, has put in a variable.
+func (c *call) variable(name string) string {
+	if values, found := c.bound(c.world, name); found {
+		return first(values)
+	}
+	return c.setting.Env.Get(name)
+}
+
+// takeSettings notes the settings that git is given by options and variables.
+func (c *call) takeSettings(global options) {
+	for i := 0; i < count(literal(c.variable("GIT_CONFIG_COUNT")), 0) && c.spend(1); i++ {
+		c.setGit(c.variable("GIT_CONFIG_KEY_"+strconv.Itoa(i)), c.variable("GIT_CONFIG_VALUE_"+strconv.Itoa(i)))
+	}
+	for _, setting := range append(quotedFields(literal(c.variable("GIT_CONFIG_PARAMETERS"))), global.values("-c")...) {
+		key, text, _ := strings.Cut(setting.text, "=")
+		c.setGit(key, text)
+	}
+	for _, setting := range global.values("--config-env") {
+		key, name, _ := strings.Cut(setting.text, "=")
+		c.setGit(key, c.variable(name))
+	}
+}
+
+func (c *call) setGit(key, text string) {
+	key = strings.ToLower(key)
+	if c.repos.settings[key] = text; strings.HasPrefix(key, "include") {
+		c.repos.included = append(c.repos.included, fspath.Abs(text, c.dir, c.setting.Dirs.Home))
 	}
 }
 

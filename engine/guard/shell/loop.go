@@ -7,6 +7,17 @@ import (
 )
 
 func (a *analyzer) whileLoop(c *syntax.WhileClause, worlds []world, io streams) outcome {
+	// A long input is read a line at a time, or its lines would be too many worlds.
+	if lines := io.in.pieces("\n"); a.spend(len(io.in.text)/bytesPerStep) && len(lines) > maxReadLines && len(c.Cond) > 0 && calls(c.Cond[0], "read") {
+		var all []world
+		for _, io.in = range lines {
+			after := a.whileLoop(c, worlds, io).ok
+			if all = a.union(all, after); slices.ContainsFunc(after, movedFrom(worlds)) {
+				worlds = all
+			}
+		}
+		return either(all)
+	}
 	var done []world
 	again := a.repeat(worlds, func(worlds []world) []world {
 		test := a.condition(c.Cond, worlds, worlds, io)
@@ -35,6 +46,9 @@ func (a *analyzer) forLoop(c *syntax.ForClause, worlds []world, io streams) outc
 		if len(items) == 0 {
 			a.branchList(c.Do, nil, []world{a.assign(w, loop.Name.Value, literal(anyName))}, io)
 		}
+		if calls(c, "cd", "pushd") { // all the folders of a glob at once would be too many worlds
+			items = (&call{analyzer: a, world: w}).expandGlobs(items)
+		}
 		current := []world{w}
 		for _, item := range items {
 			pass := func(worlds []world) []world {
@@ -48,6 +62,34 @@ func (a *analyzer) forLoop(c *syntax.ForClause, worlds []world, io streams) outc
 		}
 		return either(current)
 	})
+}
+
+// calls reports whether code names one of the programs as a command.
+func calls(code syntax.Node, programs ...string) bool {
+	found, depth := false, 0
+	syntax.Walk(code, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case nil:
+			depth--
+			return true
+		case *syntax.CallExpr:
+			found = found || len(node.Args) > 0 && slices.Contains(programs, node.Args[0].Lit())
+			return false
+		}
+		if found || depth == MaxDepth {
+			return false
+		}
+		depth++
+		return true
+	})
+	return found
+}
+
+// movedFrom returns a test for a world whose folder is none of those in worlds.
+func movedFrom(worlds []world) func(world) bool {
+	return func(w world) bool {
+		return !slices.ContainsFunc(worlds, func(other world) bool { return other.dir == w.dir })
+	}
 }
 
 // withCounter marks the i of for ((i = 0; ...)) as a number.
@@ -68,7 +110,13 @@ func (a *analyzer) repeat(worlds []world, pass func([]world) []world) []world {
 	once := pass(worlds)
 	fresh := slices.DeleteFunc(slices.Clone(once), func(w world) bool { return slices.Contains(worlds, w) })
 	if len(fresh) > 0 {
-		once = a.union(once, pass(fresh))
+		twice := pass(fresh)
+		if i := slices.IndexFunc(twice, movedFrom(slices.Concat(worlds, once))); i >= 0 { // more passes would lead further still
+			far := []world{twice[i].strayed()}
+			pass(far)
+			twice = a.union(twice, far)
+		}
+		once = a.union(once, twice)
 	}
 	return a.union(worlds, once)
 }

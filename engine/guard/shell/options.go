@@ -53,14 +53,18 @@ func parse(args []value, valued string, leading bool) options {
 
 // addCluster reads -abc, and reports whether the next argument is its value.
 func (o *options) addCluster(arg value, valued string) (wantsNext bool) {
-	const maxCluster = 64
 	if len(arg.text) > 2 {
 		o.given = append(o.given, option{name: arg.text}) // some programs spell long options so
 		if takes(valued, arg.text) {
 			return true
 		}
 	}
-	for i := 1; i < min(len(arg.text), maxCluster) && arg.text[i] != ' '; i++ {
+	var seen [256]bool
+	for i := 1; i < len(arg.text) && arg.text[i] != ' '; i++ {
+		if seen[arg.text[i]] {
+			continue
+		}
+		seen[arg.text[i]] = true
 		name, rest := "-"+arg.text[i:i+1], arg.text[i+1:]
 		if required := takes(valued, name); required || takes(valued, name+"?") {
 			o.given = append(o.given, option{name, arg.with(rest)})

@@ -38,7 +38,7 @@ func (e *expander) parameter(p *syntax.ParamExp) []value {
 	case p.Length:
 		return []value{literal(anyName)}
 	}
-	return []value{{text: anyText, fetched: anyFetched(values)}}
+	return []value{blurred(values...)}
 }
 
 // elements returns the values that a parameter's name and index select.
@@ -70,7 +70,7 @@ func (e *expander) elements(p *syntax.ParamExp) []value {
 	case err == nil && n >= 0 && (len(values) == 0 || values[len(values)-1].text != anyText):
 		return []value{{}}
 	}
-	return []value{{text: anyText, fetched: anyFetched(values)}}
+	return []value{blurred(values...)}
 }
 
 // operate applies an operator with a word, as in ${name:-word} or ${name%word}.
@@ -107,8 +107,10 @@ func (e *expander) isUnset(name string) bool {
 func (e *expander) trim(v value, pattern string, op syntax.ParExpOperator) value {
 	const maxTrimmed = 512
 	size := len(v.text)
-	if size > maxTrimmed || len(pattern) > maxTrimmed || Vague(pattern) || strings.Contains(v.text, anyText) || !e.spend(size) {
+	if Vague(pattern) || strings.Contains(v.text, anyText) {
 		return v.with(anyText)
+	} else if size > maxTrimmed || len(pattern) > maxTrimmed || !e.spend(size) {
+		return lose(v)
 	}
 	// In these patterns a star matches slashes too.
 	text, pattern := strings.ReplaceAll(v.text, "/", "\x00"), strings.ReplaceAll(pattern, "/", "\x00")

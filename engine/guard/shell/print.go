@@ -30,7 +30,9 @@ func (c *call) prints() bool {
 		c.print(literal(anyName))
 	case "ls":
 		o := c.options("-I -w")
-		if len(o.operands) == 0 || !o.has("-d") && c.io.out != nil && c.isDir(c.abs(o.operands[0].text)) {
+		if len(o.operands) == 0 || first(o.operands) == "." {
+			c.print(literal(anyEntry))
+		} else if !o.has("-d") && c.io.out != nil && c.isDir(c.abs(o.operands[0].text)) {
 			c.print(literal(anyName))
 		} else {
 			c.print(o.operands...)

@@ -1,6 +1,9 @@
 package shell
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // readsFiles knows programs that only read, and which of their arguments are files.
 func (c *call) readsFiles() bool {
@@ -24,7 +27,7 @@ func (c *call) readsFiles() bool {
 		if !o.has("-l", "-y", "-F", "-e", "-B") {
 			c.touch(Write, o.last(literal(c.setting.Dirs.Home+"/.ssh/"+anyName), "-f"))
 		}
-	case "test", "[", "stat", "du", "df", "file", "tree", "type", "sleep", "kill", "wait", "tr":
+	case "test", "[", "stat", "du", "df", "file", "tree", "type", "sleep", "wait", "tr":
 		// They read no file's content.
 	default:
 		return false
@@ -75,7 +78,9 @@ func (c *call) grep() {
 		c.print(files...)
 	case len(files) > 0 || o.has("-o", "-c", "-n", "-r", "-R", "--only-matching") || c.io.in.text == "":
 		c.filter(files, false)
-	default:
+	case o.has("-v", "--invert-match"):
 		c.selectLines(nil)
+	default: // of a listing, it picks some
+		c.print(c.io.in.with(strings.ReplaceAll(c.io.in.text, anyEntry, anyName)))
 	}
 }

@@ -22,17 +22,25 @@ const (
 const (
 	anyText = "\uE000" // could be anything, a whole path included
 	anyName = "\uE001" // leads nowhere but down from the folder that it is in
+	// anyEntry is anyName for an item of a listing, which may be every entry of its folder in turn.
+	anyEntry = "\uE002"
 )
 
 // FreshTemp is the name given to whatever mktemp makes in the temp folder.
 const FreshTemp = "tmp." + anyName
 
+// Everything is the name in a Touch that deletes whatever its folder holds.
+const Everything = "*"
+
 // Vague reports whether part of a word or path exists only once the line runs.
-func Vague(text string) bool { return strings.ContainsAny(text, anyText+anyName) }
+func Vague(text string) bool { return strings.ContainsAny(text, anyText+anyName+anyEntry) }
 
 // Display returns a word or path with its vague parts shown as ellipses.
 func Display(text string) string {
-	return strings.ReplaceAll(strings.ReplaceAll(text, anyText, "…"), anyName, "…")
+	for _, vague := range []string{anyText, anyName, anyEntry} {
+		text = strings.ReplaceAll(text, vague, "…")
+	}
+	return text
 }
 
 // A Setting is where a line would run.

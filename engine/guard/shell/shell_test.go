@@ -23,7 +23,7 @@ func TestCommandsAreNormalised(t *testing.T) {
 		`v='a  b'; ls $v "$v" "" $UNSET/x`:                   {"ls|a|b|a  b||…/x"},
 		`ls ~ ~/x "~" a~ "\$a\b" \$a $'\t'`:                  {`ls|/no/home|/no/home/x|~|a~|$a\b|$a|` + "\t"},
 		`f=a/b.tar.gz; ls ${f%.*} ${f%%.*} ${f#*.} ${f##*/}`: {"ls|a/b.tar|a/b|tar.gz|b.tar.gz"},
-		`echo a b | xargs -n1 rm`:                            {"echo|a|b", "xargs|-n1", "rm|a|b"},
+		`echo a b | xargs -n1 rm`:                            {"echo|a|b", "xargs|-n1", "rm|a", "rm|b"},
 	} {
 		var got []string
 		for _, command := range analyze(line).Commands {

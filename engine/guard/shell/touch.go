@@ -4,6 +4,8 @@ import (
 	"os"
 	"path"
 	"strings"
+
+	"chi/engine/fspath"
 )
 
 // touch notes an access to files, or to what they link to.
@@ -22,6 +24,13 @@ func (c *call) touchAll(access Access, follow bool, files []value) {
 		if access == Delete && strings.Contains(c.locate(file.text), anyText) {
 			c.cannotKnow("the target of " + c.describe())
 		}
+		if file.lost || c.astray && access != Read && !path.IsAbs(file.text) ||
+			len(file.text) <= fspath.MaxBytes && len(c.locate(file.text)) > fspath.MaxBytes {
+			c.doubt(tooManyCases)
+		}
+		if folder, found := sweptFolder(file); found && access == Delete {
+			c.touchPath(Delete, false, folder+Everything)
+		}
 		matches := c.expandGlob(file)
 		for _, match := range matches {
 			c.touchPath(access, follow, match.text)
@@ -29,6 +38,21 @@ func (c *call) touchAll(access Access, follow bool, files []value) {
 		if matches[0] != file { // it may match more by the time that it runs
 			c.touchPath(access, follow, file.text)
 		}
+	}
+}
+
+// sweptFolder returns the folder, with its slash, of which a pattern such as *
+// or */[a-z]* picks entries whatever their names.
+func sweptFolder(file value) (folder string, found bool) {
+	for folder = file.text; ; found = true {
+		above, name := path.Split(strings.TrimRight(folder, "/"))
+		if open, end := strings.Index(name, "["), strings.LastIndex(name, "]"); 0 <= open && open < end {
+			name = name[:open] + name[end+1:]
+		}
+		if name != anyEntry && (!file.glob || !strings.Contains(name, "*") || strings.Trim(name, "*?") != "") {
+			return folder, found
+		}
+		folder = above
 	}
 }
 

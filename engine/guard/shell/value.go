@@ -14,6 +14,8 @@ type value struct {
 	glob bool
 	// fetched is true if any of it was downloaded or decoded.
 	fetched bool
+	// lost is true if some of it is unknown only because the analysis met a limit.
+	lost bool
 }
 
 func literal(text string) value { return value{text: text} }
@@ -42,6 +44,7 @@ func join(values []value, separator string) value {
 	var joined value
 	for _, v := range values {
 		joined.glob, joined.fetched = joined.glob || v.glob, joined.fetched || v.fetched
+		joined.lost = joined.lost || v.lost
 	}
 	return joined.with(strings.Join(texts(values), separator))
 }
@@ -57,6 +60,18 @@ func texts(values []value) []string {
 func anyFetched(values []value) bool {
 	return slices.ContainsFunc(values, func(v value) bool { return v.fetched })
 }
+
+func anyLost(values []value) bool {
+	return slices.ContainsFunc(values, func(v value) bool { return v.lost })
+}
+
+// blurred returns unknown text that has the origin of values.
+func blurred(values ...value) value {
+	return value{text: anyText, fetched: anyFetched(values), lost: anyLost(values)}
+}
+
+// lose is blurred for text that could have been known, but for a limit.
+func lose(values ...value) value { return blurred(append(slices.Clip(values), value{lost: true})...) }
 
 // from returns the values from index i on, which may be past the end.
 func from(values []value, i int) []value { return values[min(i, len(values)):] }

@@ -11,6 +11,8 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
+const maxReadLines = maxWorlds / 2
+
 // read forks a world for each line of a short input.
 func (c *call) read() outcome {
 	o := c.options("-a -d -i -n -N -p -t -u")
@@ -20,8 +22,10 @@ func (c *call) read() outcome {
 	}
 	lines := c.io.in.pieces("\n")
 	c.spend(len(lines) + len(c.io.in.text)/bytesPerStep)
-	if c.program != "read" || len(names) > 1 || o.has("-a", "-u", "-n", "-N") || len(lines) == 0 || len(lines) > maxWorlds/2 {
+	if c.program != "read" || len(names) > 1 || o.has("-a", "-u", "-n", "-N") || len(lines) == 0 {
 		lines = []value{c.io.in.with(anyText)}
+	} else if len(lines) > maxReadLines {
+		lines = []value{lose(c.io.in)}
 	}
 	var worlds []world
 	for _, line := range lines {

@@ -116,6 +116,9 @@ func (e *expander) addSplit(v value) {
 		return
 	}
 	separators := first(e.lookup(e.world, "IFS"))
+	if len(separators) > bytesPerStep {
+		e.doubt("IFS is too long")
+	}
 	if Vague(separators) || len(separators) > bytesPerStep {
 		separators = " \t\n"
 	}
@@ -125,7 +128,7 @@ func (e *expander) addSplit(v value) {
 			end = len(rest)
 		}
 		if end > 0 {
-			e.add(value{text: rest[:end], glob: hasWildcard(rest[:end]), fetched: v.fetched})
+			e.add(value{text: rest[:end], glob: hasWildcard(rest[:end]), fetched: v.fetched, lost: v.lost})
 		}
 		if end < len(rest) {
 			e.endField()

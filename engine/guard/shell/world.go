@@ -14,6 +14,7 @@ type world struct {
 	dir     string
 	vars    *binding
 	errexit bool // set -e
+	astray  bool // dir is unknown only because the analysis met a limit
 }
 
 // Names of bindings that no script can spell.
@@ -164,19 +165,25 @@ func (a *analyzer) blur(x, y world) world {
 		}
 		names, xs = append(names, xs.name), xs.older
 	}
-	blurred := world{dir: x.dir, vars: xs, errexit: x.errexit && y.errexit}
+	both := world{dir: x.dir, vars: xs, errexit: x.errexit && y.errexit, astray: x.astray || y.astray}
 	if x.dir != y.dir {
-		blurred.dir = anyText
+		both = both.strayed()
 	}
 	slices.Sort(names)
 	for _, name := range slices.Compact(names) {
 		values, other := a.lookup(x, name), a.lookup(y, name)
 		if !slices.Equal(values, other) {
-			values = []value{{text: anyText, fetched: anyFetched(values) || anyFetched(other)}}
+			values = []value{lose(slices.Concat(values, other)...)}
 		}
-		blurred = blurred.push(binding{name: name, values: values})
+		both = both.push(binding{name: name, values: values})
 	}
-	return blurred
+	return both
+}
+
+// strayed returns the world with its folder lost to a limit.
+func (w world) strayed() world {
+	w.dir, w.astray = anyText, true
+	return w
 }
 
 func (a *analyzer) merge(x, y outcome) outcome {

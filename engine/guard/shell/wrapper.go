@@ -14,12 +14,21 @@ import (
 // the options that take a value, and how many operands come before the command.
 func wrapperSyntax(program string) (valued string, operands int, found bool) {
 	switch program {
-	case "nohup", "setsid", "busybox", "toybox", "chronic", "unbuffer", "eatmydata", "proxychains", "torsocks", "fakeroot", "valgrind":
+	case "nohup", "setsid", "busybox", "toybox", "chronic", "unbuffer", "eatmydata", "proxychains", "torsocks", "fakeroot", "valgrind",
+		"cross-env", "firejail", "proxychains4", "dbus-run-session", "prlimit", "setpriv":
 		return "", 0, true
 	case "env":
 		return "-u -C -S -P -a --unset --chdir --split-string --argv0", 0, true
 	case "sudo", "doas", "pkexec", "run0":
 		return "-u -g -C -D -h -p -R -r -T -t -U --user --group --chdir --host --prompt --role --type", 0, true
+	case "unshare", "nsenter":
+		return "-t -S -G --target --setuid --setgid", 0, true
+	case "systemd-run":
+		return "-u -p -E --unit --property --setenv --description --slice --working-directory", 0, true
+	case "dotenv", "entr":
+		return "-e -f -v", 0, true
+	case "screen":
+		return "-S -c -t -T -e -h -p", 0, true
 	case "exec":
 		return "-a", 0, true
 	case "time":
@@ -35,7 +44,7 @@ func wrapperSyntax(program string) (valued string, operands int, found bool) {
 	case "xvfb-run":
 		return "-n -s -e -f --server-args --server-num", 0, true
 	case "npx", "bunx", "pnpx":
-		return "-p --package", 0, true
+		return "-p -c --package --call", 0, true
 	case "watch":
 		return "-n -q -d? --interval", 0, true
 	case "timeout", "gtimeout":
@@ -104,6 +113,15 @@ func (c *call) runWrapped(o options, command []value) {
 		}
 	case "time", "strace", "ltrace":
 		c.touch(Write, o.values("-o", "--output")...)
+	case "npx":
+		for _, code := range o.values("-c", "--call") {
+			c.runLine([]value{code})
+		}
+	case "entr":
+		if o.has("-s") {
+			c.runLine(command)
+			return
+		}
 	case "watch":
 		if !o.has("-x", "--exec") {
 			c.runLine(command)
@@ -138,6 +156,26 @@ func (c *call) launcher() bool {
 		}
 	case slices.Contains([]string{"uv run", "poetry run", "pipenv run", "bundle exec", "npm exec", "pnpm exec", "yarn exec"}, use):
 		c.run(leadingOptions(c.args[1:], "-p --python --with --project --package --extra --group").operands, c.world)
+	case slices.Contains([]string{"mise exec", "mise x", "op run", "doppler run", "aws-vault exec", "devbox run", "chi sandbox"}, use) &&
+		slices.Contains(c.args, literal("--")):
+		command := c.args[slices.Index(c.args, literal("--"))+1:]
+		c.note(parseOptions(c.args[:len(c.args)-len(command)], ""))
+		c.run(command, c.world)
+	case slices.Contains([]string{"conda run", "mamba run", "micromamba run", "pdm run", "pixi run", "asdf exec", "rbenv exec", "pyenv exec"}, use):
+		c.run(leadingOptions(c.args[1:], "-n -p -e --name --prefix --environment").operands, c.world)
+	case c.program == "hyperfine" || c.program == "concurrently":
+		o := c.options("-w -r -m -M -n -p -s -c -S --warmup --runs --names --prepare --setup --cleanup --shell --export-json --export-markdown")
+		for _, code := range append(o.values("--prepare", "--setup", "--cleanup", "-p"), o.operands...) {
+			c.runLine([]value{code})
+		}
+	case c.program == "watchexec":
+		c.runLine(leadingOptions(c.args, "-e -w -i -f -d -s --exts --watch --ignore --filter --debounce --signal").operands)
+	case c.program == "nodemon":
+		c.runLine(c.options("-x --exec").values("-x", "--exec"))
+	case c.program == "at" || c.program == "batch":
+		c.runFile(c.options("-f -q -t").last(literal("-"), "-f"), nil, true)
+	case c.program == "tmux":
+		c.tmux()
 	case use == "direnv exec":
 		c.run(from(c.args, 2), c.world)
 	case use == "go run":
@@ -159,6 +197,20 @@ func (c *call) launcher() bool {
 		return false
 	}
 	return true
+}
+
+// tmux runs the command of a new session, window or pane.
+func (c *call) tmux() {
+	args := leadingOptions(c.args, "-L -S -f").operands
+	starters := []string{"new", "new-session", "neww", "new-window", "splitw", "split-window", "run", "run-shell", "respawn-pane"}
+	if slices.Contains(starters, first(args)) {
+		o := leadingOptions(args[1:], "-s -n -t -c -e -x -y -F -l")
+		if c.world = c.within(o.last(literal("."), "-c")); len(o.operands) == 1 {
+			c.runLine(o.operands)
+		} else {
+			c.run(o.operands, c.world)
+		}
+	}
 }
 
 // goRun recognises chi, run from its source.
