@@ -28,6 +28,9 @@ func protectedRules(options Options) []rule {
 		return func(s *scene) (string, bool) {
 			return findTouch(s, false, func(touch shell.Touch) bool {
 				kind := own().classify(touch)
+				if kind < hookFile && touch.Access != shell.Read && slices.Contains(kinds, hookFile) && isHookNow(options, touch) {
+					kind = hookFile
+				}
 				return slices.Contains(kinds, kind) && (touch.Access != shell.Read || kind == sealedFile)
 			})
 		}
@@ -67,7 +70,7 @@ func doubtRules() []rule {
 
 func isBuiltinID(id string) bool {
 	hasID := func(r rule) bool { return strings.EqualFold(r.vote.Rule, id) }
-	return strings.EqualFold(id, badRuleID) || slices.ContainsFunc(append(protectedRules(Options{}), doubtRules()...), hasID)
+	return strings.EqualFold(id, badRuleID) || slices.ContainsFunc(slices.Concat(protectedRules(Options{}), doubtRules(), []rule{gitHooksRule()}), hasID)
 }
 
 // findTouch looks among the paths of either commands or file tools.

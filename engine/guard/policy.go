@@ -130,7 +130,7 @@ func load(options Options) *ruleSet {
 	for _, file := range options.Files {
 		set.readFile(file)
 	}
-	set.rules = slices.Concat(set.rules, doubtRules(), sandboxRules())
+	set.rules = slices.Concat(set.rules, doubtRules(), sandboxRules(), []rule{gitHooksRule()})
 	for _, id := range options.Config.Disable {
 		if complaint := set.disable(id); complaint != "" {
 			problem := &yamlfile.Problem{File: options.Dirs.ConfigFile(), Message: "guardrails.disable: " + complaint}

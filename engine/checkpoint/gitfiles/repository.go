@@ -29,13 +29,13 @@ type Repository struct {
 // If there is none, it tracks nothing, and has only the user's own excludes.
 func Open(dirs config.Dirs, root, base string) *Repository {
 	own, common := gitDirs(root)
-	settings := gitconfig.Load(dirs, common)
-	global := cmp.Or(settings["core.excludesfile"], filepath.Join(filepath.Dir(dirs.Config), "git", "ignore"))
+	settings := gitconfig.Load(dirs, config.Project{RepoRoot: root, GitDir: common})
+	global := cmp.Or(settings.Value("core.excludesfile"), filepath.Join(filepath.Dir(dirs.Config), "git", "ignore"))
 	r := &Repository{base: base, tracked: func() []string { return nil }}
 	r.Excludes = r.Excludes.With(fspath.Abs(global, root, dirs.Home), base)
 	if own != "" {
 		r.Excludes = r.Excludes.With(filepath.Join(common, "info", "exclude"), base)
-		r.tracked = sync.OnceValue(func() []string { return trackedPaths(own, settings["extensions.objectformat"]) })
+		r.tracked = sync.OnceValue(func() []string { return trackedPaths(own, settings.Value("extensions.objectformat")) })
 	}
 	return r
 }

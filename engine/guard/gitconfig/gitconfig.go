@@ -3,6 +3,7 @@
 package gitconfig
 
 import (
+	"cmp"
 	"errors"
 	"path/filepath"
 	"slices"
@@ -28,6 +29,9 @@ type Settings struct {
 	// Incomplete is true if a file was too large, malformed or one too many.
 	Incomplete bool
 }
+
+// Value returns the first value that a key may have, or "".
+func (s Settings) Value(key string) string { return cmp.Or(s.Values[key]...) }
 
 // UserFiles returns the files of settings that hold in every repository, weakest first.
 func UserFiles(dirs config.Dirs) []string {
