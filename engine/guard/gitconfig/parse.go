@@ -55,7 +55,8 @@ func Parse(text string) ([]Entry, error) {
 			current.Section, current.Subsection, ok = p.header()
 		case isLetter(c):
 			p.at--
-			current.Start, current.Name = p.at, p.name("")
+			current.Start = p.at
+			current.Name = p.name("")
 			if current.Value, ok = p.value(); ok {
 				current.End = p.at
 				entries = append(entries, current)
