@@ -168,7 +168,7 @@ func TestChangesArePutBackUnlessApproved(t *testing.T) {
 
 			m = newMachine(t, c.setup)
 			s = m.open("a", allow)
-			told := s.execute(c.change) + s.execute("! sh -ec '"+c.undone+"'; chmod -R u+w .")
+			told := s.execute(c.change) + s.execute("if sh -ec '"+c.undone+"'; then exit 1; fi; chmod -f u+w .git/hooks || :")
 			if asked := s.questions(); told != "" || len(asked) != 1 || asked[0].Approval.Diff == "" {
 				t.Errorf("approved: told %q, asked %+v", told, asked)
 			}
