@@ -65,8 +65,9 @@ func (d delegator) run(ctx context.Context, args json.RawMessage) (string, error
 func (d delegator) childOptions(stored *conversation.Stored) Options {
 	options, current := d.options, d.parent.choices.Current()
 	options.Stored, options.inherited = stored, d.shared.forDelegate(d.parent.conversation, stored.Log.ID)
-	options.OneShot, options.Bundles = true, d.parent.bundles.List()
+	options.OneShot, options.Format, options.Bundles = true, nil, d.parent.bundles.List()
 	options.Model, options.Thinking, options.Toolkit = current.Model, current.Thinking, current.Toolkit
+	options.System = d.parent.choices.Settings().Briefing.System
 	options.Observe = func(e event.Event) {
 		switch e := e.(type) {
 		case event.Notice, event.Card:

@@ -1,14 +1,17 @@
 package engine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
 	"time"
 
+	"chi/engine/answer"
 	"chi/engine/choice"
 	"chi/engine/compact"
 	"chi/engine/event"
+	"chi/engine/hint"
 	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plugin"
@@ -19,46 +22,58 @@ import (
 // progressEvery throttles generation_progress.
 const progressEvery = 100 * time.Millisecond
 
-// generate gets and logs the model's next message, and returns its tool calls.
-func (r *runner) generate(t *turn, step int) ([]model.Call, error) {
+// generate gets and logs the model's next message.
+func (r *runner) generate(t *turn, step int) (model.Reply, error) {
 	if t.Work.Err() == nil {
 		r.bundles.ReloadChanged(t.Handlers)
 		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeGeneration{Step: step})
 	}
 	if err := t.Work.Err(); err != nil {
-		return nil, err
+		return model.Reply{}, err
 	}
 	if err := r.deliverNews(t); err != nil {
-		return nil, err
+		return model.Reply{}, err
 	}
 	reply, err := r.request(t)
 	if err != nil {
-		return nil, errors.Join(err, r.keepPartial(t, reply.Message.Text))
+		return model.Reply{}, errors.Join(err, r.keepPartial(t, reply.Message.Text))
+	}
+	if err := answer.Refusal(reply); err != nil {
+		return model.Reply{}, errors.Join(err, r.payFor(t, reply), r.keepPartial(t, reply.Message.Text))
 	}
 	message, usage := &reply.Message, reply.Usage
-	message.Kind, t.answer, t.spent = model.Answer, message.Text, t.spent.Plus(usage)
+	message.Kind, t.spent = model.Answer, t.spent.Plus(usage)
 	if err := r.conversation.Record(store.Entry{Message: message, Usage: &usage}); err != nil {
-		return nil, err
+		return model.Reply{}, err
 	}
 	r.stream.Emit(event.Message{Step: step, Text: message.Text, Calls: len(message.Calls), Usage: usage, MessageID: message.ID})
-	if reply.Ending.IsCut() {
+	if reply.Ending.IsCut() && len(message.Calls) > 0 {
 		r.stream.Warn(errors.New("the model's message was cut off at its output limit"))
 	}
 	r.bundles.Plugins().Fire(t.Handlers, hook.AfterGeneration{
 		Step: step, Text: message.Text,
 		Usage: hook.Usage{Prompt: usage.Prompt, Completion: usage.Completion, Cached: usage.Cached, Cost: usage.Cost},
 	})
-	return message.Calls, nil
+	return reply, nil
 }
 
 // request asks the model. It compacts first if the conversation is near the
-// window, and compacts and asks once more if the server finds it past it.
+// window, and compacts and asks once more if the request or its reply does not fit.
 func (r *runner) request(t *turn) (model.Reply, error) {
 	r.compactor.IfNear(t.Work, t.request)
 	current := r.choices.Current()
 	for retried := false; ; retried = true {
 		relay := progressRelay{stream: r.stream, plugins: r.bundles.Plugins(), now: r.now}
 		reply, err := current.Model.Generate(t.Work, r.nextRequest(current), relay.pass)
+		switch likely, sure := answer.FilledWindow(reply, current.Model.Window.Tokens()); {
+		case sure:
+			reply, err = model.Reply{}, cmp.Or(r.discard(t, reply), errWindowFilled())
+		case likely && !retried && r.compactor.AfterOverflow(t.Work, t.request) == nil:
+			if err := r.discard(t, reply); err != nil {
+				return model.Reply{}, err
+			}
+			continue
+		}
 		if retried || !errors.Is(err, model.ErrOverflow) {
 			return reply, err
 		}
@@ -68,6 +83,22 @@ func (r *runner) request(t *turn) (model.Reply, error) {
 			return reply, fmt.Errorf("%w, and compacting it failed: %w", model.ErrOverflow, failure)
 		}
 	}
+}
+
+func errWindowFilled() error {
+	return hint.With(fmt.Errorf("%w: it leaves no room for the answer", model.ErrOverflow), "send less at once, or use a model or a server setting with a larger window")
+}
+
+// discard voids a reply that ran into the end of the window.
+func (r *runner) discard(t *turn, reply model.Reply) error {
+	r.stream.Emit(event.Retry{Attempt: 1, Reason: "the answer ran into the end of the model's window"})
+	return r.payFor(t, reply)
+}
+
+// payFor counts the usage of a reply that does not enter the conversation.
+func (r *runner) payFor(t *turn, reply model.Reply) error {
+	t.spent = t.spent.Plus(reply.Usage)
+	return r.conversation.Record(store.Entry{Usage: &reply.Usage})
 }
 
 func (r *runner) nextRequest(current *choice.Choice) model.Request {
@@ -95,7 +126,7 @@ func (r *runner) keepPartial(t *turn, text string) error {
 	if text == "" {
 		return nil
 	}
-	t.answer = text
+	t.answer.Broken(text)
 	message := model.Message{Role: model.Assistant, Kind: model.Answer, Text: text, Model: r.choices.Current().Model.Name}
 	return r.conversation.Record(store.Entry{Message: &message})
 }

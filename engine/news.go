@@ -16,6 +16,11 @@ func newsPrompt(origin event.Origin, note news.Note) prompt.Prompt {
 	return prompt.Prompt{Input: store.Input{Text: note.Text, Origin: origin, Literal: true}, Marks: note.Marks}
 }
 
+// tell leaves a note for the model's next step.
+func (t *turn) tell(origin event.Origin, text string) {
+	t.notes = append(t.notes, newsPrompt(origin, news.Note{Text: text}))
+}
+
 // deliverNews appends all that has come up since the last step. It runs only
 // before a request, so nothing comes between a call and its result.
 func (r *runner) deliverNews(t *turn) error {
@@ -23,11 +28,8 @@ func (r *runner) deliverNews(t *turn) error {
 		r.awaitedSources = true
 		r.sources.AwaitFirst(t.Work)
 	}
-	var prompts []prompt.Prompt
-	if t.reminder != "" { // first, since a notification may overtake it
-		prompts = append(prompts, newsPrompt(event.FromTask, news.Note{Text: t.reminder}))
-		t.reminder = ""
-	}
+	prompts := t.notes // first, since a notification may overtake a reminder
+	t.notes = nil
 	for _, feed := range r.feeds {
 		if note := feed.Pending(); note.Text != "" {
 			prompts = append(prompts, newsPrompt(feed.Origin, note))
@@ -69,7 +71,7 @@ func (r *runner) awaitsTasks(t *turn) bool {
 		return false
 	}
 	r.reminders++
-	t.reminder = reminder
+	t.tell(event.FromTask, reminder)
 	return true
 }
 

@@ -4,6 +4,7 @@ import (
 	"log/slog"
 	"time"
 
+	"chi/engine/answer"
 	"chi/engine/bundle"
 	"chi/engine/config"
 	"chi/engine/conversation"
@@ -37,6 +38,10 @@ type Options struct {
 	Toolkit string
 	// Allow holds unprotected rules whose asks pass without a question.
 	Allow []string
+	// System is added to the system prompt. If it is "", a stored session keeps what it had.
+	System string
+	// Format, if set, is what the answers to the session's own prompts must fit, but not those to messages sent to it.
+	Format *answer.Format
 	// Memories may be nil.
 	Memories *memory.Library
 

@@ -3,6 +3,7 @@ package engine
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"time"
 
 	"chi/engine/active"
+	"chi/engine/answer"
 	"chi/engine/choice"
 	"chi/engine/compact"
 	"chi/engine/conversation"
@@ -36,6 +38,7 @@ const maxContinues = 10
 type runner struct {
 	maxSteps int
 	oneShot  bool
+	format   *answer.Format
 	now      func() time.Time
 	log      *slog.Logger
 
@@ -61,10 +64,10 @@ type runner struct {
 type turn struct {
 	scope.Turn
 	request compact.Request
-	answer  string
+	answer  answer.Review
 	spent   model.Usage
-	// reminder lists outstanding tasks, for the next step.
-	reminder  string
+	// notes are for the next step.
+	notes     []prompt.Prompt
 	delegates atomic.Int32
 }
 
@@ -98,6 +101,10 @@ func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *p
 	contexts, end := scope.NewTurn(ctx)
 	defer end()
 	t := &turn{Turn: contexts}
+	if r.format != nil && p.ID == "" {
+		t.answer.Format = r.format
+		t.tell(event.FromChi, r.format.Instruction())
+	}
 	r.running.Store(t)
 	defer r.running.Store(nil)
 
@@ -125,18 +132,23 @@ func (r *runner) recordPrompt(p prompt.Prompt) (string, error) {
 
 func (r *runner) steps(t *turn) error {
 	for step := 1; step <= r.maxSteps; step++ {
-		calls, err := r.generate(t, step)
-		if err == nil {
-			err = r.runCalls(t, calls)
-		}
-		if err = cmp.Or(err, t.Stopped()); err != nil {
+		reply, err := r.generate(t, step)
+		if err != nil {
 			return err
 		}
-		if len(calls) == 0 && (step == r.maxSteps || !r.hasMoreToRead(t)) {
+		retry, unfinished := t.answer.Read(reply)
+		if err := cmp.Or(r.runCalls(t, reply.Message.Calls), t.Stopped(), unfinished); err != nil {
+			return err
+		}
+		switch {
+		case retry != nil:
+			r.stream.Warn(errors.New(retry.Why))
+			t.tell(event.FromChi, retry.Say)
+		case len(reply.Message.Calls) == 0 && (step == r.maxSteps || !r.hasMoreToRead(t)):
 			return nil
 		}
 	}
-	return hint.With(fmt.Errorf("the turn reached its limit of %d steps", r.maxSteps), "raise max_steps in config.yml, or ask for less at once")
+	return hint.With(fmt.Errorf("the turn reached its limit of %d steps", r.maxSteps), "raise --max-steps, or max_steps in config.yml; or ask for less at once")
 }
 
 // runCalls gives every call a result, even after a cancellation, or no later
@@ -166,7 +178,7 @@ func (r *runner) conclude(t *turn, err error) event.Result {
 	if err := cmp.Or(r.conversation.Record(store.Entry{TurnEnd: end.Status}), r.conversation.Sync()); err != nil && end.Status != event.Failed {
 		end = event.Ended(event.Failed, err)
 	}
-	end.Answer = t.answer
+	end.Answer = t.answer.Text()
 	r.log.Info("turn ended", "status", end.Status, "error", end.Error)
 	r.stream.Emit(event.TurnEnd{Result: end, Usage: t.spent})
 	return end

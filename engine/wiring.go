@@ -27,6 +27,7 @@ import (
 	"chi/engine/prompt"
 	"chi/engine/script"
 	"chi/engine/source"
+	"chi/engine/store"
 	"chi/engine/stream"
 	"chi/engine/tool"
 	"chi/engine/tool/files"
@@ -62,7 +63,7 @@ func (s *Session) wire(stored *conversation.Stored) {
 	if s.shared = o.inherited; s.shared == nil {
 		s.shared = s.newShared()
 	}
-	s.choices = s.newChooser()
+	s.choices = s.newChooser(prompt.Brief(stored.History.Settings().Briefing, o.System, o.Project, o.Now()))
 	s.bundles = s.newBundles()
 	s.tasks = s.openTasks()
 	s.sources = source.Watch(source.Options{
@@ -88,16 +89,19 @@ func (s *Session) spent(added model.Usage, costChanged bool) {
 	s.runner.emitState()
 }
 
-func (s *Session) newChooser() *choice.Chooser {
+func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
 	o := s.options
-	instructions := prompt.System(o.Project, s.stream.Warn)
+	system := prompt.NewSystem(briefing, o.Project, o.Config.Sandbox, s.stream.Warn)
 	return choice.New(choice.Choice{Model: o.Model, Thinking: o.Thinking, Toolkit: o.Toolkit}, choice.Options{
-		Config: o.Config, Record: s.conversation.Record,
-		System: func(m model.Model) string {
-			if o.Memories == nil {
-				return instructions
+		Config: o.Config, Record: s.conversation.Record, Briefing: briefing,
+		System: func(c *choice.Choice) string {
+			memories := ""
+			if o.Memories != nil && c.Allows("memory_read") {
+				memories = o.Memories.Prompt(c.Model.Key)
+			} else if o.Memories != nil {
+				memories = o.Memories.Preloaded(c.Model.Key)
 			}
-			return strings.TrimSpace(instructions + "\n\n" + o.Memories.Prompt(m.Key))
+			return strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories)
 		},
 		Connect: func(name string) (model.Model, error) {
 			return connect.Open(name, connect.Options{Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Log: s.log("http")})
@@ -137,7 +141,7 @@ func (s *Session) fetcher() source.Fetcher {
 func (s *Session) newRunner() *runner {
 	o := s.options
 	r := &runner{
-		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, now: o.Now, log: s.log("turn"),
+		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, format: o.Format, now: o.Now, log: s.log("turn"),
 		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles, tasks: s.tasks, sources: s.sources,
 		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}},
 		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Warn: s.stream.Warn},

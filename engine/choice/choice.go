@@ -25,7 +25,7 @@ type Choice struct {
 	system   string
 }
 
-// System is the system prompt for the choice's model.
+// System is the system prompt for the choice's model and tools.
 func (c *Choice) System() string { return c.system }
 
 // Allows reports whether the toolkit, if there is one, has the tool.
@@ -39,8 +39,9 @@ func (c *Choice) Allows(tool string) bool {
 // Options connect a Chooser to its session.
 type Options struct {
 	Config config.Config
-	// System returns the system prompt for a model.
-	System func(model.Model) string
+	// System returns the system prompt for a choice, and Briefing is the part of that which is logged.
+	System   func(*Choice) string
+	Briefing store.Briefing
 	// Connect turns a name into a model.
 	Connect func(name string) (model.Model, error)
 	// Record logs a change before it holds, and Changed follows once it does. Neither may call Change.
@@ -64,7 +65,8 @@ func New(first Choice, options Options) *Chooser {
 }
 
 func (c *Chooser) complete(choice Choice) *Choice {
-	choice.patterns, choice.system = c.options.Config.Toolkits[choice.Toolkit], c.options.System(choice.Model)
+	choice.patterns = c.options.Config.Toolkits[choice.Toolkit]
+	choice.system = c.options.System(&choice)
 	return &choice
 }
 
@@ -76,7 +78,7 @@ func (c *Chooser) Settings() store.Settings { return c.settingsOf(c.Current()) }
 
 func (c *Chooser) settingsOf(choice *Choice) store.Settings {
 	name := choice.Model.Name
-	return store.Settings{Model: name, Default: name == c.options.Config.Model, Thinking: choice.Thinking, Toolkit: choice.Toolkit}
+	return store.Settings{Model: name, Default: name == c.options.Config.Model, Thinking: choice.Thinking, Toolkit: choice.Toolkit, Briefing: c.options.Briefing}
 }
 
 // Change lets edit change a copy of the current choice, logs that, and has it hold from the next request.

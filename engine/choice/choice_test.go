@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"chi/engine/choice"
-	"chi/engine/model"
 	"chi/engine/store"
 )
 
@@ -15,7 +14,7 @@ func TestChangesAtTheSameMomentAllHold(t *testing.T) {
 	for range 100 {
 		var logged store.Settings
 		chooser := choice.New(choice.Choice{}, choice.Options{
-			System: func(model.Model) string { return "" }, Changed: func() {},
+			System: func(*choice.Choice) string { return "" }, Changed: func() {},
 			Record: func(entry store.Entry) error {
 				runtime.Gosched() // as a write does
 				logged = *entry.Settings

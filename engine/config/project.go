@@ -63,23 +63,43 @@ func slug(name string) string {
 	return name[:min(len(name), 40)]
 }
 
-// commonGitDir follows dir/.git, which in a worktree or submodule is a file
-// that points elsewhere.
-func commonGitDir(dir string) string {
-	gitDir := filepath.Join(dir, ".git")
-	info, err := os.Stat(gitDir)
-	if err != nil {
+// Branch returns the branch that is checked out, without running git. It is ""
+// outside a repository, on a detached HEAD, and where git keeps its refs in a reftable.
+func (p Project) Branch() string {
+	if p.RepoRoot == "" {
 		return ""
 	}
-	if !info.IsDir() {
-		target, ok := strings.CutPrefix(readPointer(gitDir), "gitdir: ")
-		if !ok {
-			return ""
-		}
-		gitDir = fspath.Abs(target, dir, "")
+	gitDir, _ := ownGitDir(p.RepoRoot)
+	branch, found := strings.CutPrefix(readPointer(filepath.Join(gitDir, "HEAD")), "ref: refs/heads/")
+	if !found || gitDir == "" || branch == ".invalid" {
+		return ""
+	}
+	return branch
+}
+
+// commonGitDir returns the git folder that dir shares with its worktrees, or "".
+func commonGitDir(dir string) string {
+	gitDir, elsewhere := ownGitDir(dir)
+	if gitDir == "" {
+		return ""
+	}
+	if elsewhere {
 		gitDir = fspath.Abs(readPointer(filepath.Join(gitDir, "commondir")), gitDir, "")
 	}
 	return fspath.Resolve(gitDir)
+}
+
+// ownGitDir follows dir/.git, which in a worktree or submodule is a file
+// that points elsewhere. It returns "" if dir is no repository's root.
+func ownGitDir(dir string) (gitDir string, elsewhere bool) {
+	gitDir = filepath.Join(dir, ".git")
+	if info, err := os.Stat(gitDir); err == nil && info.IsDir() {
+		return gitDir, false
+	}
+	if target, ok := strings.CutPrefix(readPointer(gitDir), "gitdir: "); ok {
+		return fspath.Abs(target, dir, ""), true
+	}
+	return "", false
 }
 
 func readPointer(path string) string {

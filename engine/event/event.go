@@ -51,6 +51,7 @@ const (
 	FromParent  Origin = "parent" // another agent, or a script with no terminal
 	FromTask    Origin = "task"
 	FromContext Origin = "context"
+	FromChi     Origin = "chi" // what chi itself tells the model within a turn
 )
 
 // TurnStart opens a turn.

@@ -115,10 +115,16 @@ func (l *Library) Warnings() []string { return l.warnings }
 // Prompt returns the system prompt's part: the index, then the preloaded
 // memories. Under one model it never changes. It is "" if all is muted.
 func (l *Library) Prompt(modelKey string) string {
-	var parts []string
-	if l.index != "" {
-		parts = append(parts, "When a memory bears on the task, memory_read and follow it.\n"+plain.Frame("memories", l.index))
+	if l.index == "" {
+		return l.Preloaded(modelKey)
 	}
+	index := "When a memory bears on the task, memory_read and follow it.\n" + plain.Frame("memories", l.index)
+	return strings.TrimSpace(index + "\n\n" + l.Preloaded(modelKey))
+}
+
+// Preloaded is Prompt without the index, for a model that cannot call memory_read.
+func (l *Library) Preloaded(modelKey string) string {
+	var parts []string
 	for _, memory := range l.preloaded {
 		parts = append(parts, plain.Frame("memory", memory.under(modelKey), "name", memory.name))
 	}

@@ -24,7 +24,7 @@ func (p Prompt) Entry(mentions Mentions) store.Entry {
 	switch {
 	case p.Origin == event.FromPlugin:
 		message.Text, entry.Said = plain.Frame("bundle-message", p.Text, "from", p.Bundle), p.Text
-	case p.Origin == event.FromTask, p.Origin == event.FromContext:
+	case p.Origin == event.FromTask, p.Origin == event.FromContext, p.Origin == event.FromChi:
 		message.Kind = model.News
 	case !p.Literal:
 		message.Images = mentions.images(p.Typed())

@@ -119,9 +119,19 @@ func (e *Entry) sound() bool {
 type Settings struct {
 	Model string `json:"model"`
 	// Default is true if Model was the one in config.yml, so that the session follows that.
-	Default  bool   `json:"default,omitempty"`
-	Thinking string `json:"thinking,omitempty"`
-	Toolkit  string `json:"toolkit,omitempty"`
+	Default  bool     `json:"default,omitempty"`
+	Thinking string   `json:"thinking,omitempty"`
+	Toolkit  string   `json:"toolkit,omitempty"`
+	Briefing Briefing `json:"briefing,omitzero"`
+}
+
+// A Briefing is what the system prompt says of one session. It is stored so that a resumed session, or a fork, has the same prompt.
+type Briefing struct {
+	// Date and Branch are those of the session's start.
+	Date   string `json:"date"`
+	Branch string `json:"branch,omitempty"`
+	// System is what the user added to the prompt.
+	System string `json:"system,omitempty"`
 }
 
 // A Shell is a !command that the user ran. Output ends with its error, if it had one.

@@ -5,6 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/google/jsonschema-go/jsonschema"
@@ -36,13 +39,55 @@ func NewSchema(source string) *Schema {
 	})}
 }
 
-// ParseSchema compiles the JSON Schema of a value of any type.
+// ParseSchema compiles a user's JSON Schema, for a value of any type. It refuses an unknown
+// keyword at the top, since JSON that is no schema at all would let every value pass.
 func ParseSchema(source []byte) (*Schema, error) {
 	c, err := compile(source)
 	if err != nil {
 		return nil, err
 	}
+	if _, ok := c.tree.(map[string]any); !ok {
+		return nil, errors.New("it must be an object")
+	}
+	for _, keyword := range slices.Sorted(maps.Keys(c.Schema().Extra)) {
+		if !strings.HasPrefix(keyword, "x-") {
+			return nil, fmt.Errorf("%q is not a keyword", plain.Clip(keyword, maxQuoted))
+		}
+	}
+	if err := checkTypes(c.Schema()); err != nil {
+		return nil, err
+	}
+	draft, err := (&jsonschema.Schema{Schema: c.Schema().Schema}).Resolve(nil)
+	if err == nil {
+		err = draft.Validate(nil) // which fails only for a draft that the validator lacks
+	}
+	if err != nil {
+		return nil, err
+	}
 	return &Schema{source: source, resolve: func() (compiled, error) { return c, nil }}, nil
+}
+
+// checkTypes finds a misspelt type, which no value could have.
+func checkTypes(schema *jsonschema.Schema) error {
+	if schema == nil {
+		return nil
+	}
+	known := []string{"string", "integer", "number", "boolean", "array", "object", "null"}
+	for _, name := range append([]string{schema.Type}, schema.Types...) {
+		if name != "" && !slices.Contains(known, name) {
+			return fmt.Errorf("%q is not a type; the types are %s", plain.Clip(name, maxQuoted), strings.Join(known, ", "))
+		}
+	}
+	inner := slices.Concat([]*jsonschema.Schema{schema.Items}, schema.AnyOf, schema.OneOf, schema.AllOf)
+	for _, named := range []map[string]*jsonschema.Schema{schema.Properties, schema.Defs, schema.Definitions} {
+		inner = slices.AppendSeq(inner, maps.Values(named))
+	}
+	for _, schema := range inner {
+		if err := checkTypes(schema); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func compile(source []byte) (c compiled, err error) {

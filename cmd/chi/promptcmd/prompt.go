@@ -13,7 +13,9 @@ import (
 	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/terminal"
 	"chi/engine"
+	"chi/engine/answer"
 	"chi/engine/event"
+	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/release"
@@ -28,6 +30,9 @@ type promptFlags struct {
 	*sessions.LaunchFlags
 	flags *pflag.FlagSet
 	stdin bool
+	// schema names a file, and format is what that holds.
+	schema string
+	format *answer.Format
 	// attach and shared are for the interactive terminal.
 	attach string
 	shared bool
@@ -36,6 +41,7 @@ type promptFlags struct {
 func declarePromptFlags(flags *pflag.FlagSet) *promptFlags {
 	f := &promptFlags{LaunchFlags: sessions.DeclareLaunchFlags(flags), flags: flags}
 	flags.BoolVar(&f.stdin, "stdin", false, "wait for piped input, however long it takes")
+	flags.StringVar(&f.schema, "schema", "", "with -p, print JSON that fits the JSON Schema in `FILE`, or fail")
 	return f
 }
 
@@ -89,6 +95,11 @@ func converse(ctx context.Context, p cli.Process, f *promptFlags) error {
 	if err != nil {
 		return err
 	}
+	if f.given("schema") {
+		if f.format, err = answer.ReadFormat(fspath.Abs(f.schema, w.Cwd, w.Dirs.Home)); err != nil {
+			return cli.Usagef("--schema: %w", err)
+		}
+	}
 	if f.Scratch {
 		_, _ = sessions.List(w, true) // deletes those that a crash left
 	}
@@ -112,6 +123,8 @@ func checkMode(p cli.Process, f *promptFlags) error {
 		return hint.With(cli.Usagef("--attach and --shared are for the interactive terminal, not for -p"), `chi send ID -m "TEXT" gives a session a message`)
 	case f.given("attach") && (f.attach == "" || f.flags.NFlag() > 1):
 		return hint.With(cli.Usagef("--attach takes a session's id, and no other flag"), "the session keeps its own settings; chi sessions list shows the ids")
+	case f.interactive() && f.given("schema"):
+		return hint.With(cli.Usagef("--schema is for one turn, not for the interactive terminal"), `add -p "TEXT"`)
 	case f.interactive():
 		return p.CheckTerminal()
 	}
@@ -130,13 +143,17 @@ func runPrompt(ctx context.Context, w cli.Workspace, f *promptFlags, options eng
 	}
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	printer := &oneshot.Printer{Stdout: w.Stdout, Stderr: w.Stderr, JSON: f.JSON, Live: terminal.Is(w.Stdout), Broken: abandon}
-	options.Observe = printer.Observe
+	printer := &oneshot.Printer{Stdout: w.Stdout, Stderr: w.Stderr, JSON: f.JSON, Broken: abandon}
+	printer.Live, printer.Strict = terminal.Is(w.Stdout) && f.format == nil, f.format != nil
+	options.Observe, options.Format = printer.Observe, f.format
 	err = sessions.Attend(ctx, w, options, func(session *engine.Session) error {
 		session.Start(ctx)
 		input.Origin = event.FromUser
 		status := session.Run(ctx, input).Status
 		session.Drain(ctx)
+		if status == event.OK {
+			return printer.Finish()
+		}
 		return sessions.StatusError(status)
 	})
 	return cmp.Or(printer.Err(), err)

@@ -3,6 +3,7 @@
 package oneshot
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strings"
@@ -19,6 +20,8 @@ type Printer struct {
 	// Live streams the model's words as they come. That suits a terminal; a file
 	// or a pipe gets only the final answer, which no retry can take back.
 	Live bool
+	// Strict leaves stdout one answer, the last, which Finish writes. It does not go with Live.
+	Strict bool
 	// Broken is called when stdout can no longer be written.
 	Broken func(error)
 
@@ -26,7 +29,9 @@ type Printer struct {
 	midLine bool // live text has not ended its line
 	// foreign is true during a turn that another process sent, whose answer is not this run's.
 	foreign bool
-	err     error
+	// answer is that of the latest turn that is this run's.
+	answer string
+	err    error
 }
 
 // Err returns the first failure to write to stdout.
@@ -34,15 +39,35 @@ func (p *Printer) Err() error { return p.err }
 
 // Observe writes e.
 func (p *Printer) Observe(e event.Event) {
+	switch e := e.(type) {
+	case event.TurnStart:
+		p.foreign = e.InputID != ""
+	case event.TurnEnd:
+		if !p.foreign {
+			p.answer = e.Answer
+		}
+	}
 	if p.JSON {
 		p.writeJSON(e)
-	} else {
+	} else if !p.Strict {
 		p.writeAnswer(e)
 	}
 	if line := p.progress(e); line != "" {
 		p.endLine()
 		fmt.Fprintln(p.Stderr, line)
 	}
+}
+
+// Finish follows a run that succeeded. If p is Strict, it fails a run that had no turn.
+func (p *Printer) Finish() error {
+	switch {
+	case !p.Strict:
+	case p.answer == "":
+		return errors.New("the command did not ask the model, so there is no answer to fit the schema")
+	case !p.JSON:
+		p.writeLine(p.answer)
+	}
+	return nil
 }
 
 func (p *Printer) writeJSON(e event.Event) {
@@ -56,8 +81,6 @@ func (p *Printer) writeJSON(e event.Event) {
 
 func (p *Printer) writeAnswer(e event.Event) {
 	switch e := e.(type) {
-	case event.TurnStart:
-		p.foreign = e.InputID != ""
 	case event.Text:
 		if text := plain.Clean(e.Text); p.Live && !p.foreign && text != "" {
 			p.write(text)

@@ -1,8 +1,10 @@
 package sessions
 
 import (
+	"errors"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -19,7 +21,31 @@ type Flags struct {
 	Prompt, Model, Thinking, Toolkit string
 	Set, allow, memory, mute         []string
 	JSON                             bool
+	// System is added to the system prompt, and maxSteps is 0 unless it was given.
+	System   string
+	maxSteps steps
 }
+
+// steps is the value of --max-steps.
+type steps int
+
+func (s *steps) Set(text string) error {
+	n, err := strconv.Atoi(text)
+	if err != nil || n < 1 {
+		return errors.New("want a whole number from 1")
+	}
+	*s = steps(n)
+	return nil
+}
+
+func (s *steps) String() string {
+	if *s == 0 {
+		return ""
+	}
+	return strconv.Itoa(int(*s))
+}
+
+func (*steps) Type() string { return "int" }
 
 // DeclareFlags adds the flags to a command, with its own words for --set and --json.
 func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
@@ -28,6 +54,8 @@ func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
 	flags.StringVar(&f.Model, "model", "", "the model, as `HOST:MODEL` or script:FILE")
 	flags.StringVar(&f.Thinking, "thinking", "", "how hard the model thinks, as a `LEVEL`: off, low, medium or high")
 	flags.StringVar(&f.Toolkit, "toolkit", "", "offer and allow only the tools of the toolkit `NAME` in config.yml")
+	flags.StringVar(&f.System, "system", "", "add `TEXT` to the system prompt, for the rest of the session")
+	flags.Var(&f.maxSteps, "max-steps", "fail a turn that needs more than `N` requests to the model")
 	flags.StringArrayVar(&f.Set, "set", nil, setUsage)
 	flags.StringArrayVar(&f.allow, "allow", nil, "let calls pass that the unprotected `RULE` would ask about (repeatable)")
 	flags.StringSliceVar(&f.memory, "memory", nil, "put the memories `A,B` in the prompt whole (repeatable)")

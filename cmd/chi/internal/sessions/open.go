@@ -79,6 +79,8 @@ func workerFlags(w cli.Workspace, f *LaunchFlags) (flags []string) {
 	add("model", AnchorHere(w, ExplicitModel(w, f.Flags)))
 	add("thinking", f.Thinking)
 	add("toolkit", f.Toolkit)
+	add("system", f.System)
+	add("max-steps", f.maxSteps.String())
 	add("set", f.Set...)
 	add("allow", f.allow...)
 	add("memory", f.memory...)

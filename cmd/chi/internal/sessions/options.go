@@ -47,6 +47,7 @@ func EngineOptions(w cli.Workspace, log *slog.Logger) engine.Options {
 func Options(w cli.Workspace, flags *Flags, modelName string, log *slog.Logger) (engine.Options, error) {
 	options := EngineOptions(w, log)
 	options.Thinking, options.Toolkit, options.Allow = cmp.Or(flags.Thinking, w.Config.Thinking), flags.Toolkit, slices.Clone(flags.allow)
+	options.System, options.Config.MaxSteps = strings.TrimSpace(flags.System), cmp.Or(int(flags.maxSteps), w.Config.MaxSteps)
 	err := flags.checkToolkit(w.Config)
 	if err != nil {
 		return options, err

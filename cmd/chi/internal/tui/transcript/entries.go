@@ -41,6 +41,8 @@ func prompt(e event.TurnStart, width int) []string {
 		return []string{mark + style.Dim.Paint("news of a background task")}
 	case event.FromContext:
 		return []string{mark + style.Dim.Paint("news of attached context")}
+	case event.FromChi:
+		return style.Hang(mark, style.Dim.Paint("from chi: "+plain.Line(e.Prompt, 100)), width)
 	case event.FromPlugin:
 		return style.Hang(mark, owner(e.Bundle)+plain.Line(e.Prompt, 500), width)
 	case event.FromParent:
