@@ -106,7 +106,7 @@ func (p *Policy) reveal(place Place, settings Settings, named []string) {
 // share opens the machine's temporary folders, except one that holds a home or chi's own files.
 func (p *Policy) share(place Place) {
 	precious := slices.Concat(place.homes(), place.ownFolders())
-	for _, dir := range resolveAll([]string{place.Dirs.Temp, "/tmp", "/var/tmp"}) {
+	for _, dir := range resolveAll([]string{place.Dirs.Temp, "/tmp", "/var/tmp", "/dev/shm"}) {
 		if holds(dir, precious) || !exists(dir) || longest(dir, p.Hide) > 0 || slices.Contains(p.Shared, dir) {
 			continue
 		}

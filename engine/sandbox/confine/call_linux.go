@@ -1,0 +1,153 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"strconv"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A call is a system call that a confined thread waits in.
+type call struct {
+	listener int
+	id       uint64
+	thread   int
+	number   int32
+	args     [6]uint64
+	times    timeFormat
+	// result is what the call returns if it succeeds.
+	result int
+	held   []int // descriptors to close when it is judged
+}
+
+// int returns an argument that the kernel takes as an int.
+func (c *call) int(n int) int { return int(int32(c.args[n])) }
+
+// hold keeps a descriptor that was just opened for the call. It fails if the
+// caller has died meanwhile, since its id may then have led to another process.
+func (c *call) hold(descriptor int, err error) (int, error) {
+	if err != nil {
+		return -1, err
+	}
+	c.held = append(c.held, descriptor)
+	id := c.id
+	_, err = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&id))
+	return descriptor, err
+}
+
+func (c *call) release() {
+	for _, descriptor := range c.held {
+		unix.Close(descriptor)
+	}
+}
+
+// bytes copies what argument n points at.
+func (c *call) bytes(n, size int) ([]byte, error) { return readMemory(c.thread, c.args[n], size) }
+
+// text copies the string that argument n points at.
+func (c *call) text(n int) (string, error) {
+	const step = 256 // a page is a multiple of it, so no read goes past the string's last page
+	var text []byte
+	for address := c.args[n]; len(text) < unix.PathMax; {
+		chunk, err := readMemory(c.thread, address, int(step-address%step))
+		if err != nil {
+			return "", err
+		}
+		if last, _, ended := bytes.Cut(chunk, []byte{0}); ended {
+			return string(append(text, last...)), nil
+		}
+		text, address = append(text, chunk...), address+uint64(len(chunk))
+	}
+	return "", unix.ENAMETOOLONG
+}
+
+func readMemory(thread int, address uint64, size int) ([]byte, error) {
+	data := make([]byte, size)
+	if size == 0 {
+		return data, nil
+	}
+	n, err := unix.ProcessVMReadv(thread, []unix.Iovec{{Base: &data[0], Len: uint64(size)}}, []unix.RemoteIovec{{Base: uintptr(address), Len: size}}, 0)
+	if err == nil && n < size {
+		err = unix.EFAULT
+	}
+	return data, err
+}
+
+// borrow returns a copy of a thread's descriptor.
+func borrow(thread, descriptor int) (int, error) {
+	handle, err := unix.PidfdOpen(thread, 0)
+	if err != nil { // only a process's first thread has a handle
+		var process int
+		if process, err = procField(thread, "status", "Tgid"); err == nil {
+			handle, err = unix.PidfdOpen(process, 0)
+		}
+	}
+	if err != nil {
+		return -1, err
+	}
+	defer unix.Close(handle)
+	return unix.PidfdGetfd(handle, descriptor, 0)
+}
+
+// give puts a copy of descriptor in the caller's table. how holds SECCOMP_ADDFD flags.
+func (c *call) give(descriptor int, how uint32, number, openFlags int) error {
+	request := struct { // struct seccomp_notif_addfd
+		id                         uint64
+		how, source, number, flags uint32
+	}{c.id, how, uint32(descriptor), uint32(number), uint32(openFlags & unix.O_CLOEXEC)}
+	_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
+	return err
+}
+
+// procField returns a number from a file of "name: value" lines below /proc/PID. One that starts with 0 is octal.
+func procField(pid int, file, name string) (int, error) {
+	text, err := os.ReadFile(fmt.Sprintf("/proc/%d/%s", pid, file))
+	if err != nil {
+		return 0, err
+	}
+	_, rest, _ := strings.Cut(string(text), "\n"+name+":")
+	value, _, _ := strings.Cut(rest, "\n")
+	number, err := strconv.ParseInt(strings.TrimSpace(value), 0, 0)
+	return int(number), err
+}
+
+// A file is an O_PATH descriptor that a call holds. It pins what was judged, whatever becomes of the path.
+type file int
+
+// self returns a path by which the helper reaches exactly this file.
+func (f file) self() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
+
+// path returns where the file really is.
+func (f file) path() (string, error) { return os.Readlink(f.self()) }
+
+// find opens what path leads to for the caller, from its descriptor dir. An empty path is dir itself.
+func (c *call) find(dir int, path string, flags int) (file, error) {
+	own := "/proc/" + strconv.Itoa(c.thread)
+	for _, alias := range [][2]string{{"/proc/self/", "/"}, {"/proc/thread-self/", "/"}, {"/dev/fd/", "/fd/"}} {
+		if rest, ok := strings.CutPrefix(path, alias[0]); ok {
+			path = own + alias[1] + rest
+		}
+	}
+	from := unix.AT_FDCWD
+	if !strings.HasPrefix(path, "/") {
+		base := own + "/cwd"
+		if dir != unix.AT_FDCWD {
+			base = own + "/fd/" + strconv.Itoa(dir)
+		}
+		var err error
+		if from, err = c.hold(unix.Open(base, unix.O_PATH|unix.O_CLOEXEC, 0)); err != nil {
+			return -1, unix.EBADF
+		}
+		if path == "" {
+			return file(from), nil
+		}
+	}
+	found, err := c.hold(unix.Openat(from, path, unix.O_PATH|unix.O_CLOEXEC|flags, 0))
+	return file(found), err
+}

@@ -1,0 +1,146 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+
+	"golang.org/x/sys/unix"
+
+	"chi/engine/hint"
+	"chi/engine/proc"
+	"chi/engine/sandbox"
+)
+
+// A Confiner starts confined programs, and answers their system calls for as
+// long as its process lives. It is safe for concurrent use.
+type Confiner struct {
+	features
+	reaper    *proc.Reaper
+	inSession func(pid int) bool
+	rulesets  rulesets
+	// spare holds a thread with the usual filter, which takes longer to install than all the rest.
+	spare chan *thread
+}
+
+// New returns a Confiner once it has seen the sandbox work. inSession says which processes may be signalled.
+func New(reaper *proc.Reaper, inSession func(pid int) bool) (*Confiner, error) {
+	found, err := detect()
+	if err != nil {
+		return nil, err
+	}
+	// The thread that starts a program shares its domain for a moment, and must not be traced from there.
+	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
+		return nil, fmt.Errorf("protect the sandbox's helper: %w", err)
+	}
+	c := &Confiner{features: found, reaper: reaper, inSession: inSession, spare: make(chan *thread, 1)}
+	if !c.nested {
+		if c.borrows, err = c.probe(); err != nil {
+			return nil, err
+		}
+	}
+	go c.prepareSpare()
+	return c, nil
+}
+
+// Support says what this machine enforces.
+func (c *Confiner) Support() sandbox.Support { return c.support() }
+
+// Start starts program under policy, and notes in refused what it is seen to be refused.
+func (c *Confiner) Start(policy sandbox.Policy, program proc.Program, refused *Refusals) (proc.Leader, error) {
+	rules, err := c.rulesets.get(policy, c.features)
+	if err != nil {
+		return nil, fmt.Errorf("build the Landlock rules: %w", err)
+	}
+	var t *thread
+	if len(rules.gaps) == 0 {
+		select {
+		case t = <-c.spare:
+		default:
+		}
+		defer func() { go c.prepareSpare() }()
+	}
+	if t == nil {
+		t = c.newThread(len(rules.gaps) > 0)
+	}
+	return c.startOn(t, rules, program, refused)
+}
+
+func (c *Confiner) startOn(t *thread, rules *ruleset, program proc.Program, refused *Refusals) (leader proc.Leader, err error) {
+	if t.err != nil {
+		return nil, t.err
+	}
+	t.finish(func() {
+		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules.file.Fd(), 0, 0); errno != 0 {
+			err = fmt.Errorf("enter the Landlock domain: %w", errno)
+			return
+		}
+		runtime.KeepAlive(rules)
+		leader, err = c.reaper.Fork(program)
+	})
+	if t.listener >= 0 {
+		s := &supervisor{features: c.features, listener: t.listener, policy: rules.policy, gaps: rules.gaps, inSession: c.inSession, refused: refused}
+		go s.serve()
+	}
+	return leader, err
+}
+
+func (c *Confiner) prepareSpare() {
+	if len(c.spare) > 0 {
+		return
+	}
+	if t := c.newThread(false); t.err == nil {
+		select {
+		case c.spare <- t:
+		default:
+			t.discard()
+		}
+	}
+}
+
+// probe starts a confined shell, and tries on it what answering its calls
+// takes. Yama, or a container's own filter, may forbid that on any kernel.
+func (c *Confiner) probe() (borrows bool, _ error) {
+	rules, err := build(sandbox.Policy{Read: []string{"/"}}, c.features)
+	if err != nil {
+		return false, fmt.Errorf("build the Landlock rules: %w", err)
+	}
+	defer rules.file.Close()
+	pair, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+	if err != nil {
+		return false, fmt.Errorf("try the sandbox: %w", err)
+	}
+	ours, theirs := os.NewFile(uintptr(pair[0]), "probe"), os.NewFile(uintptr(pair[1]), "probe")
+	shell := proc.Program{Path: "/bin/sh", Argv: []string{"sh", "-c", "echo; read line"}, Files: []*os.File{theirs, theirs, theirs}}
+	leader, err := c.startOn(c.newThread(false), rules, shell, new(Refusals))
+	theirs.Close()
+	if err != nil {
+		ours.Close()
+		return false, fmt.Errorf("try the sandbox: %w", err)
+	}
+	defer func() {
+		ours.Close()
+		leader.Await()
+		leader.Release()
+	}()
+	if _, err := ours.Read(make([]byte, 1)); err != nil {
+		return false, fmt.Errorf("a confined /bin/sh does not run: %w", err)
+	}
+
+	// Nothing is mapped at address 0, and the kernel says so only to those who may look.
+	if _, err := readMemory(leader.Pid(), 0, 1); !errors.Is(err, unix.EFAULT) {
+		return false, hint.With(fmt.Errorf("the sandbox may not read the arguments of a command's system calls: %w", err),
+			"set kernel.yama.ptrace_scope to 1 or 0; a container must allow process_vm_readv")
+	}
+	if _, err := procField(leader.Pid(), "status", "Tgid"); err != nil {
+		return false, hint.With(fmt.Errorf("the sandbox cannot find its commands in /proc: %w", err), "mount /proc")
+	}
+	borrowed, err := borrow(leader.Pid(), 0)
+	if err == nil {
+		unix.Close(borrowed)
+	}
+	return err == nil, nil
+}

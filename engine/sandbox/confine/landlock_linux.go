@@ -1,0 +1,251 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"sync"
+	"time"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"chi/engine/fspath"
+	"chi/engine/sandbox"
+)
+
+// Sets of Landlock's rights.
+const (
+	listRight   = unix.LANDLOCK_ACCESS_FS_READ_DIR
+	readRights  = unix.LANDLOCK_ACCESS_FS_READ_FILE | unix.LANDLOCK_ACCESS_FS_EXECUTE
+	writeRights = unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_REFER |
+		unix.LANDLOCK_ACCESS_FS_REMOVE_DIR | unix.LANDLOCK_ACCESS_FS_REMOVE_FILE | unix.LANDLOCK_ACCESS_FS_MAKE_DIR |
+		unix.LANDLOCK_ACCESS_FS_MAKE_REG | unix.LANDLOCK_ACCESS_FS_MAKE_SOCK | unix.LANDLOCK_ACCESS_FS_MAKE_FIFO |
+		unix.LANDLOCK_ACCESS_FS_MAKE_SYM | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
+	// fileRights are those that a rule on a file may have.
+	fileRights = readRights | unix.LANDLOCK_ACCESS_FS_WRITE_FILE | unix.LANDLOCK_ACCESS_FS_TRUNCATE | unix.LANDLOCK_ACCESS_FS_IOCTL_DEV
+)
+
+const (
+	// maxRulesets is room for the model's policy and a few bundles'.
+	maxRulesets = 8
+	// clockTick bounds how long a folder can change again and keep its time.
+	clockTick = 20 * time.Millisecond
+)
+
+// A ruleset is a policy in Landlock's terms, for the disk as it was.
+//
+// Landlock only allows, and a right on a folder reaches all below it. So a
+// folder that holds something barred is split: each of its other entries gets a rule.
+type ruleset struct {
+	file *os.File // the collector closes it
+	// asked is the policy as it was given, and policy is without what it hides in vain.
+	asked, policy sandbox.Policy
+	// gaps are the writable paths that no rule covers whole, being split or missing.
+	gaps []string
+
+	handled uint64
+	seen    []stamp
+	err     error // the first, while building
+}
+
+// A stamp is what a ruleset relies on of one path.
+type stamp struct {
+	path     string
+	listed   bool
+	inode    uint64        // 0 if it is missing
+	modified unix.Timespec // if listed
+}
+
+func stampOf(path string, listed bool) stamp {
+	s := stamp{path: path, listed: listed}
+	var status unix.Stat_t
+	if unix.Lstat(path, &status) == nil {
+		if s.inode = status.Ino; listed {
+			s.modified = status.Mtim
+		}
+	}
+	return s
+}
+
+// rulesets keeps the latest few, since checking one costs far less than building it.
+type rulesets struct {
+	mu     sync.Mutex
+	latest []*ruleset
+}
+
+func (cache *rulesets) get(policy sandbox.Policy, f features) (*ruleset, error) {
+	cache.mu.Lock()
+	defer cache.mu.Unlock()
+	if i := slices.IndexFunc(cache.latest, func(r *ruleset) bool { return reflect.DeepEqual(r.asked, policy) }); i >= 0 {
+		if r := cache.latest[i]; !slices.ContainsFunc(r.seen, func(s stamp) bool { return s != stampOf(s.path, s.listed) }) {
+			return r, nil
+		}
+		cache.latest = slices.Delete(cache.latest, i, i+1)
+	}
+	began := time.Now()
+	r, err := build(policy, f)
+	unsettled := func(s stamp) bool { return began.Sub(time.Unix(s.modified.Unix())).Abs() < clockTick }
+	if err == nil && !slices.ContainsFunc(r.seen, unsettled) {
+		cache.latest = append(cache.latest[max(len(cache.latest)+1-maxRulesets, 0):], r)
+	}
+	return r, err
+}
+
+// handled returns all that Landlock is to refuse unless a rule allows it. No
+// rule allows a connection: the helper makes those, from outside.
+func (f features) handled() unix.LandlockRulesetAttr {
+	since := func(abi int, rights uint64) uint64 {
+		if f.abi < abi {
+			return 0
+		}
+		return rights
+	}
+	return unix.LandlockRulesetAttr{
+		Handled_access_fs: (unix.LANDLOCK_ACCESS_FS_REFER<<1 - 1) | since(abiTruncate, unix.LANDLOCK_ACCESS_FS_TRUNCATE) |
+			since(abiDevices, unix.LANDLOCK_ACCESS_FS_IOCTL_DEV) | since(abiUnix, unix.LANDLOCK_ACCESS_FS_RESOLVE_UNIX),
+		Handled_access_net: since(abiTCP, unix.LANDLOCK_ACCESS_NET_CONNECT_TCP) | since(abiUDP, unix.LANDLOCK_ACCESS_NET_CONNECT_SEND_UDP),
+		Scoped:             since(abiScopes, unix.LANDLOCK_SCOPE_SIGNAL|unix.LANDLOCK_SCOPE_ABSTRACT_UNIX_SOCKET),
+	}
+}
+
+func build(policy sandbox.Policy, f features) (*ruleset, error) {
+	attributes := f.handled()
+	descriptor, _, errno := unix.Syscall(unix.SYS_LANDLOCK_CREATE_RULESET, uintptr(unsafe.Pointer(&attributes)), unsafe.Sizeof(attributes), 0)
+	if errno != 0 {
+		return nil, errno
+	}
+	r := &ruleset{file: os.NewFile(descriptor, "ruleset"), asked: policy, policy: policy, handled: attributes.Handled_access_fs}
+	open := sandbox.Policy{Write: policy.Write, Shared: policy.Shared}
+	r.policy.Hide = slices.DeleteFunc(slices.Clone(policy.Hide), func(path string) bool { return open.Writable(path) && !r.exists(path) })
+	// Disks and other people's terminals are files too.
+	r.policy.Hide = append(r.policy.Hide, "/dev")
+	for _, device := range []string{"null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts/ptmx"} {
+		r.allow("/dev/"+device, fileRights, nil)
+	}
+
+	for _, path := range slices.Concat(policy.Read, policy.Write, policy.Shared) {
+		if r.policy.Readable(path) && r.exists(path) {
+			r.allow(path, listRight, nil)
+			r.allow(path, readRights, r.policy.Hide)
+		}
+	}
+	r.allowWrites(policy.Write, writeRights)
+	// No file may gain a right by a link or a move. So the lack of one that is
+	// of no use here keeps another program's socket from being brought within reach.
+	if f.abi >= abiDevices {
+		r.allowWrites(policy.Shared, writeRights&^unix.LANDLOCK_ACCESS_FS_IOCTL_DEV)
+	} else {
+		r.allowWrites(policy.Shared, writeRights&^unix.LANDLOCK_ACCESS_FS_REFER)
+	}
+	if r.err != nil {
+		r.file.Close()
+	}
+	return r, r.err
+}
+
+func (r *ruleset) exists(path string) bool {
+	s := stampOf(path, false)
+	if !slices.Contains(r.seen, s) {
+		r.seen = append(r.seen, s)
+	}
+	return s.inode != 0
+}
+
+func (r *ruleset) allowWrites(paths []string, rights uint64) {
+	barred := slices.Concat(r.policy.Hide, r.policy.ReadOnly)
+	for _, path := range paths {
+		if !r.policy.Writable(path) {
+			continue
+		}
+		missing := !r.exists(path) && !r.policy.Writable(filepath.Dir(path)) && !slices.Contains(r.policy.Create, path)
+		if missing || len(below(path, barred)) > 0 {
+			r.gaps = append(r.gaps, path)
+		}
+		r.allow(path, rights, barred)
+	}
+}
+
+// allow gives rights to all of path but what is barred below it. A path that
+// is missing, out of the user's reach or behind a link gets none.
+func (r *ruleset) allow(path string, rights uint64, barred []string) {
+	r.allowAt(unix.AT_FDCWD, path, path, rights, below(path, barred))
+}
+
+func (r *ruleset) allowAt(dir int, name, path string, rights uint64, barred []string) {
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	descriptor, err := unix.Openat2(dir, name, &how)
+	if err != nil {
+		r.note(err)
+		return
+	}
+	defer unix.Close(descriptor)
+	if len(barred) == 0 {
+		if errors.Is(r.addRule(descriptor, rights), unix.EINVAL) { // it is no folder
+			r.note(r.addRule(descriptor, rights&fileRights))
+		}
+		return
+	}
+	for _, entry := range r.list(descriptor, path) {
+		if child := filepath.Join(path, entry); !slices.Contains(barred, child) {
+			r.allowAt(descriptor, entry, child, rights, below(child, barred))
+		}
+	}
+}
+
+// list returns the entries of a folder that is split. If it may be entered but
+// not listed, as /home sometimes is, they are those on the way to what the policy names.
+func (r *ruleset) list(dir int, path string) (names []string) {
+	if s := stampOf(path, true); !slices.Contains(r.seen, s) {
+		r.seen = append(r.seen, s)
+	}
+	descriptor, err := unix.Openat(dir, ".", unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if err == nil {
+		folder := os.NewFile(uintptr(descriptor), path)
+		defer folder.Close()
+		names, err = folder.Readdirnames(0)
+	}
+	if r.note(err); errors.Is(err, unix.EACCES) {
+		for _, known := range below(path, r.policy.Hide) {
+			for filepath.Dir(known) != path {
+				known = filepath.Dir(known)
+			}
+			names = append(names, filepath.Base(known))
+		}
+		slices.Sort(names)
+	}
+	return slices.Compact(names)
+}
+
+func (r *ruleset) addRule(descriptor int, rights uint64) error {
+	rule := unix.LandlockPathBeneathAttr{Allowed_access: rights & r.handled, Parent_fd: int32(descriptor)}
+	_, _, errno := unix.Syscall6(unix.SYS_LANDLOCK_ADD_RULE, r.file.Fd(), unix.LANDLOCK_RULE_PATH_BENEATH, uintptr(unsafe.Pointer(&rule)), 0, 0, 0)
+	if errno != 0 {
+		r.note(errno)
+		return errno
+	}
+	return nil
+}
+
+// note keeps an error that says nothing about the path, and would leave it closed for no reason.
+func (r *ruleset) note(err error) {
+	for _, errno := range []unix.Errno{unix.EMFILE, unix.ENFILE, unix.ENOMEM, unix.ENOSYS} {
+		if r.err == nil && errors.Is(err, errno) {
+			r.err = err
+		}
+	}
+}
+
+// below returns the paths that lie strictly below dir.
+func below(dir string, paths []string) (found []string) {
+	for _, path := range paths {
+		if len(path) > len(dir) && path[:len(dir)] == dir && fspath.Within(dir, path) {
+			found = append(found, path)
+		}
+	}
+	return found
+}

@@ -1,0 +1,203 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"net/netip"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"chi/engine/sandbox"
+)
+
+const (
+	maxAddress  = 128 // sizeof(struct sockaddr_storage)
+	maxDatagram = 1 << 16
+)
+
+// address copies the socket address in argument n, whose length is in the next, and returns it with its family.
+func (c *call) address(n int) (family int, raw []byte, err error) {
+	size := c.int(n + 1)
+	if size < 2 || size > maxAddress {
+		return 0, nil, unix.EINVAL
+	}
+	raw, err = c.bytes(n, size)
+	return int(binary.NativeEndian.Uint16(raw)), raw, err
+}
+
+func (s *supervisor) connect(c *call) error {
+	family, raw, err := c.address(1)
+	if err != nil {
+		return err
+	}
+	var to unix.Sockaddr
+	switch family {
+	case unix.AF_INET, unix.AF_INET6:
+		to, err = s.host(family, raw)
+	case unix.AF_UNIX:
+		to, err = s.socketFile(c, raw)
+	case unix.AF_UNSPEC:
+		return s.disconnect(c, raw)
+	default:
+		err = unix.EAFNOSUPPORT
+	}
+	if err != nil {
+		return err
+	}
+	if !s.borrows {
+		return c.connectAnew(family, to)
+	}
+	socket, err := c.hold(borrow(c.thread, c.int(0)))
+	if err != nil {
+		return err
+	}
+	return connect(socket, to)
+}
+
+// connect goes on through a signal to the helper, which the caller knows nothing of.
+func connect(socket int, to unix.Sockaddr) error {
+	for {
+		if err := unix.Connect(socket, to); !errors.Is(err, unix.EINTR) {
+			return err
+		}
+	}
+}
+
+func (s *supervisor) disconnect(c *call, raw []byte) error {
+	socket, err := c.hold(borrow(c.thread, c.int(0)))
+	if err != nil {
+		return err
+	}
+	if _, _, errno := unix.Syscall(unix.SYS_CONNECT, uintptr(socket), uintptr(unsafe.Pointer(&raw[0])), uintptr(len(raw))); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// connectAnew puts a connected socket in place of the caller's, where that cannot be borrowed.
+func (c *call) connectAnew(family int, to unix.Sockaddr) error {
+	flags, err := procField(c.thread, fmt.Sprint("fdinfo/", c.int(0)), "flags")
+	if err != nil {
+		return unix.EBADF
+	}
+	socket, err := c.hold(unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))
+	if err == nil {
+		err = connect(socket, to)
+	}
+	if err == nil {
+		err = unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0)
+	}
+	if err != nil {
+		return err
+	}
+	return c.give(socket, unix.SECCOMP_ADDFD_FLAG_SETFD, c.int(0), flags)
+}
+
+// host judges an internet address.
+func (s *supervisor) host(family int, raw []byte) (unix.Sockaddr, error) {
+	var host netip.Addr
+	switch {
+	case family == unix.AF_INET && len(raw) >= unix.SizeofSockaddrInet4:
+		host = netip.AddrFrom4([4]byte(raw[4:]))
+	case family == unix.AF_INET6 && len(raw) >= unix.SizeofSockaddrInet6-4: // the scope may be left off
+		host = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
+	default:
+		return nil, unix.EINVAL
+	}
+	// The unspecified address means this machine, but which of its addresses depends on the socket.
+	switch host {
+	case netip.IPv4Unspecified():
+		host = netip.AddrFrom4([4]byte{127, 0, 0, 1})
+	case netip.IPv6Unspecified():
+		host = netip.IPv6Loopback()
+	}
+	address := netip.AddrPortFrom(host, binary.BigEndian.Uint16(raw[2:]))
+	switch {
+	case !s.policy.Reaches(address):
+		s.refused.Add(sandbox.Connect, address.String())
+		return nil, unix.EACCES
+	case family == unix.AF_INET:
+		return &unix.SockaddrInet4{Addr: host.As4(), Port: int(address.Port())}, nil
+	}
+	return &unix.SockaddrInet6{Addr: host.As16(), Port: int(address.Port())}, nil
+}
+
+// socketFile judges a Unix socket by where it really is. An abstract one is nowhere.
+func (s *supervisor) socketFile(c *call, raw []byte) (unix.Sockaddr, error) {
+	name, abstract, _ := strings.Cut(string(raw[2:]), "\x00")
+	if name == "" {
+		s.refused.Add(sandbox.Socket, "@"+strings.TrimRight(abstract, "\x00"))
+		return nil, unix.EACCES
+	}
+	socket, err := c.find(unix.AT_FDCWD, name, 0)
+	if err != nil {
+		return nil, err
+	}
+	path, err := socket.path()
+	if err != nil || !s.policy.ReachesSocket(path) {
+		// The C library tries these whenever it looks up a name, and does without.
+		if !strings.Contains(path, "/run/nscd/") && !strings.Contains(path, "/run/systemd/userdb/") {
+			s.refused.Add(sandbox.Socket, path)
+		}
+		return nil, unix.EACCES
+	}
+	return &unix.SockaddrUnix{Name: socket.self()}, nil
+}
+
+// listen keeps a program that has no loopback from taking connections from other machines.
+func (s *supervisor) listen(c *call) error {
+	if s.policy.Loopback {
+		return proceed
+	}
+	socket, err := c.hold(borrow(c.thread, c.int(0)))
+	if err != nil {
+		return err
+	}
+	var address netip.AddrPort
+	switch bound, err := unix.Getsockname(socket); bound := bound.(type) {
+	case nil:
+		return err
+	case *unix.SockaddrInet4:
+		address = netip.AddrPortFrom(netip.AddrFrom4(bound.Addr), uint16(bound.Port))
+	case *unix.SockaddrInet6:
+		address = netip.AddrPortFrom(netip.AddrFrom16(bound.Addr).Unmap(), uint16(bound.Port))
+	}
+	if address.IsValid() && !address.Addr().IsLoopback() {
+		s.refused.Add(sandbox.Listen, address.String())
+		return unix.EACCES
+	}
+	return unix.Listen(socket, c.int(1))
+}
+
+// sendTo sends a datagram to loopback. Landlock refuses any that the program addresses itself.
+func (s *supervisor) sendTo(c *call) error {
+	family, raw, err := c.address(4)
+	if err != nil || family != unix.AF_INET && family != unix.AF_INET6 {
+		return proceed
+	}
+	socket, err := c.hold(borrow(c.thread, c.int(0)))
+	if err != nil {
+		return err
+	}
+	if kind, _ := unix.GetsockoptInt(socket, unix.SOL_SOCKET, unix.SO_TYPE); kind != unix.SOCK_DGRAM {
+		return proceed
+	}
+	to, err := s.host(family, raw)
+	if err != nil {
+		return err
+	}
+	if c.args[2] > maxDatagram {
+		return unix.EMSGSIZE
+	}
+	data, err := c.bytes(1, c.int(2))
+	if err != nil {
+		return err
+	}
+	c.result = len(data)
+	return unix.Sendto(socket, data, c.int(3)&^unix.MSG_ZEROCOPY, to)
+}

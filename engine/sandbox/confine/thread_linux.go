@@ -1,0 +1,101 @@
+//go:build amd64 || arm64
+
+package confine
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"chi/engine/hint"
+)
+
+// keptCapabilities let root go on owning files and changing user. The others,
+// such as those to trace, to mount or to read raw memory, would lead out.
+const keptCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
+	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
+
+// A thread has given up its privileges and taken the filter. Neither can be
+// undone, so it runs one job and ends.
+type thread struct {
+	listener int // of its filter, or -1
+	err      error
+	job      chan func()
+	done     chan struct{}
+}
+
+// newThread returns a thread that is ready, or has an err and is gone.
+func (c *Confiner) newThread(brokered bool) *thread {
+	t := &thread{listener: -1, job: make(chan func()), done: make(chan struct{})}
+	ready := make(chan struct{})
+	onDoomedThread(func() {
+		if t.err = dropPrivileges(); t.err == nil && !c.nested {
+			t.listener, t.err = installFilter(c.filter(brokered))
+		}
+		if close(ready); t.err == nil {
+			(<-t.job)()
+			close(t.done)
+		}
+	})
+	<-ready
+	return t
+}
+
+// finish runs job on the thread, and waits for it.
+func (t *thread) finish(job func()) {
+	t.job <- job
+	<-t.done
+}
+
+func (t *thread) discard() { t.finish(func() { unix.Close(t.listener) }) }
+
+// onDoomedThread starts work on a thread that ends with it. Go never ends the main thread, so that one is passed over.
+func onDoomedThread(work func()) {
+	go func() {
+		runtime.LockOSThread()
+		if unix.Gettid() != unix.Getpid() {
+			work()
+			return
+		}
+		defer runtime.UnlockOSThread()
+		elsewhere := make(chan struct{})
+		onDoomedThread(func() {
+			close(elsewhere)
+			work()
+		})
+		<-elsewhere
+	}()
+}
+
+// dropPrivileges acts on the calling thread. With no_new_privs, exec gives none of them back, even to root.
+func dropPrivileges() error {
+	header := unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}
+	var sets [2]unix.CapUserData
+	err := errors.Join(unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0), unix.Capget(&header, &sets[0]))
+	if err == nil {
+		sets = [2]unix.CapUserData{{Effective: sets[0].Effective & keptCapabilities, Permitted: sets[0].Permitted & keptCapabilities}}
+		err = unix.Capset(&header, &sets[0])
+	}
+	if err != nil {
+		return fmt.Errorf("give up privileges: %w", err)
+	}
+	return nil
+}
+
+func installFilter(filter code) (listener int, _ error) {
+	// Once the helper has taken a call up, a signal must not make the program repeat it.
+	const flags = unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	program := unix.SockFprog{Len: uint16(len(filter)), Filter: &filter[0]}
+	descriptor, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, flags, uintptr(unsafe.Pointer(&program)))
+	switch errno {
+	case 0:
+		return int(descriptor), nil
+	case unix.EBUSY:
+		return -1, hint.With(errors.New("another program already answers chi's system calls through seccomp, and Linux allows only one"),
+			"run chi outside that sandbox or container")
+	}
+	return -1, hint.With(fmt.Errorf("install the seccomp filter: %w", errno), "use a kernel with seccomp filters, and no emulator")
+}
