@@ -13,6 +13,12 @@ func verdict(b *bench) error {
 	})
 }
 
+func gitWatch(b *bench) error {
+	return b.report(figure{"the check of git's hooks around a command", "ms", 0.2}, func() (float64, error) {
+		return b.goBenchmark("chi/engine/gitwatch", "^BenchmarkCommand$/^next$")
+	})
+}
+
 // goBenchmark runs one Go benchmark of this checkout, and returns its milliseconds per operation.
 func (b *bench) goBenchmark(pkg, pattern string) (float64, error) {
 	output, err := exec.CommandContext(b.ctx, "go", "test", "-run=^$", "-bench="+pattern, pkg).CombinedOutput()

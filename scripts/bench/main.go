@@ -32,6 +32,7 @@ func benchmarks() []benchmark {
 		{"steps", steps},
 		{"request", firstRequest},
 		{"verdict", verdict},
+		{"git-watch", gitWatch},
 		{"authoring", authoring},
 		{"interactive", interactive},
 		{"resume", resume},

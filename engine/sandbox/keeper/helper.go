@@ -77,6 +77,10 @@ func (h *helper) serve(socket *os.File, files []*os.File) {
 	if c.receive(&r) != nil {
 		return
 	}
+	if r.Census {
+		_ = c.send(answer{Busy: h.reaper.Busy()})
+		return
+	}
 	if r.Probe {
 		_ = c.send(h.probe())
 		return

@@ -23,6 +23,7 @@ const maxFiles = 32
 // A request asks for a probe or a program. It holds bytes, since JSON would mend text that is not UTF-8.
 type request struct {
 	Probe     bool
+	Census    bool // asks whether anything still runs
 	Path, Dir []byte
 	Argv, Env [][]byte
 	Policy    json.RawMessage `json:",omitempty"`
@@ -34,6 +35,8 @@ type answer struct {
 	Leader  proc.Identity     `json:",omitzero"`
 	Exit    proc.Exit         `json:",omitzero"`
 	Refused []sandbox.Refusal `json:",omitempty"`
+
+	Busy bool `json:",omitempty"`
 
 	Errno       syscall.Errno `json:",omitempty"` // of a failed exec
 	Error, Hint string        `json:",omitempty"`
