@@ -127,6 +127,11 @@ declare module "chi" {
   export type Scope = "once" | "session" | "repo" | "rule";
 
   export interface AfterToolCallEvent {
+    /**
+     * `"tool"` for the result of a call. A bundle with the `results` permission also gets all other text from outside, to redact:
+     * a piece of a long `"output"`, the user's `"shell"` command or `"stdin"`, news of a `"task"`, and attached `"context"`.
+     */
+    source: "tool" | "output" | "shell" | "stdin" | "task" | "context";
     tool: string;
     args: any;
     status: "ok" | "error" | "denied" | "interrupted";

@@ -9,6 +9,7 @@ import (
 	"chi/engine/event"
 	"chi/engine/prompt"
 	"chi/engine/store"
+	"chi/engine/tool"
 )
 
 // isAnytime reports whether input is a command that may run beside a turn.
@@ -51,6 +52,7 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 func (s *Session) runUserShell(ctx context.Context, input store.Input, line string) event.Result {
 	output, err := s.executor.RunForUser(ctx, line, func(latest string) { s.stream.Emit(event.ShellOutput{Text: latest}) })
 	s.stream.Emit(event.ShellOutput{})
+	output = s.executor.Outputs().Cap(s.screen.Text(ctx, tool.OriginOf(tool.FromShell, "execute", "command", line), output))
 	result := commandResult(ctx, err)
 	end := event.CommandEnd{Name: "!", Shell: line, Text: output, InputID: input.ID}
 	if line != "" {

@@ -39,13 +39,14 @@ func (r *runner) deliverNews(t *turn) error {
 		prompts = append(prompts, prompt.Prompt{Input: steer})
 	}
 	for _, p := range prompts {
+		p.Input = r.screen.Input(t.Handlers, p.Input)
 		if _, err := r.recordPrompt(p); err != nil {
 			return err
 		}
 	}
 
 	for input, found := r.inbox.NextSteer(); found; input, found = r.inbox.NextSteer() {
-		id, err := r.recordPrompt(prompt.Prompt{Input: input})
+		id, err := r.recordPrompt(prompt.Prompt{Input: r.screen.Input(t.Handlers, input)})
 		if err != nil {
 			return err
 		}
@@ -53,6 +54,16 @@ func (r *runner) deliverNews(t *turn) error {
 		r.stream.Emit(event.Steered{InputID: input.ID, Text: input.Text, MessageID: id})
 	}
 	return nil
+}
+
+// standing returns what each feed states as still live, for after a compaction.
+func (r *runner) standing(ctx context.Context) (all []string) {
+	for _, feed := range r.feeds {
+		if text := r.screen.Input(ctx, store.Input{Text: feed.Standing(), Origin: feed.Origin}).Text; text != "" {
+			all = append(all, text)
+		}
+	}
+	return all
 }
 
 // hasMoreToRead reports whether a turn that the model has finished must go on.

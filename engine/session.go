@@ -20,6 +20,7 @@ import (
 	"chi/engine/inbox"
 	"chi/engine/link"
 	"chi/engine/scope"
+	"chi/engine/screen"
 	"chi/engine/source"
 	"chi/engine/stream"
 	"chi/engine/task"
@@ -41,6 +42,7 @@ type Session struct {
 	bundles      *active.Bundles
 	commands     command.Table
 	executor     *executor.Executor
+	screen       *screen.Screen
 	tasks        *task.Manager
 	sources      *source.Watcher
 	runner       *runner

@@ -23,7 +23,7 @@ func (s *Session) openTasks() *task.Manager {
 	return task.Open(task.Options{
 		Dir: s.conversation.Dir(), Cwd: o.Project.Cwd, Home: o.Dirs.Home, Executable: o.Executable, Env: s.executor.Env(),
 		Config: o.Config.Tasks, Now: o.Now, Log: s.log("tasks"), StandIn: o.TaskStandIn,
-		Emit: s.stream.Emit, News: s.inbox.Changed().Raise, Warn: s.stream.Warn,
+		Screen: s.screen, Emit: s.stream.Emit, News: s.inbox.Changed().Raise, Warn: s.stream.Warn,
 		Finished: func(ctx context.Context, finished task.Task) {
 			e := hook.TaskFinished{Task: hook.TaskOf(finished)}
 			for handler := range plugins.Handlers(ctx, e) {

@@ -24,6 +24,7 @@ import (
 	"chi/engine/plain"
 	"chi/engine/prompt"
 	"chi/engine/scope"
+	"chi/engine/screen"
 	"chi/engine/source"
 	"chi/engine/store"
 	"chi/engine/stream"
@@ -47,6 +48,7 @@ type runner struct {
 	conversation *conversation.Conversation
 	choices      *choice.Chooser
 	bundles      *active.Bundles
+	screen       *screen.Screen
 	calls        *toolcall.Caller
 	compactor    *compact.Compactor
 	tasks        *task.Manager
@@ -108,6 +110,7 @@ func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *p
 	r.running.Store(t)
 	defer r.running.Store(nil)
 
+	p.Input = r.screen.Input(t.Handlers, p.Input)
 	id, err := r.recordPrompt(p)
 	t.request = compact.Request{MessageID: id, Input: p.Input}
 	r.stream.Emit(event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID, MessageID: id})

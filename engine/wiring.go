@@ -25,6 +25,7 @@ import (
 	"chi/engine/model/connect"
 	"chi/engine/news"
 	"chi/engine/prompt"
+	"chi/engine/screen"
 	"chi/engine/script"
 	"chi/engine/source"
 	"chi/engine/store"
@@ -63,8 +64,10 @@ func (s *Session) wire(stored *conversation.Stored) {
 	if s.shared = o.inherited; s.shared == nil {
 		s.shared = s.newShared()
 	}
-	s.choices = s.newChooser(prompt.Brief(stored.History.Settings().Briefing, o.System, o.Project, o.Now()))
 	s.bundles = s.newBundles()
+	s.screen = screen.New(screen.Sources(o.Dirs, o.Project, o.Config, o.Env), s.bundles)
+	s.executor.Outputs().Screen = s.screen
+	s.choices = s.newChooser(prompt.Brief(stored.History.Settings().Briefing, o.System, o.Project, o.Now()))
 	s.tasks = s.openTasks()
 	s.sources = source.Watch(source.Options{
 		Dirs: o.Dirs, Project: o.Project, SessionID: cmp.Or(o.actsFor, s.ID()), Fetcher: s.fetcher(), Polls: o.polls,
@@ -91,7 +94,7 @@ func (s *Session) spent(added model.Usage, costChanged bool) {
 
 func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
 	o := s.options
-	system := prompt.NewSystem(briefing, o.Project, o.Config.Sandbox, s.stream.Warn)
+	system := prompt.NewSystem(briefing, o.Project, o.Config.Sandbox, s.bundles.Private(), s.stream.Warn)
 	return choice.New(choice.Choice{Model: o.Model, Thinking: o.Thinking, Toolkit: o.Toolkit}, choice.Options{
 		Config: o.Config, Record: s.conversation.Record, Briefing: briefing,
 		System: func(c *choice.Choice) string {
@@ -101,7 +104,7 @@ func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
 			} else if o.Memories != nil {
 				memories = o.Memories.Preloaded(c.Model.Key)
 			}
-			return strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories)
+			return s.screen.Mask(strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories))
 		},
 		Connect: func(name string) (model.Model, error) {
 			return connect.Open(name, connect.Options{Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Log: s.log("http")})
@@ -131,6 +134,16 @@ func (s *Session) fetcher() source.Fetcher {
 		Bundle: o.Registry.Entry, Group: s.executor.Group(), Env: s.executor.Env(),
 		Dir: o.Project.Cwd, Timeout: o.Config.Limits.Provider.Duration(), Now: o.Now,
 		BundleEnv: func(entry bundle.Entry) []string { return s.executor.EnvFor(s.bundles.Grant(entry.Bundle)) },
+		Screen: func(ctx context.Context, name, text string) (string, error) {
+			if s.screen.Redacts() && !o.NoPolling {
+				select {
+				case <-s.started: // polling begins before the redacting bundles have loaded
+				case <-ctx.Done():
+					return "", ctx.Err()
+				}
+			}
+			return s.screen.Context(ctx, name, text)
+		},
 		RunScript: func(ctx context.Context, entry bundle.Entry, file string, input source.ProviderInput) (json.RawMessage, error) {
 			<-s.wired // polling begins at once, and ctx needs every part
 			return s.bundles.Plugins().Provide(ctx, entry.Bundle, file, input)
@@ -142,19 +155,21 @@ func (s *Session) newRunner() *runner {
 	o := s.options
 	r := &runner{
 		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, format: o.Format, now: o.Now, log: s.log("turn"),
-		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles, tasks: s.tasks, sources: s.sources,
+		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles,
+		tasks: s.tasks, sources: s.sources, screen: s.screen,
 		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}},
-		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Warn: s.stream.Warn},
+		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Private: s.bundles.Private(), Warn: s.stream.Warn},
 	}
 	r.calls = &toolcall.Caller{
-		SessionID: s.ID(), Dirs: o.Dirs, Project: o.Project,
+		SessionID: s.ID(), SessionDir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Screen: s.screen,
 		Catalog: &toolcall.Catalog{Own: s.ownTools(r), Plugins: s.bundles.Plugins(), Choices: s.choices},
 		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Questions: s.shared.questions,
 		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
 		Stream: s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
 	}
 	r.compactor = &compact.Compactor{
-		Conversation: s.conversation, Choices: s.choices, Stream: s.stream, Tokens: r.tokens, Standing: r.feeds.Standing, Done: r.emitState,
+		Conversation: s.conversation, Choices: s.choices, Stream: s.stream, Tokens: r.tokens, Done: r.emitState,
+		Standing: func() []string { return r.standing(s.inbox.Life()) },
 	}
 	return r
 }

@@ -21,6 +21,7 @@ import (
 	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/plugin"
+	"chi/engine/private"
 	"chi/engine/question"
 	"chi/engine/script"
 	"chi/engine/stream"
@@ -54,6 +55,7 @@ type Options struct {
 type Bundles struct {
 	options Options
 	plugins *plugin.Set
+	private *private.Files
 	inForce atomic.Pointer[inForce]
 	// changed wakes Watch.
 	changed wake.Signal
@@ -79,6 +81,7 @@ func New(entries []bundle.Entry, options Options) *Bundles {
 		options: options, changed: wake.New(), reloading: semaphore.NewWeighted(1),
 		tried: map[string]bundle.Entry{}, refused: map[string]grant.Permissions{},
 	}
+	b.private = private.Find(options.Dirs, options.Project, options.Config.Sandbox, options.Env)
 	b.plugins = plugin.NewSet(plugin.Options{
 		Launcher: options.Launcher, Cache: options.Cache, Grant: b.Grant, Bind: options.Bind, Report: b.report, Log: options.Log,
 	})
@@ -88,6 +91,9 @@ func New(entries []bundle.Entry, options Options) *Bundles {
 
 // Plugins returns the bundles' running scripts.
 func (b *Bundles) Plugins() *plugin.Set { return b.plugins }
+
+// Private returns the files that no grant reaches unless it names them.
+func (b *Bundles) Private() *private.Files { return b.private }
 
 // List returns the bundles in force, in name order. The caller must not change them.
 func (b *Bundles) List() []bundle.Entry { return b.inForce.Load().entries }
@@ -107,7 +113,7 @@ func (b *Bundles) Grant(of *bundle.Bundle) *grant.Grant { return of.Granted.Reso
 // placeOf fills in {settings.KEY} from config.yml alone, so that no flag widens a grant.
 func (b *Bundles) placeOf(of *bundle.Bundle) grant.Place {
 	return grant.Place{
-		Project: b.options.Project, Dirs: b.options.Dirs, BundleDir: of.Dir,
+		Project: b.options.Project, Dirs: b.options.Dirs, BundleDir: of.Dir, Private: b.private,
 		Settings: b.options.Config.Bundles[of.Name], CodeDirs: devDirs(b.List()),
 	}
 }
@@ -130,6 +136,9 @@ func (b *Bundles) Load(ctx context.Context) []error {
 			entries[i] = b.seekGrant(ctx, entry)
 		}
 		b.tried[entry.Name] = entries[i]
+		if notice := skipped(entry); b.options.NoScripts && notice != "" {
+			b.options.Stream.Emit(event.NewNotice(entry.Name, event.Warn, notice))
+		}
 		if entry.Notice != "" {
 			b.options.Stream.Emit(event.NewNotice(entry.Name, event.Warn, entry.Notice))
 		}
@@ -156,6 +165,17 @@ func (b *Bundles) Load(ctx context.Context) []error {
 		b.reportBadRules("", err)
 	}
 	return append(faults, errs...)
+}
+
+// skipped says what protection is lost if a bundle's scripts do not run, or returns "".
+func skipped(entry bundle.Entry) string {
+	switch {
+	case entry.Required:
+		return "it is required, but --no-bundles turns its scripts off: tool calls run without its checks"
+	case entry.Redacts():
+		return "--no-bundles turns its scripts off: it redacts nothing"
+	}
+	return ""
 }
 
 // VerifyScripts makes sure that a task of the named bundle would run the scripts that were installed.

@@ -7,6 +7,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/guard"
 	"chi/engine/hint"
+	"chi/engine/private"
 	"chi/engine/yamlfile"
 )
 
@@ -21,6 +22,7 @@ type Rules struct {
 func NewRules(dirs config.Dirs, project config.Project, cfg config.Config, env config.Environ, bundles []bundle.Entry) *Rules {
 	rules := &Rules{}
 	options := guard.Options{Dirs: dirs, Project: project, Env: env, Config: cfg.Guardrails, DevDirs: devDirs(bundles)}
+	options.Private = private.Find(dirs, project, cfg.Sandbox, env)
 	for _, entry := range bundles {
 		if entry.RulesErr != nil {
 			rules.unverified = append(rules.unverified, entry)

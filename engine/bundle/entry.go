@@ -36,6 +36,16 @@ type Entry struct {
 	Memories []Memory
 	// Notice is something to tell the user that does not stop the bundle.
 	Notice string
+
+	grantedResults bool // as the record has it
+}
+
+// Redacts reports whether the bundle has the results permission, even if it cannot be loaded.
+func (e Entry) Redacts() bool {
+	if e.Bundle != nil {
+		return e.Bundle.Granted.Results
+	}
+	return e.grantedResults
 }
 
 // A Memory is a file in the memories of the entry's scope.
@@ -77,7 +87,7 @@ func (r Registry) load(s slot) (Entry, bool) {
 }
 
 func (r Registry) loadRecord(s slot, rec *record) Entry {
-	entry := Entry{Name: s.name, Scope: s.scope, Required: rec.Required, HasRules: len(rec.Rules) > 0}
+	entry := Entry{Name: s.name, Scope: s.scope, Required: rec.Required, HasRules: len(rec.Rules) > 0, grantedResults: rec.Granted.Results}
 	if rec.Origin.Kind == FromDev {
 		r.loadDev(&entry, rec)
 	} else {

@@ -4,9 +4,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"chi/engine/fspath"
+	"chi/engine/private"
 )
 
 // fences are the resolved places that no entry opens.
@@ -81,6 +83,8 @@ func (g *Grant) judgeRead(path, suffix string, allows func(glob, string) bool) (
 		return "", never("chi's own config and state are out of every bundle's reach")
 	case !slices.ContainsFunc(g.read().values, func(entry glob) bool { return allows(entry, resolved) }):
 		return "", g.read().refuse("read", g.entryFor(resolved, suffix))
+	case !g.reaches(g.read(), resolved):
+		return "", g.refuseCredentials("read", resolved, suffix)
 	}
 	return resolved, nil
 }
@@ -88,7 +92,20 @@ func (g *Grant) judgeRead(path, suffix string, allows func(glob, string) bool) (
 // Readable is Read for a path that is already resolved.
 func (g *Grant) Readable(resolved string) bool {
 	return slices.ContainsFunc(g.read().values, func(entry glob) bool { return entry.matches(resolved) }) &&
-		!g.fences().hides(resolved)
+		!g.fences().hides(resolved) && g.reaches(g.read(), resolved)
+}
+
+// reaches reports whether resolved is no credential, or one of list names its place: ~/.kube/* does, and ~/** does not.
+func (g *Grant) reaches(list entries[glob], resolved string) bool {
+	place, found := g.place.Private.At(resolved)
+	return !found || place.Kind != private.Credentials || slices.ContainsFunc(list.values, func(entry glob) bool {
+		return fspath.Within(place.Path, entry.base) && fspath.Within(entry.base, resolved) && (entry.matches(resolved) || isFolder(resolved))
+	})
+}
+
+func (g *Grant) refuseCredentials(key, resolved, suffix string) error {
+	place, _ := g.place.Private.At(resolved)
+	return lacking("no permission: it holds "+place.Holds+", which only an entry that names it reaches", key, "["+strconv.Quote(g.entryFor(resolved, suffix))+"]")
 }
 
 // MayHoldReadable reports whether a walk should enter dir, which is already resolved.
@@ -128,6 +145,8 @@ func (g *Grant) judgeWrite(path, resolved string) (string, error) {
 		return "", never("no bundle may write in .git")
 	case !slices.ContainsFunc(g.write().values, func(entry glob) bool { return entry.matches(resolved) }):
 		return "", g.write().refuse("write", g.entryFor(resolved, ""))
+	case !g.reaches(g.write(), resolved):
+		return "", g.refuseCredentials("write", resolved, "")
 	}
 	return resolved, nil
 }

@@ -10,6 +10,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/private"
 )
 
 const (
@@ -25,6 +26,8 @@ type Place struct {
 	BundleDir string // "" for a bundle that has no folder
 	Settings  config.Settings
 	CodeDirs  []string // the code of other bundles that lies outside Dirs
+	// Private holds the credentials, which only an entry that names their place reaches.
+	Private *private.Files
 }
 
 // expand replaces each {key} in entry. Braces that hold a comma, or nothing,

@@ -8,6 +8,7 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/hint"
+	"chi/engine/private"
 	"chi/engine/tool"
 	"chi/engine/yamlfile"
 )
@@ -18,6 +19,8 @@ type Call struct {
 	Tool    string
 	Args    json.RawMessage
 	Targets tool.Targets
+	// SessionDir is the folder of the session that makes the call.
+	SessionDir string
 	// Host is set only by HostCall.
 	Host string
 }
@@ -38,6 +41,7 @@ type Options struct {
 	Files  []RuleFile
 	// DevDirs are the folders of dev-installed bundles.
 	DevDirs []string
+	Private *private.Files
 }
 
 // The sources of rules, besides "bundle:NAME".
@@ -126,6 +130,7 @@ func (p *Policy) Votes(call Call) []Vote {
 
 func load(options Options) *ruleSet {
 	set := &ruleSet{places: findPlaces(options), rules: protectedRules(options)}
+	set.rules = append(set.rules, secretRule(options))
 	set.readRules(options.Config.Rules, SourceConfig)
 	for _, file := range options.Files {
 		set.readFile(file)

@@ -11,9 +11,10 @@ import (
 
 // A scene is a call as the rules see it.
 type scene struct {
-	tool    string
-	isShell bool
-	actions []action
+	tool       string
+	isShell    bool
+	sessionDir string
+	actions    []action
 	// unparsed and unknown are the doubts of the shell analysis.
 	unparsed, unknown string
 }
@@ -29,7 +30,7 @@ type action struct {
 func observe(call Call, options Options) *scene {
 	targets, home := call.Targets, options.Dirs.Home
 	folder := call.folder(options.Project, home)
-	s := &scene{tool: call.Tool, isShell: targets.Command != ""}
+	s := &scene{tool: call.Tool, sessionDir: call.SessionDir, isShell: targets.Command != ""}
 	if s.isShell {
 		analysis := shell.Analyze(targets.Command, shell.Setting{Cwd: folder, Dirs: options.Dirs, Env: options.Env})
 		s.unparsed, s.unknown = analysis.Unparsed, analysis.Unknown

@@ -131,6 +131,7 @@ type AfterToolCall struct {
 	Args       json.RawMessage `json:"args"`
 	DurationMs int64           `json:"durationMs"`
 	Result     string          `json:"result"`
+	Source     tool.Source     `json:"source"`
 	Status     tool.Status     `json:"status"`
 	Tool       string          `json:"tool"`
 }

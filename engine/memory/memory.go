@@ -14,6 +14,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/plain"
+	"chi/engine/private"
 )
 
 const (
@@ -36,6 +37,8 @@ type Options struct {
 	Project config.Project
 	// Bundles are the active bundles, whose manifests may describe their memories.
 	Bundles []bundle.Entry
+	// Private holds what a project's links may not lead to.
+	Private *private.Files
 	// Types is the text of chi.d.ts, which is offered as the memory chi-api.
 	Types string
 	// Preload and Mute hold one name an item.

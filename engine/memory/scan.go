@@ -15,6 +15,7 @@ import (
 	"chi/engine/bundle"
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/private"
 )
 
 const (
@@ -49,14 +50,14 @@ func (l *Library) scan() *catalog {
 	}
 	for dir := l.options.Project.Cwd; fspath.Within(root, dir); dir = filepath.Dir(dir) {
 		if dir != home {
-			c.addSkills(repoSkill, dir)
+			c.addSkills(repoSkill, dir, l.options.Private)
 		}
 		if dir == root {
 			break
 		}
 	}
 	if trial := dirs.User != nil; home != "" && !trial {
-		c.addSkills(homeSkill, home)
+		c.addSkills(homeSkill, home, nil)
 	}
 	c.attachOverlays()
 	return c
@@ -78,13 +79,20 @@ func (c *catalog) addScope(scope source, dir string) {
 }
 
 // addSkills names each skill after its folder, which the format requires its name to match.
-func (c *catalog) addSkills(from source, top string) {
+func (c *catalog) addSkills(from source, top string, closed *private.Files) {
 	dir := filepath.Join(top, skillsFolder)
 	for _, folder := range c.list(dir) {
 		path := filepath.Join(dir, folder.Name(), skillFile)
-		if _, err := os.Lstat(path); !isAbsent(err) {
-			c.addFile(&entry{name: folder.Name(), source: from, path: path})
+		if _, err := os.Lstat(path); isAbsent(err) {
+			continue
 		}
+		if from == repoSkill {
+			if err := closed.CheckProjectFile(path); err != nil {
+				c.problem(err)
+				continue
+			}
+		}
+		c.addFile(&entry{name: folder.Name(), source: from, path: path})
 	}
 }
 

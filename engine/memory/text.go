@@ -33,7 +33,7 @@ func (e *entry) read(limit int64) (string, header, error) {
 		return "", header{}, err
 	}
 	h := parseHeader(plain.Clean(plain.Head(text, headBytes)))
-	// The format asks for it, and it keeps a link in a repository from passing off a private file as a skill.
+	// The format asks for it.
 	if e.source.isSkill() && h.description == "" {
 		return "", header{}, hint.With(fmt.Errorf("%s has no description", e.path),
 			"start it with the lines ---, description: TEXT and ---, within %s", disk.Size(headBytes))

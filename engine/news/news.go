@@ -55,14 +55,3 @@ func (s Sources) Retold(told, forgotten []string) {
 		source.Retold(told, forgotten)
 	}
 }
-
-// Standing returns what each feed states as still live.
-func (s Sources) Standing() []string {
-	var all []string
-	for _, source := range s {
-		if standing := source.Standing(); standing != "" {
-			all = append(all, standing)
-		}
-	}
-	return all
-}

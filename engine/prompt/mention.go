@@ -9,7 +9,9 @@ import (
 	"strings"
 
 	"chi/engine/fspath"
+	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/private"
 	"chi/engine/tool/files"
 )
 
@@ -19,8 +21,16 @@ const maxMentions = 100
 // Mentions finds the images that a prompt names as @path or @"a path".
 type Mentions struct {
 	Cwd, Home string
+	Private   *private.Files
 	// Warn is told of an image that cannot be shown.
 	Warn func(error)
+}
+
+func (m Mentions) read(path string) (model.Image, error) {
+	if place, found := m.Private.Reached(path); found {
+		return model.Image{}, hint.With(fmt.Errorf("it is in %s, which holds %s", place.Path, place.Holds), "copy it elsewhere to show it")
+	}
+	return files.ReadImage(path)
 }
 
 func (m Mentions) images(typed string) []model.Image {
@@ -31,7 +41,7 @@ func (m Mentions) images(typed string) []model.Image {
 	mentions := regexp.MustCompile(`(?:^|[\s(])@(?:"([^"\n]+)"|'([^'\n]+)'|((?:\\ |\S)+))`)
 	for _, match := range mentions.FindAllStringSubmatch(typed, maxMentions) {
 		path := match[1] + match[2] + strings.ReplaceAll(strings.TrimRight(match[3], `.,;:!?)"'`), `\ `, " ")
-		image, err := files.ReadImage(fspath.Abs(path, m.Cwd, m.Home))
+		image, err := m.read(fspath.Abs(path, m.Cwd, m.Home))
 		switch {
 		case err == nil:
 			if !slices.ContainsFunc(images, func(other model.Image) bool { return other.SHA256 == image.SHA256 }) {

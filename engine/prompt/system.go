@@ -11,6 +11,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/plain"
+	"chi/engine/private"
 	"chi/engine/store"
 )
 
@@ -30,8 +31,8 @@ type System struct {
 }
 
 // NewSystem reads the project's instructions.
-func NewSystem(briefing store.Briefing, project config.Project, sandbox config.Sandbox, warn func(error)) System {
-	return System{briefing, project, sandbox, instructions(project, warn)}
+func NewSystem(briefing store.Briefing, project config.Project, sandbox config.Sandbox, closed *private.Files, warn func(error)) System {
+	return System{briefing, project, sandbox, instructions(project, closed, warn)}
 }
 
 // Text words the prompt for a model that is offered the tools for which offers is true. It names no other.
@@ -43,10 +44,10 @@ func (s System) Text(offers func(tool string) bool) string {
 	return strings.Join(parts, "\n\n")
 }
 
-func instructions(project config.Project, warn func(error)) (parts []string) {
+func instructions(project config.Project, closed *private.Files, warn func(error)) (parts []string) {
 	for _, dir := range foldersDownTo(project) {
 		path := filepath.Join(dir, instructionsFile)
-		text, err := readInstructions(path)
+		text, err := readInstructions(path, closed)
 		switch {
 		case errors.Is(err, fs.ErrNotExist):
 		case err != nil:
@@ -69,7 +70,10 @@ func foldersDownTo(project config.Project) []string {
 	return folders
 }
 
-func readInstructions(path string) (string, error) {
+func readInstructions(path string, closed *private.Files) (string, error) {
+	if err := closed.CheckProjectFile(path); err != nil {
+		return "", err
+	}
 	data, err := disk.Read(path, maxInstructions)
 	if err != nil {
 		return "", err

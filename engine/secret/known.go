@@ -4,6 +4,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -38,6 +39,7 @@ type Known struct {
 	folders []*watched
 	files   []*watched
 	seen    map[string]bool // the paths of both
+	near    []string        // the sources' Folders
 	tree    string          // until it is watched
 	farAt   time.Time       // when all folders were last looked at
 }
@@ -52,7 +54,7 @@ type watched struct {
 
 // Watch reads the .env files in the sources' Folders. The Tree waits for Current.
 func Watch(sources Sources) *Known {
-	k := &Known{seen: map[string]bool{}, tree: sources.Tree}
+	k := &Known{seen: map[string]bool{}, near: sources.Folders, tree: sources.Tree}
 	k.masker.Store(new(Masker{}.With(sources.Secrets...)))
 	for _, path := range sources.Folders {
 		k.watch(&k.folders, path, 0)
@@ -96,7 +98,7 @@ func (k *Known) AddFile(path string) {
 
 // Sources returns what another process needs to know the same secrets, and follow the same files.
 func (k *Known) Sources() Sources {
-	sources := Sources{Secrets: k.Current().spellings}
+	sources := Sources{Secrets: k.Current().spellings, Folders: slices.Clone(k.near)}
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	for _, file := range k.files {

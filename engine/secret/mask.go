@@ -48,7 +48,9 @@ func spell(value string) []string {
 	lines := strings.FieldsFunc(strings.ReplaceAll(value, `\n`, "\n"), func(r rune) bool { return r == '\n' || r == '\r' })
 	if len(lines) > 1 {
 		// Such lines as -----BEGIN PRIVATE KEY----- and "type": "service_account" are in every key.
-		lines = slices.DeleteFunc(lines, func(line string) bool { return strings.Contains(line, "-----") || !strings.ContainsAny(line, "0123456789+") })
+		lines = slices.DeleteFunc(lines, func(line string) bool {
+			return strings.Contains(line, "-----") || !strings.ContainsAny(line, "0123456789+")
+		})
 		if !strings.ContainsAny(value, "\r\n") {
 			lines = append(lines, value)
 		}

@@ -34,8 +34,10 @@ type Fetcher struct {
 	Env []string
 	// BundleEnv, if set, gives the environment of a bundle's commands instead.
 	BundleEnv func(bundle.Entry) []string
-	Timeout   time.Duration    // of one refresh; 0 means a minute
-	Now       func() time.Time // nil means time.Now
+	// Screen, if set, sees all that Refresh stores.
+	Screen  Screen
+	Timeout time.Duration    // of one refresh; 0 means a minute
+	Now     func() time.Time // nil means time.Now
 }
 
 // ProviderInput is the first argument of a provider's script.
@@ -79,6 +81,9 @@ func (f Fetcher) Refresh(ctx context.Context, listed Source) (Source, error) {
 	out, failure := f.Fetch(ctx, source.Spec, previous)
 	if failure != nil && (ctx.Err() != nil || errors.Is(failure, proc.ErrClosed)) {
 		return source, cmp.Or(ctx.Err(), failure)
+	}
+	if out, failure = f.Screen.outcome(ctx, source.Name, out, failure); ctx.Err() != nil && failure != nil {
+		return source, ctx.Err()
 	}
 	return source.record(out, failure, f.now())
 }

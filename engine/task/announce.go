@@ -2,6 +2,9 @@ package task
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io/fs"
 	"os"
 
 	"chi/engine/disk"
@@ -17,6 +20,9 @@ func (m *Manager) announce(e *entry, task Task) {
 	defer close(e.announced)
 	if await(m.life, m.announcing, nil); m.life.Err() == nil {
 		m.options.Finished(m.life, task)
+		if err := m.redact(e); err != nil && m.life.Err() == nil && !errors.Is(err, fs.ErrNotExist) {
+			m.options.Warn(fmt.Errorf("the saved output of task %s is not redacted: %w", task.ID, err))
+		}
 	}
 	if m.life.Err() == nil {
 		_ = os.WriteFile(e.folder.file(seenName), nil, disk.FileMode) // at worst the end is announced again

@@ -14,6 +14,7 @@ import (
 	"chi/engine/proc"
 	"chi/engine/sandbox"
 	"chi/engine/sandbox/keeper"
+	"chi/engine/secret"
 )
 
 // supervisorCommand is the first argument of a supervisor; the second is its task's folder.
@@ -29,11 +30,12 @@ const (
 const patience = 10 * time.Second
 
 // An order tells a new supervisor what to run. It travels through a pipe, so
-// the environment is never on disk or in a process list.
+// neither the environment nor a secret is ever on disk or in a process list.
 type order struct {
 	Definition Definition
 	Env        [][]byte // JSON would mend a value that is not UTF-8
 	MaxOutput  int64
+	Secrets    secret.Sources
 	Keeper     keeper.Options
 	Policy     *sandbox.Policy
 }
@@ -61,6 +63,9 @@ func (m *Manager) launch(r record, spec Spec) (folder, *link, error) {
 	order.Keeper = keeper.Options{Executable: m.options.Executable, Session: m.options.Session}
 	for _, variable := range spec.Env {
 		order.Env = append(order.Env, []byte(variable))
+	}
+	if m.options.Screen != nil {
+		order.Secrets = m.options.Screen.Sources()
 	}
 	start := m.startSupervisor
 	if m.options.StandIn != nil {

@@ -35,6 +35,8 @@ type Options struct {
 	Policy func(bundle string) (*sandbox.Policy, error)
 	// StandIn, if set, plays each command. No process starts then, and a task ends with its Manager.
 	StandIn proc.StandIn
+	// Screen, if set, keeps secrets out of what is stored.
+	Screen Screen
 
 	// The callbacks may be called from any goroutine, from Open until Close returns.
 

@@ -8,6 +8,7 @@ import (
 
 	"chi/engine/plain"
 	"chi/engine/proc"
+	"chi/engine/secret"
 )
 
 const (
@@ -24,10 +25,36 @@ type output struct {
 	file  io.Writer
 	limit int64
 	tail  *proc.Capture
+	// masking takes the command's output, and passes it on to the file and the tail.
+	masking *secret.Writer
+	secrets *secret.Known
 
 	pausing    bool // a report was posted less than reportPause ago
 	unreported bool
 	writes     int // since memory was last returned
+}
+
+// mask makes the output be saved without the secrets in sources.
+func (s *supervisor) mask(sources secret.Sources) {
+	s.output.secrets = secret.Watch(sources)
+	s.output.masking = secret.NewWriter(saver{s}, s.output.secrets.Current)
+}
+
+// A saver takes masked output, while the supervisor's mu is held.
+type saver struct{ *supervisor }
+
+func (s saver) Write(p []byte) (int, error) {
+	fits := p[:min(int64(len(p)), s.output.limit-s.report.OutputBytes)]
+	written, err := s.output.file.Write(fits)
+	s.report.OutputBytes += int64(written)
+	_, _ = s.output.tail.Write(fits) // never fails
+	if err != nil {
+		s.report.Error = "the output could not be saved: " + plain.Line(err.Error(), 300)
+	}
+	if written < len(p) {
+		return written, io.ErrShortWrite
+	}
+	return written, nil
 }
 
 // Write takes the command's output. It never fails: past the cap it stops the command.
@@ -35,13 +62,11 @@ func (s *supervisor) Write(p []byte) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	fits := p[:min(int64(len(p)), s.output.limit-s.report.OutputBytes)]
-	written, err := s.output.file.Write(fits)
-	s.report.OutputBytes += int64(written)
-	_, _ = s.output.tail.Write(fits) // never fails
+	_, err := s.output.masking.Write(p)
 	s.output.unreported = true
 	s.output.writes++
 
-	if s.matcher != nil {
+	if s.matcher != nil { // it gets the output as it came, so that it never waits for what is held back
 		if verdict := s.matcher.Add(fits); verdict != nil {
 			if s.decide(verdict); verdict.Success {
 				s.post()
@@ -51,9 +76,6 @@ func (s *supervisor) Write(p []byte) (int, error) {
 		}
 	}
 	if err != nil {
-		s.report.Error = "the output could not be saved: " + plain.Line(err.Error(), 300)
-	}
-	if written < len(p) {
 		s.stopLocked(ByOutputCap)
 	}
 	if !s.output.pausing {

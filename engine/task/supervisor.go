@@ -63,6 +63,7 @@ func newSupervisor(f folder, order order, outputFile io.Writer) *supervisor {
 	if s.keeper = keeper.New(order.Keeper); order.Policy != nil {
 		s.launch = s.keeper.Under(order.Policy)
 	}
+	s.mask(order.Secrets)
 	s.board = newBoard(f, record{s.report, s.Definition})
 	return s
 }
@@ -202,7 +203,7 @@ func (s *supervisor) expireWatch() {
 
 // decide ends the watch.
 func (s *supervisor) decide(verdict *watch.Verdict) {
-	s.report.WatchResult, s.report.WatchMatch, s.matcher = WatchFailed, verdict.String(), nil
+	s.report.WatchResult, s.report.WatchMatch, s.matcher = WatchFailed, s.output.secrets.Last().Mask(verdict.String()), nil
 	if verdict.Success {
 		s.report.WatchResult = WatchSucceeded
 	}
@@ -212,6 +213,7 @@ func (s *supervisor) decide(verdict *watch.Verdict) {
 func (s *supervisor) finish(exit proc.Exit) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	_ = s.output.masking.Flush() // a failure is in the report
 	r, succeeded := &s.report, exit.Code == 0
 	if s.matcher != nil {
 		if verdict := s.matcher.End(exit.Code); verdict != nil {

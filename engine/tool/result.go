@@ -2,6 +2,8 @@ package tool
 
 import (
 	"cmp"
+	"context"
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -26,25 +28,36 @@ const (
 
 // Outputs is the folder where results too long for the model are saved. It is
 // safe for concurrent use.
-type Outputs struct{ dir string }
+type Outputs struct {
+	dir string
+	// Screen, if set before first use, sees each piece of a text that is too long to be screened whole.
+	Screen Screen
+}
 
 // NewOutputs returns the Outputs in dir, which is made on first use.
-func NewOutputs(dir string) *Outputs { return &Outputs{dir} }
+func NewOutputs(dir string) *Outputs { return &Outputs{dir: dir} }
 
-// Cap returns result as valid UTF-8 of at most MaxResult bytes. A long one
-// keeps its head and tail, and says where the whole is.
+// Cap returns result, which has been screened, as valid UTF-8 of at most MaxResult
+// bytes. A long one keeps its head and tail, and says where the whole is.
 func (o *Outputs) Cap(result string) string {
 	result = strings.ToValidUTF8(result, "\uFFFD")
 	if len(result) <= MaxResult {
 		return result
 	}
-	collector := o.Collect()
-	collector.Add(result)
-	return collector.Finish()
+	long := overflow{outputs: o}
+	long.add(result)
+	return long.finish()
 }
 
 // Collect starts a result that arrives in pieces.
-func (o *Outputs) Collect() *Collector { return &Collector{outputs: o} }
+func (o *Outputs) Collect(ctx context.Context, tool string, args json.RawMessage) *Collector {
+	return &Collector{long: overflow{outputs: o}, screen: func(text string) string {
+		if o.Screen == nil {
+			return text
+		}
+		return o.Screen.Text(ctx, Origin{FromOutput, tool, args}, text)
+	}}
+}
 
 func (o *Outputs) create() (*os.File, error) {
 	if err := os.MkdirAll(o.dir, disk.DirMode); err != nil {
@@ -53,22 +66,61 @@ func (o *Outputs) create() (*os.File, error) {
 	return os.CreateTemp(o.dir, "*.txt")
 }
 
-// A Collector does what Cap does for a result of any length, in bounded memory
-// and disk space. It is for one goroutine at a time.
+// A Collector gathers a result of any length, in bounded memory and disk space.
+// Nothing reaches the disk before it is screened. It is for one goroutine at a time.
 type Collector struct {
+	screen  func(string) string
+	pending []byte // not screened yet
+	long    overflow
+}
+
+// Add appends text, which must be valid UTF-8.
+func (c *Collector) Add(text string) {
+	for text != "" {
+		n := min(len(text), MaxWhole+1-len(c.pending))
+		if c.pending, text = append(c.pending, text[:n]...), text[n:]; len(c.pending) > MaxWhole {
+			c.spill()
+		}
+	}
+}
+
+// spill makes room. It keeps enough back for the tail, in case nothing follows.
+func (c *Collector) spill() {
+	piece := string(c.pending[:len(c.pending)-2*tailSize])
+	piece = piece[:PieceEnd(c.long.outputs.Screen, piece)]
+	if c.long.size > maxSaved {
+		c.long.size += int64(len(piece))
+	} else {
+		c.long.add(c.screen(piece))
+	}
+	c.pending = c.pending[:copy(c.pending, c.pending[len(piece):])]
+}
+
+// Finish returns the result, which is still to be screened and capped. One of up to
+// MaxWhole bytes is whole, and a longer one is capped already. It must be called, once.
+func (c *Collector) Finish() string {
+	if !c.long.begun {
+		return string(c.pending)
+	}
+	c.long.add(c.screen(string(c.pending)))
+	return c.long.finish()
+}
+
+// An overflow keeps the head and the tail of a text, and saves the whole if that is more.
+type overflow struct {
 	outputs *Outputs
+	begun   bool
 	size    int64
 	head    strings.Builder // the first MaxText bytes
 
-	// These are set once the result is longer than MaxText.
+	// These are set once the text is longer than MaxText.
 	tail    *proc.Capture
 	file    *os.File
 	saveErr error
 }
 
-// Add appends text, which must be valid UTF-8.
-func (c *Collector) Add(text string) {
-	if c.tail == nil {
+func (c *overflow) add(text string) {
+	if c.begun = true; c.tail == nil {
 		fits := plain.Head(text, MaxText-c.head.Len())
 		c.head.WriteString(fits)
 		if text = text[len(fits):]; text == "" {
@@ -76,12 +128,12 @@ func (c *Collector) Add(text string) {
 		}
 		c.tail = proc.NewCapture(tailSize, proc.KeepTail)
 		c.file, c.saveErr = c.outputs.create()
-		c.overflow(c.head.String())
+		c.write(c.head.String())
 	}
-	c.overflow(text)
+	c.write(text)
 }
 
-func (c *Collector) overflow(text string) {
+func (c *overflow) write(text string) {
 	if c.saveErr == nil && c.size < maxSaved {
 		_, c.saveErr = c.file.WriteString(plain.Head(text, int(maxSaved-c.size)))
 	}
@@ -90,8 +142,8 @@ func (c *Collector) overflow(text string) {
 	_, _ = c.tail.Write([]byte(text[max(len(text)-tailSize-1, 0):])) // never fails
 }
 
-// Finish returns the result, which Cap leaves alone. It must be called, once.
-func (c *Collector) Finish() string {
+// finish returns a text that Cap leaves alone.
+func (c *overflow) finish() string {
 	if c.tail == nil {
 		return c.head.String()
 	}
@@ -107,12 +159,12 @@ func (c *Collector) Finish() string {
 	return fmt.Sprintf("%s\n[%s omitted, from line %d; %s]\n%s", head, omitted, c.firstOmittedLine(len(head)), c.save(), tail)
 }
 
-func (c *Collector) firstOmittedLine(kept int) int {
+func (c *overflow) firstOmittedLine(kept int) int {
 	return 1 + strings.Count(c.head.String()[:kept+1], "\n")
 }
 
 // save closes the file, and says what became of the whole result.
-func (c *Collector) save() string {
+func (c *overflow) save() string {
 	if c.file != nil {
 		if c.saveErr = cmp.Or(c.saveErr, c.file.Close()); c.saveErr != nil {
 			_ = os.Remove(c.file.Name()) // part of a file is of no use, and the disk may be full

@@ -58,8 +58,8 @@ func TestCapSavesTheWhole(t *testing.T) {
 
 func TestCollectorCutsBetweenLines(t *testing.T) {
 	t.Parallel()
-	collector := NewOutputs(t.TempDir()).Collect()
-	for number := 1; number <= 20_000; number++ {
+	collector := NewOutputs(t.TempDir()).Collect(t.Context(), "", nil)
+	for number := 1; number <= 200_000; number++ {
 		collector.Add(fmt.Sprintf("line %d\n", number))
 	}
 	result := collector.Finish()
@@ -75,7 +75,7 @@ func TestCollectorCutsBetweenLines(t *testing.T) {
 
 func TestCollectorIsBoundedOnDisk(t *testing.T) {
 	t.Parallel()
-	collector, chunk := NewOutputs(t.TempDir()).Collect(), strings.Repeat("y\n", 500_000)
+	collector, chunk := NewOutputs(t.TempDir()).Collect(t.Context(), "", nil), strings.Repeat("y\n", 500_000)
 	for range 25 {
 		collector.Add(chunk)
 	}

@@ -1,6 +1,6 @@
 // Package toolcall is the one path of every tool call, whoever owns the tool.
-// Prepare checks a call's arguments and has it judged; Run runs it and caps its
-// result. Only Prepare may ask the user, so prepared calls can run side by side.
+// Prepare checks a call's arguments and has it judged; Run runs it, and screens and
+// caps its result. Only Prepare may ask the user, so prepared calls can run side by side.
 package toolcall
 
 import (
@@ -23,20 +23,19 @@ import (
 	"chi/engine/plain"
 	"chi/engine/question"
 	"chi/engine/scope"
+	"chi/engine/screen"
 	"chi/engine/store"
 	"chi/engine/stream"
 	"chi/engine/tool"
 )
 
-// maxHandlerResult bounds the result that after_tool_call handlers are sent.
-// Up to it they see the whole, so that they can redact it before any of it is saved.
-const maxHandlerResult = 1 << 20
-
 // A Caller makes the tool calls of one session. It is safe for concurrent use.
 type Caller struct {
 	SessionID string
-	Dirs      config.Dirs
-	Project   config.Project
+	// SessionDir holds the saved outputs, which may be read with no question.
+	SessionDir string
+	Dirs       config.Dirs
+	Project    config.Project
 
 	Catalog   *Catalog
 	Bundles   *active.Bundles
@@ -44,6 +43,7 @@ type Caller struct {
 	// Allow holds unprotected rules whose asks pass without a question.
 	Allow     []string
 	Questions question.Desk
+	Screen    *screen.Screen
 	Outputs   *tool.Outputs
 	// Count returns the number of a new call.
 	Count func() int
@@ -85,6 +85,9 @@ func (c *Caller) Prepare(turn scope.Turn, call model.Call) *Prepared {
 	}
 	c.Stream.Emit(p.start)
 	if p.refusal == nil {
+		p.refusal = c.Screen.CheckMasks(turn.Work, p.tool, p.args)
+	}
+	if p.refusal == nil {
 		p.refusal = c.guard(turn, p.tool, p.args)
 	}
 	return p
@@ -107,7 +110,7 @@ func (c *Caller) check(call model.Call) (tool.Tool, json.RawMessage, error) {
 	return called, args, nil
 }
 
-// Run runs the call unless it was refused, and lets handlers amend the result.
+// Run runs the call unless it was refused, and screens its result.
 func (p *Prepared) Run() Outcome {
 	end := event.ToolEnd{ToolStart: p.start, MessageID: store.NewID()}
 	var result tool.Result
@@ -116,8 +119,7 @@ func (p *Prepared) Run() Outcome {
 		result, err = p.execute(&end)
 	}
 	end.Status, end.Result, end.Fault = describe(p.turn.Work, result.Text, err)
-	screened := p.amend(&end)
-	end.Result = p.caller.Outputs.Cap(end.Result)
+	p.screen(&end, &result)
 	p.caller.Log.Debug("tool call", "tool", end.Name, "status", end.Status, "ms", end.DurationMs)
 
 	message := model.Message{
@@ -128,7 +130,7 @@ func (p *Prepared) Run() Outcome {
 		seen.Altered = true // so that no write puts a redaction in the place of a secret
 	}
 	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Fault: end.Fault, Marks: result.Marks}
-	if !screened { // a diff holds lines of the file that no handler has seen
+	if !p.caller.Screen.Redacts() { // a diff holds lines of the file that no handler has seen
 		entry.Diff = end.Diff
 	}
 	return Outcome{end, entry}
@@ -171,24 +173,24 @@ func describe(work context.Context, text string, err error) (tool.Status, string
 	return tool.Failed, text + "Error: " + hint.Text(err), fault
 }
 
-// amend lets handlers change end's result. Each sees what those before it made of it.
-// It reports whether one of them may redact what is stored.
-func (p *Prepared) amend(end *event.ToolEnd) (screened bool) {
-	if len(end.Result) > maxHandlerResult {
-		end.Result = p.caller.Outputs.Cap(end.Result)
+// screen passes all that the call gave through the screen, and caps the result.
+func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) {
+	c := p.caller
+	end.Result = strings.ToValidUTF8(end.Result, "\uFFFD")
+	if len(end.Result) > tool.MaxWhole+tool.MaxResult { // the error may come on top of a whole text
+		collector := c.Outputs.Collect(p.turn.Handlers, end.Name, p.args)
+		collector.Add(end.Result)
+		end.Result = collector.Finish()
 	}
-	ctx, cancel := scope.WithShutdownGrace(p.turn.Handlers)
-	defer cancel()
-	for handler := range p.caller.Bundles.Plugins().Handlers(ctx, hook.AfterToolCall{}) {
-		screened = screened || handler.MayReplace()
-		after := hook.AfterToolCall{Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs}
-		for _, effect := range handler.Run(ctx, after) {
-			if effect.Action == hook.Append {
-				end.Result = strings.TrimSuffix(end.Result, "\n") + "\n" + effect.Text
-			} else if effect.Text != end.Result {
-				end.Result, end.Fault = effect.Text, hint.Fault{}
-			}
-		}
+	verdict := c.Screen.Result(p.turn.Handlers, hook.AfterToolCall{
+		Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs,
+	})
+	end.Result, end.Diff = c.Outputs.Cap(verdict.Text), c.Screen.Mask(end.Diff)
+	end.Fault.Message, end.Fault.Hint = c.Screen.Mask(end.Fault.Message), c.Screen.Mask(end.Fault.Hint)
+	if verdict.Replaced {
+		end.Fault = hint.Fault{}
 	}
-	return screened
+	if verdict.Withheld {
+		result.Images = nil
+	}
 }

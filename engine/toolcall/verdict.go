@@ -56,7 +56,7 @@ func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) 
 
 // objections gathers the votes on a call that no approval or --allow answers.
 func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMessage) (guard.Call, []guard.Vote, error) {
-	call := guard.Call{Tool: called.Name, Args: args}
+	call := guard.Call{SessionDir: c.SessionDir, Tool: called.Name, Args: args}
 	if err := c.Bundles.Plugins().Blocked(); err != nil {
 		return call, nil, denial{err}
 	}

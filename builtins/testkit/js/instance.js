@@ -17,7 +17,7 @@ const plainEvents = (cwd) => ({
   after_generation: { step: 1, text: "", usage: { prompt: 0, completion: 0, cached: 0, cost: 0 } },
   generation_progress: { text: "", thinking: "" },
   before_tool_call: { tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd } },
-  after_tool_call: { tool: "", args: {}, status: "ok", result: "", durationMs: 0 },
+  after_tool_call: { source: "tool", tool: "", args: {}, status: "ok", result: "", durationMs: 0 },
   task_finished: { task: PLAIN_TASK },
 });
 

@@ -18,6 +18,8 @@ import (
 	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/screen"
+	"chi/engine/secret"
 	"chi/engine/source"
 )
 
@@ -147,7 +149,8 @@ func (t contextTarget) push(ctx context.Context, name string, input io.Reader) e
 		return ctx.Err()
 	}
 	if err == nil {
-		found, err = found.Receive(data, t.Now())
+		masker := secret.Watch(screen.Sources(t.Dirs, t.Project, t.Config, t.Env)).Current()
+		found, err = found.Receive([]byte(masker.Mask(string(data))), t.Now())
 	}
 	if err != nil {
 		return err

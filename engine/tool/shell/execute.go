@@ -75,7 +75,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 	defer cancel()
 
 	// Cleaned before it is capped, so that colours and progress bars use none of the room.
-	collector := o.Outputs.Collect()
+	collector := o.Outputs.Collect(ctx, "execute", args)
 	cleaner := plain.NewCleaner(func(text string) error {
 		collector.Add(text)
 		return nil

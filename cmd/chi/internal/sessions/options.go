@@ -20,6 +20,7 @@ import (
 	"chi/engine/memory"
 	"chi/engine/model"
 	"chi/engine/model/connect"
+	"chi/engine/private"
 )
 
 // ModelVariable names the model, unless a flag does.
@@ -88,6 +89,7 @@ func ModelIfAny(w cli.Workspace, log *slog.Logger) model.Model {
 func openMemories(w cli.Workspace, flags *Flags, active []bundle.Entry) (*memory.Library, error) {
 	library, err := memory.Open(memory.Options{
 		Dirs: w.Dirs, Project: w.Project, Bundles: active, Types: bundles.Types(), Preload: flags.memory, Mute: flags.mute, Now: w.Now,
+		Private: private.Find(w.Dirs, w.Project, w.Config.Sandbox, w.Env),
 	})
 	if errors.Is(err, memory.ErrUnknown) {
 		return nil, cli.Usagef("%w", err)

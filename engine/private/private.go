@@ -1,0 +1,157 @@
+// Package private says which files chi does not open on the word of a model, a
+// bundle or a project alone.
+package private
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync"
+
+	"chi/engine/config"
+	"chi/engine/fspath"
+	"chi/engine/hint"
+	"chi/engine/secret"
+)
+
+// A Kind is why a file is private.
+type Kind int
+
+// The kinds.
+const (
+	// Credentials are in a place that package secret lists, or one that the user hides.
+	Credentials Kind = iota + 1
+	// Own are chi's config and state.
+	Own
+	// Process is the memory or environment of a process.
+	Process
+	// EnvFile is a .env file, wherever it is.
+	EnvFile
+)
+
+// A Place is a private file or folder.
+type Place struct {
+	secret.Place
+	Kind Kind
+}
+
+// Files are the private files of one user in one project. They are safe for
+// concurrent use. A nil *Files knows only those that can be told by their names.
+type Files struct {
+	root   string
+	places func() []Place
+	// open holds what sandbox.read names.
+	open []string
+}
+
+// Find returns at once; the places are looked at when they are first needed. env is chi's own environment.
+func Find(dirs config.Dirs, project config.Project, sandbox config.Sandbox, env config.Environ) *Files {
+	f := &Files{root: project.Root()}
+	for _, path := range sandbox.Read {
+		f.open = append(f.open, fspath.Abs(path, f.root, dirs.Home))
+	}
+	f.places = sync.OnceValue(func() []Place {
+		var places []Place
+		for _, path := range sandbox.Hide {
+			places = append(places, Place{secret.Place{Path: fspath.Abs(path, f.root, dirs.Home), Holds: hiddenByUser}, Credentials})
+		}
+		for _, dirs := range dirs.All() {
+			for _, path := range []string{dirs.Config, dirs.ConfigFile(), dirs.State} {
+				places = append(places, Place{secret.Place{Path: path, Holds: "chi's own files"}, Own})
+			}
+		}
+		for _, place := range secret.Places(append(slices.Clip(env), "HOME="+dirs.Home).Get) {
+			places = append(places, Place{place, Credentials})
+		}
+		for _, path := range f.open {
+			f.open = append(f.open, fspath.Resolve(path))
+		}
+		return withTargets(places)
+	})
+	return f
+}
+
+const hiddenByUser = "what sandbox.hide names"
+
+// withTargets adds where each place leads, if a link is on the way.
+func withTargets(places []Place) []Place {
+	folders := map[string]string{} // most places share theirs
+	for _, place := range places {
+		folder, name := filepath.Split(place.Path)
+		if folders[folder] == "" {
+			folders[folder] = fspath.Resolve(folder)
+		}
+		target := filepath.Join(folders[folder], name)
+		if _, err := os.Readlink(target); err == nil {
+			target = fspath.Resolve(target)
+		}
+		if target != place.Path && !fspath.Within("/dev", target) { // a history may be linked to /dev/null
+			place.Path = target
+			places = append(places, place)
+		}
+	}
+	return places
+}
+
+// At returns the private place that holds the absolute path, as it is spelt. It follows no link.
+func (f *Files) At(path string) (Place, bool) {
+	if f != nil {
+		for _, place := range f.places() {
+			if fspath.Within(place.Path, path) && !f.opens(place, path) {
+				return place, true
+			}
+		}
+	}
+	if rest, ok := strings.CutPrefix(path, "/proc/"); ok && rest != "" && '0' <= rest[0] && rest[0] <= '9' {
+		return Place{secret.Place{Path: path, Holds: "the state of a process"}, Process}, true
+	}
+	if secret.IsEnvFile(path) && !f.opens(Place{Place: secret.Place{Path: path}}, path) {
+		return Place{secret.Place{Path: path, Holds: "a project's secrets"}, EnvFile}, true
+	}
+	return Place{}, false
+}
+
+// opens reports whether sandbox.read opens path. It must name the place or a part of it, and not only a folder above.
+func (f *Files) opens(place Place, path string) bool {
+	return f != nil && place.Holds != hiddenByUser && slices.ContainsFunc(f.open, func(open string) bool {
+		return fspath.Within(open, path) && (fspath.Within(place.Path, open) || fspath.Within(place.Path, fspath.Resolve(open)))
+	})
+}
+
+// Reached is At for the path and for where its links lead.
+func (f *Files) Reached(path string) (Place, bool) {
+	if place, found := f.At(fspath.Resolve(path)); found {
+		return place, true
+	}
+	return f.At(path)
+}
+
+// CheckProjectFile returns why chi must not read a file that the project has it
+// read, such as AGENTS.md. A repository can hold a link to anywhere, so one is
+// followed only within the project, or to another file of instructions.
+func (f *Files) CheckProjectFile(path string) error {
+	target := fspath.Resolve(path)
+	if _, err := os.Lstat(path); err != nil {
+		return nil //nolint:nilerr // reading it reports that
+	}
+	place, isPrivate := f.At(target)
+	switch {
+	case isPrivate && target == path && place.Holds != hiddenByUser:
+		return nil // the user works in that very place
+	case isPrivate:
+		return fmt.Errorf("%s leads to %s, which holds %s", path, target, place.Holds)
+	case target == path:
+		return nil
+	case strings.Contains(strings.ToLower(target), "/.git/"):
+		return fmt.Errorf("%s leads to %s, in git's own folder", path, target)
+	case f != nil && fspath.Within(f.root, target), isInstructions(target):
+		return nil
+	}
+	return hint.With(fmt.Errorf("%s leads out of the project, to %s", path, target), "if you want that file read, copy it, or name it %s", filepath.Base(path))
+}
+
+func isInstructions(path string) bool {
+	return slices.Contains([]string{"AGENTS.md", "CLAUDE.md", "SKILL.md"}, filepath.Base(path))
+}

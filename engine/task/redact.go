@@ -1,0 +1,68 @@
+package task
+
+import (
+	"cmp"
+	"context"
+	"io"
+	"os"
+	"strings"
+
+	"chi/engine/secret"
+	"chi/engine/tool"
+)
+
+// A Screen keeps secrets out of what tasks store. See package screen.
+type Screen interface {
+	// Sources are what a supervisor masks as it saves output.
+	Sources() secret.Sources
+	// Redacts reports whether Redact may change anything.
+	Redacts() bool
+	Redact(ctx context.Context, origin tool.Origin, to io.Writer, from io.Reader) (changed bool, _ error)
+}
+
+// redact has the redacting bundles go over what an ended task has stored. They
+// cannot do so sooner, since a supervisor outlives them. After a failure the
+// files stay, and what is read from them is screened as ever.
+func (m *Manager) redact(e *entry) error {
+	screen := m.options.Screen
+	if screen == nil || !screen.Redacts() {
+		return nil
+	}
+	await(m.life, e.released, nil) // until then, the supervisor writes
+	stored, err := e.folder.load()
+	if err = cmp.Or(m.life.Err(), err); err != nil {
+		return err
+	}
+	origin := tool.OriginOf(tool.FromOutput, "async_logs", "task_id", stored.ID)
+	before := stored.State
+	for _, line := range []*string{&stored.LastLine, &stored.WatchMatch} {
+		var redacted strings.Builder
+		if _, err := screen.Redact(m.life, origin, &redacted, strings.NewReader(*line)); err != nil {
+			return err
+		}
+		*line = redacted.String()
+	}
+	if stored.State != before {
+		err = e.folder.save(stored)
+	}
+	return cmp.Or(err, e.folder.rewriteOutput(func(to io.Writer, from io.Reader) (bool, error) { return screen.Redact(m.life, origin, to, from) }))
+}
+
+// rewriteOutput replaces the output in one step, if rewrite changes it.
+func (f folder) rewriteOutput(rewrite func(to io.Writer, from io.Reader) (changed bool, _ error)) error {
+	old, _, err := openOutput(f.file(outputName))
+	if err != nil {
+		return err
+	}
+	defer old.Close()
+	temp, err := os.CreateTemp(string(f), outputName+".*")
+	if err != nil {
+		return err
+	}
+	defer os.Remove(temp.Name()) //nolint:errcheck // it is gone once it has been renamed
+	changed, err := rewrite(temp, old)
+	if err = cmp.Or(err, temp.Close()); err != nil || !changed {
+		return err
+	}
+	return os.Rename(temp.Name(), old.Name())
+}
