@@ -49,7 +49,7 @@ func (g *Grant) describe(all bool) []string {
 	say(all && g.asked.Sessions == ReachOwn, "fork this session, and read and send to it and those forks")
 	say(g.asked.Sessions == ReachAll, "fork, read and send to all your sessions")
 	say(g.asked.Context, "attach a URL as context through another bundle's provider")
-	say(all && g.asked.Results, "rewrite tool results before the model reads them")
+	say(all && g.asked.Results, "rewrite tool results and other outside text before the model reads them")
 	say(g.asked.MCP, "call the MCP servers that you configured")
 	return lines
 }

@@ -318,7 +318,7 @@ func TestDescribe(t *testing.T) {
 		"write and remove out/*.md in the project that you run chi in",
 		"run `a\\x1b[2K\\nb` with any further arguments, in a sandbox that reads the project",
 		"connect to {settings.host} (nothing for now: the setting host is not set to text or a number)",
-		"rewrite tool results before the model reads them",
+		"rewrite tool results and other outside text before the model reads them",
 	}
 	if got := g.Describe(); !slices.Equal(got, want) {
 		t.Errorf("Describe = %q", got)

@@ -19,6 +19,12 @@ func gitWatch(b *bench) error {
 	})
 }
 
+func masking(b *bench) error {
+	return b.report(figure{"masking 20 secrets in a result of 10 KiB", "ms", 0.2}, func() (float64, error) {
+		return b.goBenchmark("chi/engine/secret", "^BenchmarkScreening$")
+	})
+}
+
 // goBenchmark runs one Go benchmark of this checkout, and returns its milliseconds per operation.
 func (b *bench) goBenchmark(pkg, pattern string) (float64, error) {
 	output, err := exec.CommandContext(b.ctx, "go", "test", "-run=^$", "-bench="+pattern, pkg).CombinedOutput()

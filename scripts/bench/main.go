@@ -33,6 +33,7 @@ func benchmarks() []benchmark {
 		{"request", firstRequest},
 		{"verdict", verdict},
 		{"git-watch", gitWatch},
+		{"masking", masking},
 		{"authoring", authoring},
 		{"interactive", interactive},
 		{"resume", resume},
