@@ -158,9 +158,10 @@ func (s *supervisor) openInGap(c *call, path string, flags int) (int, error) {
 	if err != nil || exclusive || unix.Fstat(int(f), &status) != nil {
 		return -1, proceed
 	}
-	// Opening anything else could block, or do more than open it.
-	kind := status.Mode & unix.S_IFMT
-	if where, err := f.path(); err != nil || !s.inGap(where) || !s.policy.Writable(where) || kind != unix.S_IFREG && kind != unix.S_IFDIR {
+	if kind := status.Mode & unix.S_IFMT; kind != unix.S_IFREG && kind != unix.S_IFDIR {
+		return -1, proceed // opening it could block, or do more than open it
+	}
+	if where, err := f.path(); err != nil || !s.inGap(where) || !s.policy.Writable(where) {
 		return -1, proceed
 	}
 	var mode uint32

@@ -123,22 +123,34 @@ type file int
 // self returns a path by which the helper reaches exactly this file.
 func (f file) self() string { return "/proc/self/fd/" + strconv.Itoa(int(f)) }
 
-// path returns where the file really is.
-func (f file) path() (string, error) { return os.Readlink(f.self()) }
+// path returns where the file really is, or was until it was removed.
+func (f file) path() (string, error) {
+	path, err := os.Readlink(f.self())
+	var status unix.Stat_t
+	if former, marked := strings.CutSuffix(path, " (deleted)"); marked && (unix.Fstat(int(f), &status) != nil || status.Nlink == 0) {
+		path = former
+	}
+	return path, err
+}
 
 // find opens what path leads to for the caller, from its descriptor dir. An empty path is dir itself.
+//
+// It follows none of /proc's links but those to the caller's own descriptors: the
+// helper would reach its own files by them, or those of another mount namespace.
 func (c *call) find(dir int, path string, flags int) (file, error) {
-	own := "/proc/" + strconv.Itoa(c.thread)
-	for _, alias := range [][2]string{{"/proc/self/", "/"}, {"/proc/thread-self/", "/"}, {"/dev/fd/", "/fd/"}} {
-		if rest, ok := strings.CutPrefix(path, alias[0]); ok {
-			path = own + alias[1] + rest
+	for _, descriptors := range []string{"/proc/self/fd/", "/proc/thread-self/fd/", "/dev/fd/"} {
+		if rest, ok := strings.CutPrefix(path, descriptors); ok {
+			first, rest, _ := strings.Cut(rest, "/")
+			if number, err := strconv.Atoi(first); err == nil {
+				dir, path = number, strings.TrimLeft(rest, "/")
+			}
 		}
 	}
 	from := unix.AT_FDCWD
 	if !strings.HasPrefix(path, "/") {
-		base := own + "/cwd"
-		if dir != unix.AT_FDCWD {
-			base = own + "/fd/" + strconv.Itoa(dir)
+		base := fmt.Sprintf("/proc/%d/fd/%d", c.thread, dir)
+		if dir == unix.AT_FDCWD {
+			base = fmt.Sprintf("/proc/%d/cwd", c.thread)
 		}
 		var err error
 		if from, err = c.hold(unix.Open(base, unix.O_PATH|unix.O_CLOEXEC, 0)); err != nil {
@@ -148,6 +160,7 @@ func (c *call) find(dir int, path string, flags int) (file, error) {
 			return file(from), nil
 		}
 	}
-	found, err := c.hold(unix.Openat(from, path, unix.O_PATH|unix.O_CLOEXEC|flags, 0))
+	how := unix.OpenHow{Flags: uint64(unix.O_PATH | unix.O_CLOEXEC | flags), Resolve: unix.RESOLVE_NO_MAGICLINKS}
+	found, err := c.hold(unix.Openat2(from, path, &how))
 	return file(found), err
 }

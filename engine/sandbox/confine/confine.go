@@ -6,8 +6,19 @@ import (
 	"slices"
 	"sync"
 
+	"chi/engine/proc"
 	"chi/engine/sandbox"
 )
+
+// Options describe a Confiner.
+type Options struct {
+	// Reaper forks the programs.
+	Reaper *proc.Reaper
+	// InSession reports whether a process may be signalled. Seatbelt cannot ask it.
+	InSession func(pid int) bool
+	// MaxABI, if set, leaves the features of later versions of Landlock unused, as on an older kernel.
+	MaxABI int
+}
 
 // maxRefusals keeps a port scan from filling the model's context.
 const maxRefusals = 8

@@ -33,9 +33,9 @@ exit 0`
 // A Confiner starts confined programs. It is safe for concurrent use.
 type Confiner struct{ reaper *proc.Reaper }
 
-// New returns a Confiner once it has seen the sandbox work. Seatbelt judges signals by itself.
-func New(reaper *proc.Reaper, _ func(pid int) bool) (*Confiner, error) {
-	c := &Confiner{reaper}
+// New returns a Confiner once it has seen the sandbox work.
+func New(options Options) (*Confiner, error) {
+	c := &Confiner{options.Reaper}
 	if err := c.probe(); err != nil {
 		return nil, hint.With(fmt.Errorf("macOS's sandbox does not work here: %w", err), "it cannot start inside another sandbox: run chi outside that")
 	}

@@ -3,6 +3,7 @@
 package confine
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -26,17 +27,18 @@ type Confiner struct {
 	spare chan *thread
 }
 
-// New returns a Confiner once it has seen the sandbox work. inSession says which processes may be signalled.
-func New(reaper *proc.Reaper, inSession func(pid int) bool) (*Confiner, error) {
+// New returns a Confiner once it has seen the sandbox work.
+func New(options Options) (*Confiner, error) {
 	found, err := detect()
 	if err != nil {
 		return nil, err
 	}
+	found.abi = min(found.abi, cmp.Or(options.MaxABI, found.abi))
 	// The thread that starts a program shares its domain for a moment, and must not be traced from there.
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("protect the sandbox's helper: %w", err)
 	}
-	c := &Confiner{features: found, reaper: reaper, inSession: inSession, spare: make(chan *thread, 1)}
+	c := &Confiner{features: found, reaper: options.Reaper, inSession: options.InSession, spare: make(chan *thread, 1)}
 	if !c.nested {
 		if c.borrows, err = c.probe(); err != nil {
 			return nil, err

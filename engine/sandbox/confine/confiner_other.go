@@ -13,7 +13,7 @@ import (
 type Confiner struct{}
 
 // New fails.
-func New(*proc.Reaper, func(int) bool) (*Confiner, error) {
+func New(Options) (*Confiner, error) {
 	return nil, errors.New("the sandbox needs macOS, or Linux on amd64 or arm64")
 }
 

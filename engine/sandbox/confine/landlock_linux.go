@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 	"unsafe"
@@ -31,6 +32,8 @@ const (
 )
 
 const (
+	// pinFlags open a link itself, on which a rule has no effect.
+	pinFlags = unix.O_PATH | unix.O_NOFOLLOW | unix.O_CLOEXEC
 	// maxRulesets is room for the model's policy and a few bundles'.
 	maxRulesets = 8
 	// clockTick bounds how long a folder can change again and keep its time.
@@ -122,6 +125,9 @@ func build(policy sandbox.Policy, f features) (*ruleset, error) {
 	r := &ruleset{file: os.NewFile(descriptor, "ruleset"), asked: policy, policy: policy, handled: attributes.Handled_access_fs}
 	open := sandbox.Policy{Write: policy.Write, Shared: policy.Shared}
 	r.policy.Hide = slices.DeleteFunc(slices.Clone(policy.Hide), func(path string) bool { return open.Writable(path) && !r.exists(path) })
+	if f.nested {
+		r.policy.ReadOnly = nil // there is no broker for the gaps, and the outer policy still holds
+	}
 	// Disks and other people's terminals are files too.
 	r.policy.Hide = append(r.policy.Hide, "/dev")
 	for _, device := range []string{"null", "zero", "full", "random", "urandom", "tty", "ptmx", "pts/ptmx"} {
@@ -173,12 +179,22 @@ func (r *ruleset) allowWrites(paths []string, rights uint64) {
 // allow gives rights to all of path but what is barred below it. A path that
 // is missing, out of the user's reach or behind a link gets none.
 func (r *ruleset) allow(path string, rights uint64, barred []string) {
-	r.allowAt(unix.AT_FDCWD, path, path, rights, below(path, barred))
+	dir := unix.AT_FDCWD
+	steps := append([]string{"/"}, strings.FieldsFunc(path, func(c rune) bool { return c == '/' })...)
+	for _, name := range steps[:len(steps)-1] {
+		next, err := unix.Openat(dir, name, pinFlags|unix.O_DIRECTORY, 0)
+		if err != nil {
+			r.note(err)
+			return
+		}
+		defer unix.Close(next)
+		dir = next
+	}
+	r.allowAt(dir, steps[len(steps)-1], path, rights, below(path, barred))
 }
 
 func (r *ruleset) allowAt(dir int, name, path string, rights uint64, barred []string) {
-	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
-	descriptor, err := unix.Openat2(dir, name, &how)
+	descriptor, err := unix.Openat(dir, name, pinFlags, 0)
 	if err != nil {
 		r.note(err)
 		return
@@ -233,7 +249,7 @@ func (r *ruleset) addRule(descriptor int, rights uint64) error {
 
 // note keeps an error that says nothing about the path, and would leave it closed for no reason.
 func (r *ruleset) note(err error) {
-	for _, errno := range []unix.Errno{unix.EMFILE, unix.ENFILE, unix.ENOMEM, unix.ENOSYS} {
+	for _, errno := range []unix.Errno{unix.EMFILE, unix.ENFILE, unix.ENOMEM} {
 		if r.err == nil && errors.Is(err, errno) {
 			r.err = err
 		}

@@ -38,10 +38,10 @@ func (s *supervisor) changeMetadata(c *call) error {
 	}
 	nameless := status.Nlink == 0 || strings.HasPrefix(path, "pipe:") || strings.HasPrefix(path, "socket:")
 	switch {
-	case nameless, s.policy.Writable(path):
+	case s.policy.Writable(path):
 	case c.number == unix.SYS_TRUNCATE:
 		return unix.EACCES
-	default:
+	case !nameless:
 		s.refused.Add(sandbox.Metadata, path)
 		return unix.EPERM
 	}

@@ -62,7 +62,8 @@ func TestChangesMetadataOnlyWhereItWrites(t *testing.T) {
 	}
 	before, err := os.Stat(w.home + "/notes")
 	must(t, err)
-	w.refuses("chmod 777 ~/notes", "chmod 777 link", "chown $(id -u) ~/notes", "touch -c -t 200102030405 ~/notes", "chmod 777 /dev/fd/3 3< ~/notes", "chmod 0 ~/.ssh")
+	w.refuses("chmod 777 ~/notes", "chmod 777 link", "chown $(id -u) ~/notes", "touch -c -t 200102030405 ~/notes", "chmod 777 /dev/fd/3 3< ~/notes", "chmod 0 ~/.ssh",
+		"$SELF play set-attribute ~/notes", "$SELF play set-flags ~/notes")
 	after, err := os.Stat(w.home + "/notes")
 	must(t, err)
 	w.equal([]any{after.Mode(), after.ModTime()}, []any{before.Mode(), before.ModTime()})

@@ -26,10 +26,19 @@ const helperCommand = "__sandbox"
 func Requested(args []string) bool { return len(args) == 2 && args[0] == helperCommand }
 
 // Main is the helper, and returns its exit status. stdin is its socket to chi.
-func Main(args []string, stdin *os.File) int {
+func Main(args []string, stdin *os.File) int { return help(args[1], stdin, confine.Options{}) }
+
+func help(session string, stdin *os.File, options confine.Options) int {
 	control, err := asConn(stdin)
 	if err != nil {
 		return 1
+	}
+	// What chi's own parent left open may lead anywhere.
+	inherited, _ := os.ReadDir("/dev/fd")
+	for _, entry := range inherited {
+		if descriptor, err := strconv.Atoi(entry.Name()); err == nil {
+			syscall.CloseOnExec(descriptor)
+		}
 	}
 	reaper, err := proc.NewReaper()
 	if err != nil {
@@ -45,8 +54,9 @@ func Main(args []string, stdin *os.File) int {
 		control.Close()
 	}()
 
-	h := &helper{session: args[1], reaper: reaper}
-	h.confiner = sync.OnceValues(func() (*confine.Confiner, error) { return confine.New(reaper, h.inSession) })
+	h := &helper{session: session, reaper: reaper}
+	options.Reaper, options.InSession = reaper, h.inSession
+	h.confiner = sync.OnceValues(func() (*confine.Confiner, error) { return confine.New(options) })
 	for {
 		files, err := receiveFiles(control)
 		if err != nil {

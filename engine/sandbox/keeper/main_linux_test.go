@@ -7,19 +7,23 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 
 	"chi/engine/config"
 	"chi/engine/proc"
 	"chi/engine/sandbox"
+	"chi/engine/sandbox/confine"
 )
 
 // The test binary also plays the helper, a chi that runs one command, and a program that makes odd system calls.
 func TestMain(m *testing.M) {
 	switch args := os.Args[1:]; {
 	case Requested(args):
-		os.Exit(Main(args, os.Stdin))
+		_, version, _ := strings.Cut(args[1], " ABI ")
+		abi, _ := strconv.Atoi(version)
+		os.Exit(help(args[1], os.Stdin, confine.Options{MaxABI: abi}))
 	case len(args) == 3 && args[0] == "play-chi":
 		exitWith(playChi(args[1], args[2]))
 	case len(args) > 1 && args[0] == "play":
@@ -95,12 +99,23 @@ func newWorld(t *testing.T) *world {
 	} {
 		w.write(root+"/"+path, text)
 	}
-	w.keeper = New(Options{Executable: self, Session: root})
+	w.keeper = New(Options{Executable: self, Session: w.session()})
 	t.Cleanup(func() {
 		w.group.Close()
 		w.keeper.Close()
 	})
 	return w
+}
+
+// session also tells the helper which version of Landlock to play.
+func (w *world) session() string { return w.root + " ABI " + os.Getenv("TEST_LANDLOCK_ABI") }
+
+// limited reports whether this machine, or the one that is played, has a limit that mentions word.
+func (w *world) limited(word string) bool {
+	w.Helper()
+	support, err := w.keeper.Probe()
+	must(w.T, err)
+	return strings.Contains(strings.Join(support.Limits, "\n"), word)
 }
 
 func must(t *testing.T, err error) {
@@ -115,7 +130,7 @@ func (w *world) write(path, text string) {
 	must(w.T, errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(text), 0o644)))
 }
 
-// needs skips the test unless the programs run in the scratch home.
+// needs skips the test unless the programs are installed.
 func (w *world) needs(programs ...string) {
 	w.Helper()
 	for _, program := range programs {

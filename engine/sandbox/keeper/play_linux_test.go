@@ -24,6 +24,8 @@ func play(act string, args []string) error {
 	case "open-truncating":
 		_, err := unix.Open(args[0], unix.O_RDONLY|unix.O_TRUNC, 0)
 		return err
+	case "rename":
+		return unix.Rename(args[0], args[1])
 	case "set-attribute":
 		return unix.Setxattr(args[0], "user.note", []byte("x"), 0)
 	case "set-flags":
@@ -68,6 +70,9 @@ func play(act string, args []string) error {
 		return errors.Join(err, unix.PidfdSendSignal(handle, unix.SIGTERM, nil, 0))
 	case "limit":
 		return unix.Prlimit(number, unix.RLIMIT_CPU, &unix.Rlimit{}, nil)
+	case "open-terminal":
+		_, err := unix.Open(args[0], unix.O_RDWR|unix.O_NOCTTY, 0)
+		return err
 	case "terminal":
 		terminal, err := pty.Start(exec.Command("sh", "-c", args[0]))
 		if err == nil {
