@@ -50,7 +50,11 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 
 // runUserShell runs a !command, and leaves its output for the model's next turn.
 func (s *Session) runUserShell(ctx context.Context, input store.Input, line string) event.Result {
-	output, err := s.executor.RunForUser(ctx, line, func(latest string) { s.stream.Emit(event.ShellOutput{Text: latest}) })
+	var output string
+	var err error
+	s.git.AsUser(ctx, func() {
+		output, err = s.executor.RunForUser(ctx, line, func(latest string) { s.stream.Emit(event.ShellOutput{Text: latest}) })
+	})
 	s.stream.Emit(event.ShellOutput{})
 	output = s.executor.Outputs().Cap(s.screen.Text(ctx, tool.OriginOf(tool.FromShell, "execute", "command", line), output))
 	result := commandResult(ctx, err)

@@ -16,6 +16,7 @@ import (
 	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/executor"
+	"chi/engine/gitwatch"
 	"chi/engine/hook"
 	"chi/engine/inbox"
 	"chi/engine/link"
@@ -43,6 +44,7 @@ type Session struct {
 	commands     command.Table
 	executor     *executor.Executor
 	screen       *screen.Screen
+	git          *gitwatch.Watch
 	tasks        *task.Manager
 	sources      *source.Watcher
 	runner       *runner
@@ -134,6 +136,7 @@ func (s *Session) Leave(ctx context.Context, reason hook.Reason) error {
 	s.sources.Close() // first, or refreshes that are cut short would be stored as failures
 	var closing sync.WaitGroup
 	closing.Go(s.executor.Close)
+	tasksGoOn := reason == hook.Resume && !s.tasks.Idle()
 	s.endTasks(ctx, reason)
 	farewell, cancel := scope.WithShutdownGrace(ctx)
 	s.bundles.Plugins().Fire(farewell, hook.SessionEnd{Reason: reason})
@@ -142,6 +145,7 @@ func (s *Session) Leave(ctx context.Context, reason hook.Reason) error {
 	s.tasks.Close()
 	s.bundles.Plugins().Close()
 	closing.Wait()
+	s.git.Close(tasksGoOn)
 	s.shared.hangUp(s.choices.Current().Model)
 	s.stream.Emit(event.SessionEnd{Usage: s.conversation.Usage()})
 

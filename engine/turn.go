@@ -16,6 +16,7 @@ import (
 	"chi/engine/compact"
 	"chi/engine/conversation"
 	"chi/engine/event"
+	"chi/engine/gitwatch"
 	"chi/engine/hint"
 	"chi/engine/hook"
 	"chi/engine/inbox"
@@ -51,6 +52,7 @@ type runner struct {
 	screen       *screen.Screen
 	calls        *toolcall.Caller
 	compactor    *compact.Compactor
+	git          *gitwatch.Watch
 	tasks        *task.Manager
 	sources      *source.Watcher
 	feeds        news.Sources
@@ -119,6 +121,7 @@ func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *p
 		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeTurn{Prompt: p.Text, Origin: p.Origin})
 		err = r.steps(t)
 	}
+	r.git.Settle(t.Work)
 	result := r.conclude(t, err)
 	return result, r.afterTurn(t, result)
 }

@@ -68,6 +68,7 @@ func (s *Session) wire(stored *conversation.Stored) {
 	s.screen = screen.New(screen.Sources(o.Dirs, o.Project, o.Config, o.Env), s.bundles)
 	s.executor.Outputs().Screen = s.screen
 	s.choices = s.newChooser(prompt.Brief(stored.History.Settings().Briefing, o.System, o.Project, o.Now()))
+	s.git = s.newGitWatch()
 	s.tasks = s.openTasks()
 	s.sources = source.Watch(source.Options{
 		Dirs: o.Dirs, Project: o.Project, SessionID: cmp.Or(o.actsFor, s.ID()), Fetcher: s.fetcher(), Polls: o.polls,
@@ -156,13 +157,13 @@ func (s *Session) newRunner() *runner {
 	r := &runner{
 		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, format: o.Format, now: o.Now, log: s.log("turn"),
 		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles,
-		tasks: s.tasks, sources: s.sources, screen: s.screen,
-		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}},
+		tasks: s.tasks, sources: s.sources, git: s.git, screen: s.screen,
+		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}, {Feed: s.git.News(), Origin: event.FromContext}},
 		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Private: s.bundles.Private(), Warn: s.stream.Warn},
 	}
 	r.calls = &toolcall.Caller{
 		SessionID: s.ID(), SessionDir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Screen: s.screen,
-		Catalog: &toolcall.Catalog{Own: s.ownTools(r), Plugins: s.bundles.Plugins(), Choices: s.choices},
+		Catalog: &toolcall.Catalog{Own: s.git.Wrap(s.ownTools(r)...), Plugins: s.bundles.Plugins(), Choices: s.choices},
 		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Questions: s.shared.questions,
 		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
 		Stream: s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,

@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"chi/engine/bundle/tree"
+	"chi/engine/disk"
 	"chi/engine/fspath"
 	"chi/engine/hint"
 	"chi/engine/plain"
@@ -95,7 +96,11 @@ func (r Registry) openRemote(ctx context.Context, remote tree.Remote) (*Source, 
 	if extension := filepath.Ext(origin.Location); slices.Contains([]string{".zip", ".tar", ".gz", ".tgz"}, extension) {
 		return nil, hint.With(fmt.Errorf("%s is an archive, not a git repository", origin.Location), "download it, and name the file")
 	}
-	files, commit, err := remote.Read(ctx, r.Dirs.Temp, r.Env)
+	// Not in the temp folder, where a confined command could change the clone's settings.
+	if err := os.MkdirAll(r.Dirs.Compiled(), disk.DirMode); err != nil {
+		return nil, err
+	}
+	files, commit, err := remote.Read(ctx, r.Dirs.Compiled(), r.Env)
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", origin.Source(), err)
 	}
