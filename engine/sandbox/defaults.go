@@ -83,7 +83,7 @@ func ForCommands(place Place, settings Settings) Policy {
 func (place Place) base(settings Settings) Policy {
 	own := place.ownFolders()
 	p := Policy{
-		Hide:        slices.Concat(own, resolveAll(place.Credentials), resolveAll(place.expand(settings.Hide))),
+		Hide:        slices.Concat(own, resolveAll(place.Credentials), machineSecrets(), resolveAll(place.expand(settings.Hide))),
 		ReadOnly:    own,
 		ClosedPorts: closedPorts(place.Env),
 	}
@@ -92,6 +92,15 @@ func (place Place) base(settings Settings) Policy {
 	}
 	p.openCaches(place)
 	return p
+}
+
+// machineSecrets lists the credentials that only their mode keeps from other users than root.
+func machineSecrets() []string {
+	if os.Geteuid() != 0 {
+		return nil
+	}
+	hostKeys, _ := filepath.Glob("/etc/ssh/ssh_host_*_key") // the pattern is valid
+	return resolveAll(append(hostKeys, "/etc/shadow", "/etc/shadow-", "/etc/gshadow", "/etc/gshadow-"))
 }
 
 // keep makes paths read-only, where a writable folder holds them.

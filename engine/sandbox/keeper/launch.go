@@ -3,6 +3,7 @@ package keeper
 import (
 	"encoding/json"
 	"errors"
+	"path/filepath"
 	"slices"
 	"sync"
 	"unicode/utf8"
@@ -35,7 +36,11 @@ func (l *Launch) Refused() []sandbox.Refusal {
 
 // Launch implements proc.Launcher.
 func (l *Launch) Launch(program proc.Program) (proc.Leader, error) {
-	r := request{Path: []byte(program.Path), Dir: []byte(program.Dir), Argv: toBytes(program.Argv), Env: toBytes(program.Env)}
+	dir, err := filepath.Abs(program.Dir) // the helper's working folder is not chi's
+	if err != nil {
+		return nil, err
+	}
+	r := request{Path: []byte(program.Path), Dir: []byte(dir), Argv: toBytes(program.Argv), Env: toBytes(program.Env)}
 	if p := l.policy; p != nil {
 		// JSON would mend such a path into another, and leave the real one open.
 		if slices.ContainsFunc(slices.Concat(p.Hide, p.ReadOnly), func(path string) bool { return !utf8.ValidString(path) }) {
