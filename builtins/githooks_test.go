@@ -32,7 +32,7 @@ func TestACommandsHookNeedsApproval(t *testing.T) {
 	if end := s.Call("execute", call); planted() || !strings.Contains(end.Result, "chi put back a change to .git/hooks/pre-commit") {
 		t.Errorf("with nobody to ask: %s", end.Result)
 	}
-	if s.Session.Run(t.Context(), store.Input{Text: "sh plant.sh", Shell: true, Origin: event.FromUser}); !planted() || strings.Contains(s.Call("execute", `{"command": "true"}`).Result, "put back") {
+	if s.Session.Run(t.Context(), store.Input{ID: "1", Text: "!sh plant.sh", Origin: event.FromUser}); !planted() || strings.Contains(s.Call("execute", `{"command": "true"}`).Result, "put back") {
 		t.Error("the user's own hook was put back")
 	}
 
