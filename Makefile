@@ -19,7 +19,7 @@ EVERYTHING := .tools/server-everything-$(EVERYTHING_VERSION)/node_modules/.bin/m
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 
-.PHONY: test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
+.PHONY: catalogue test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
 
 build:
 	$(STATIC) go build $(BUILD_FLAGS) -o bin/chi ./cmd/chi
@@ -67,6 +67,12 @@ bench: build
 # Needs Node 24: NODE=/path/to/node if the one on PATH is older.
 bench-pi: build $(PI)
 	BENCH_PI="$(abspath $(PI))" BENCH_NODE="$(NODE)" go run ./scripts/bench bin/chi pi
+
+# Makes the table of models anew from the newest release of its source. Needs npm.
+catalogue:
+	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/pi-ai @earendil-works/pi-ai@latest
+	go run ./scripts/catalogue .tools/pi-ai/node_modules/@earendil-works/pi-ai > .tools/pi-ai/models.tsv
+	mv .tools/pi-ai/models.tsv engine/model/catalogue/models.tsv
 
 soak:
 	go test ./engine -run '^TestSoak$$' -count=1 -timeout=30m -v -soak=10000

@@ -55,7 +55,7 @@ func TestValuesComplete(t *testing.T) {
 	_, id, _ := strings.Cut(u.run("chi", "-p", "hi", "--model", "script:s.yml", "--json"), `"session_id":"`)
 	id, _, _ = strings.Cut(id, `"`)
 	for line, want := range map[string]string{
-		"--thinking ":                   "nothing off low medium high",
+		"--thinking ":                   "nothing off low medium high xhigh max",
 		"-p --thinking --thinking=l":    "nothing --thinking=low",
 		"-p ":                           "nothing",
 		"--toolkit ":                    "nothing review",

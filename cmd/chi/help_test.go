@@ -37,7 +37,7 @@ func TestUsageErrors(t *testing.T) {
 		"-p go --mdl x":                            "the nearest is --model",
 		"-p go --model=":                           "--model needs a value",
 		"-p go --model plain":                      "HOST:MODEL",
-		"-p go --thinking hard":                    "want off, low, medium or high",
+		"-p go --thinking hard":                    "want off, low, medium, high, xhigh or max",
 		"-p go --model script:s --toolkit x":       `unknown toolkit "x"`,
 		"-p go --model script:s --set a.b=1":       "no bundle named a",
 		"-p go --model script:s --set b=1":         "want BUNDLE.KEY=VALUE",

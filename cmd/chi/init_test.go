@@ -2,15 +2,18 @@ package main
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
 	"time"
 
 	"chi/cmd/chi/internal/cli"
+	"chi/engine/config"
 	"chi/engine/model/modeltest"
 )
 
@@ -45,7 +48,7 @@ func TestInitAsksForAServerOfYourOwn(t *testing.T) {
 	})
 	c := u.onConsole(u.command("chi", "init"))
 	u.wantIn(c.answer("URL: ", "99\n"), "1) anthropic")
-	u.wantIn(c.answer("URL: ", url+"/\n"), "the numbers run from 1 to 6")
+	u.wantIn(c.answer("URL: ", url+"/\n"), "the numbers run from 1 to 12")
 	c.answer("[openai]: ", "\n")
 	c.answer("[none]: ", "gsk_pasted123\n")
 	u.wantIn(c.answer("[none]: ", "$LOCAL_KEY\n"), "chi stores no key")
@@ -69,11 +72,16 @@ func TestInitAsksOnlyTheChosenHostAndSurvivesItsFailure(t *testing.T) {
 		http.Error(w, "bad key-for-local", http.StatusUnauthorized)
 	})
 	before := "# mine\r\nmodel: old:one # was\r\nhosts:\r\n  ollama: {url: " + chosen + ", key_env: LOCAL_KEY}\r\n"
-	before += strings.ReplaceAll("  anthropic: X\r\n  llamacpp: X\r\n  lmstudio: X\r\n  openai: X\r\n  openrouter: X\r\n", "X", "{url: "+other+", key_env: LOCAL_KEY}")
+	hosts := slices.Sorted(maps.Keys(config.Default().Hosts))
+	for _, name := range hosts {
+		if name != "ollama" {
+			before += "  " + name + ": {url: " + other + ", key_env: LOCAL_KEY}\r\n"
+		}
+	}
 	u.write(configFile, before)
 
 	c := u.onConsole(u.command("chi", "init"))
-	c.answer("URL: ", "4\n")
+	c.answer("URL: ", fmt.Sprintln(slices.Index(hosts, "ollama")+1))
 	u.wantIn(c.answer("name: ", "\x04"), "HTTP 401", "bad [redacted]")
 	u.wantIn(c.finish(1), "config.yml was not changed")
 
@@ -138,7 +146,7 @@ func TestInitWithFlagsContactsNobodyAndStoresNoKey(t *testing.T) {
 		"--model nowhere:m":                    "unknown host",
 		"--list":                               "--list needs",
 		"--url URL --model m --host script":    "cannot be called",
-		"--url URL --model m --api grpc":       "openai or anthropic",
+		"--url URL --model m --api grpc":       "openai, responses or anthropic",
 		"--url URL --model m --core --no-core": "contradict",
 		"--url URL --model m --key-env sk-SECRET":              "stores no key",
 		"--url URL --model m --key-env SECRET0123456789ABCDEF": "stores no key",

@@ -47,7 +47,7 @@ type EnvPolicy struct {
 }
 
 // ThinkingLevels lists the values of thinking: and --thinking.
-func ThinkingLevels() []string { return []string{"off", "low", "medium", "high"} }
+func ThinkingLevels() []string { return []string{"off", "low", "medium", "high", "xhigh", "max"} }
 
 // Default is the configuration of a user who has no config.yml.
 func Default() Config {

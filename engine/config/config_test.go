@@ -40,7 +40,7 @@ bundles: {cost-cap: {cap: 5}}
 	if config.Limits.Hook != 50 || config.Limits.Tool != 120_000 || config.MaxSteps != 200 || config.Bundles["cost-cap"]["cap"] != 5 {
 		t.Errorf("config = %+v", config)
 	}
-	if got := config.KeyVariables(); !slices.Equal(got, []string{"ANTHROPIC_API_KEY", "LOCAL_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY"}) {
+	if got := config.KeyVariables(); !slices.Equal(got, []string{"ANTHROPIC_API_KEY", "DEEPSEEK_API_KEY", "GEMINI_API_KEY", "GROQ_API_KEY", "LOCAL_KEY", "MISTRAL_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY", "XAI_API_KEY"}) {
 		t.Errorf("KeyVariables = %v", got)
 	}
 }

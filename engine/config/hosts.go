@@ -16,8 +16,25 @@ const ScriptHost = "script"
 
 // The APIs that a host may speak.
 const (
-	OpenAI    = "openai"
+	OpenAI    = "openai" // Chat Completions
+	Responses = "responses"
 	Anthropic = "anthropic"
+)
+
+// APIs lists the values of a host's api.
+func APIs() []string { return []string{OpenAI, Responses, Anthropic} }
+
+// The built-in hosts that need treatment of their own.
+const (
+	DeepSeekHost   = "deepseek"
+	GeminiHost     = "gemini"
+	MistralHost    = "mistral"
+	OpenAIHost     = "openai"
+	OpenRouterHost = "openrouter"
+	OllamaHost     = "ollama"
+	LlamaCppHost   = "llamacpp"
+	LMStudioHost   = "lmstudio"
+	VLLMHost       = "vllm"
 )
 
 // A Host is a model server.
@@ -28,6 +45,16 @@ type Host struct {
 	// IdleTimeout is how long the server may send nothing; 0 means the default.
 	IdleTimeout Millis               `yaml:"idle_timeout_ms"`
 	Models      map[string]ModelInfo `yaml:"models"`
+
+	// Kind is the built-in host that this one has the name or the server of, or "".
+	Kind string
+	// FallbackURL differs from URL in its port alone, and is tried if nothing listens there.
+	FallbackURL string
+}
+
+// IsSelfHosted reports whether the host is a built-in one that users run themselves.
+func (h Host) IsSelfHosted() bool {
+	return slices.Contains([]string{OllamaHost, LlamaCppHost, LMStudioHost, VLLMHost}, h.Kind)
 }
 
 // PublicURL is the host's address without its credentials and query, to show.
@@ -61,14 +88,61 @@ func (p *Price) isNegative() bool {
 }
 
 func builtinHosts() map[string]Host {
-	return map[string]Host{
-		"anthropic":  {API: Anthropic, URL: "https://api.anthropic.com/v1", KeyEnv: "ANTHROPIC_API_KEY"},
-		"openai":     {API: OpenAI, URL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
-		"openrouter": {API: OpenAI, URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
-		"ollama":     {API: OpenAI, URL: "http://localhost:11434/v1"},
-		"llamacpp":   {API: OpenAI, URL: "http://localhost:8080/v1"},
-		"lmstudio":   {API: OpenAI, URL: "http://localhost:1234/v1"},
+	hosts := map[string]Host{
+		"anthropic":    {API: Anthropic, URL: "https://api.anthropic.com/v1", KeyEnv: "ANTHROPIC_API_KEY"},
+		OpenAIHost:     {API: Responses, URL: "https://api.openai.com/v1", KeyEnv: "OPENAI_API_KEY"},
+		OpenRouterHost: {API: OpenAI, URL: "https://openrouter.ai/api/v1", KeyEnv: "OPENROUTER_API_KEY"},
+		GeminiHost:     {API: OpenAI, URL: "https://generativelanguage.googleapis.com/v1beta/openai", KeyEnv: "GEMINI_API_KEY"},
+		DeepSeekHost:   {API: OpenAI, URL: "https://api.deepseek.com", KeyEnv: "DEEPSEEK_API_KEY"},
+		MistralHost:    {API: OpenAI, URL: "https://api.mistral.ai/v1", KeyEnv: "MISTRAL_API_KEY"},
+		"xai":          {API: Responses, URL: "https://api.x.ai/v1", KeyEnv: "XAI_API_KEY"},
+		"groq":         {API: OpenAI, URL: "https://api.groq.com/openai/v1", KeyEnv: "GROQ_API_KEY"},
+		OllamaHost:     {API: OpenAI, URL: "http://localhost:11434/v1"},
+		// The newer port comes first, since many other programs listen on 8080.
+		LlamaCppHost: {API: OpenAI, URL: "http://localhost:9931/v1", FallbackURL: "http://localhost:8080/v1"},
+		LMStudioHost: {API: OpenAI, URL: "http://localhost:1234/v1"},
+		VLLMHost:     {API: OpenAI, URL: "http://localhost:8000/v1"},
 	}
+	for name, host := range hosts {
+		host.Kind = name
+		hosts[name] = host
+	}
+	return hosts
+}
+
+// DefaultHost returns what the host called name is if config.yml gives it nothing but address, which may be "".
+func DefaultHost(name, address string) Host {
+	builtins := builtinHosts()
+	host := builtins[name]
+	host.API = cmp.Or(host.API, OpenAI)
+	if address == "" {
+		return host
+	}
+	if serverOf(address) != serverOf(host.URL) {
+		if host.API == Responses { // every gateway speaks Chat Completions
+			host.API = OpenAI
+		}
+		// These three are often reached through a gateway. Under the other
+		// names users run models of their own, which must not get the key.
+		if name != "anthropic" && name != OpenAIHost && name != OpenRouterHost {
+			host.KeyEnv = ""
+		}
+	}
+	for _, builtin := range builtins {
+		if builtin.KeyEnv != "" && serverOf(address) == serverOf(builtin.URL) {
+			host.Kind = builtin.Kind
+		}
+	}
+	host.URL, host.FallbackURL = address, ""
+	return host
+}
+
+func serverOf(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	return parsed.Scheme + "://" + strings.ToLower(parsed.Host)
 }
 
 // KeyVariables lists the variables that hold the hosts' keys.
@@ -88,10 +162,10 @@ func (c *Config) completeHosts(at yamlfile.Value) error {
 	hosts := builtinHosts()
 	entries, err := at.Entries()
 	for _, entry := range entries {
-		host, builtin := c.Hosts[entry.Key], hosts[entry.Key]
-		host.API = cmp.Or(host.API, builtin.API, OpenAI)
-		host.URL = cmp.Or(strings.TrimSpace(host.URL), builtin.URL)
-		host.KeyEnv = cmp.Or(strings.TrimSpace(host.KeyEnv), builtin.KeyEnv)
+		given := c.Hosts[entry.Key]
+		host := DefaultHost(entry.Key, strings.TrimSpace(given.URL))
+		host.API, host.KeyEnv = cmp.Or(given.API, host.API), cmp.Or(strings.TrimSpace(given.KeyEnv), host.KeyEnv)
+		host.IdleTimeout, host.Models = given.IdleTimeout, given.Models
 		if err := host.check(entry.Key, entry.Value); err != nil {
 			return err
 		}
@@ -122,7 +196,7 @@ func (h Host) check(name string, at yamlfile.Value) error {
 		}
 	}
 	return cmp.Or(
-		oneOf(at.Get("api"), h.API, OpenAI, Anthropic),
+		oneOf(at.Get("api"), h.API, APIs()...),
 		between(at.Get("idle_timeout_ms"), int(h.IdleTimeout), 0, MaxMillis),
 	)
 }

@@ -3,6 +3,7 @@ package model
 import (
 	"encoding/json"
 	"fmt"
+	"strings"
 )
 
 // A Role says whose message it is.
@@ -57,6 +58,11 @@ type Message struct {
 	CallID  string `json:"call_id,omitempty"`
 	IsError bool   `json:"is_error,omitempty"`
 	Seen    *Seen  `json:"seen,omitempty"`
+}
+
+// IsEmptyAnswer reports whether m is the model's, and has neither words nor calls. Some servers refuse such a message.
+func (m *Message) IsEmptyAnswer() bool {
+	return m.Role == Assistant && len(m.Calls) == 0 && strings.TrimSpace(m.Text) == ""
 }
 
 // A Call is a model's request to run a tool.

@@ -17,6 +17,8 @@ type Model struct {
 	Key string
 	// Window is shared by all copies of the Model, and its provider keeps it up to date.
 	Window *Window
+	// Local is true if the host is a built-in one that users run themselves, so that tokens cost nothing.
+	Local bool
 	// Scripted is true if the answers come from a file.
 	Scripted bool
 }
@@ -46,7 +48,7 @@ type Request struct {
 	Tools    []ToolSpec
 	// UsedIDs are the ids of the session's calls that are no longer in Messages.
 	UsedIDs []string
-	// Thinking is off, low, medium or high; "" leaves it to the server.
+	// Thinking is off, low, medium, high, xhigh or max; "" leaves it to the server.
 	Thinking string
 	// MaxTokens bounds the answer; 0 leaves it to the provider.
 	MaxTokens int

@@ -9,7 +9,7 @@ type Usage struct {
 	CacheWritten int `json:"cache_written,omitempty"`
 	// Cost is in USD, or nil if no price is known.
 	Cost *float64 `json:"cost"`
-	// Estimated is true if Cost was worked out from the user's prices, or leaves
+	// Estimated is true if Cost was worked out from a list price, or leaves
 	// out unpriced requests, rather than reported by the server.
 	Estimated bool `json:"cost_is_estimate"`
 }

@@ -49,7 +49,7 @@ func values(p cli.Process, placeholder string) offer {
 	case "SCOPE":
 		return offerOf(string(bundle.System), string(bundle.Project))
 	case "API":
-		return offerOf(config.OpenAI, config.Anthropic)
+		return offerOf(config.APIs()...)
 	case "SHELL":
 		return offerOf(completion.Shells()...)
 	}

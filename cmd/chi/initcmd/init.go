@@ -43,7 +43,7 @@ Exit status: 1 if config.yml was not written; 2 for usage, and for neither a ter
 			var f initFlags
 			flags.StringVar(&f.Host, "host", "", "a known `HOST`, or the name for the one at --url")
 			flags.StringVar(&f.URL, "url", "", "the `URL` of your own server, which usually ends in /v1")
-			flags.StringVar(&f.API, "api", "", "the `API` that it speaks: openai (the default) or anthropic")
+			flags.StringVar(&f.API, "api", "", "the `API` that it speaks: openai (the default), responses or anthropic")
 			flags.StringVar(&f.KeyEnv, "key-env", "", "the environment `VARIABLE` that holds its key")
 			flags.StringVar(&f.Model, "model", "", "the `MODEL`; as HOST:MODEL without --host or --url")
 			flags.BoolVar(&f.list, "list", false, "print the host's models, and change nothing")

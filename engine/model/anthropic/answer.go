@@ -60,7 +60,7 @@ func (a *answer) gather(body io.Reader, expectEnd func()) error {
 }
 
 func (a *answer) addEvent(raw remote.Event) (done bool, _ error) {
-	if raw.Name == "ping" || remote.IsDone(raw.Data) {
+	if remote.IsDone(raw.Data) {
 		return false, nil
 	}
 	var e event
@@ -89,7 +89,6 @@ func (a *answer) addEvent(raw remote.Event) (done bool, _ error) {
 		done = true
 	case "message_stop":
 		done = true
-	case "ping":
 	default:
 		if !a.began {
 			a.stray = string(raw.Data)

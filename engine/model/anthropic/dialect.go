@@ -24,13 +24,16 @@ type dialect struct {
 	refusedThoughts map[string]bool
 }
 
-func dialectOf(target remote.Target) dialect {
+func dialectOf(target remote.Target, longestAnswer int) dialect {
 	d := dialect{release: release(target.Model), usualLimit: 32_000}
 	switch {
 	case d.release >= firstLongAnswers:
 		d.usualLimit = 64_000
 	case d.release == 0:
 		d.usualLimit = 16_000
+	}
+	if longestAnswer > 0 {
+		d.usualLimit = min(d.usualLimit, longestAnswer)
 	}
 	// Some servers count the limit against the window before they begin.
 	if window := target.Host.Models[target.Model].Context; window > 0 {

@@ -35,13 +35,15 @@ func release(id string) int {
 	return 100*numbers[0] + numbers[1]
 }
 
-// Window returns the context window of a Claude model, or 0 for any other.
-func Window(id string) int {
-	switch version := release(id); {
+// Window returns the context window of the Claude model with that key, or 0 for any
+// other, such as an open model that was trained on Claude's answers and is named after it.
+func Window(key string) int {
+	vendor, _, _ := strings.Cut(key, "claude-")
+	switch version := release(key); {
+	case version == 0 || vendor != "" && !strings.HasSuffix(vendor, "anthropic-"):
+		return 0
 	case version >= firstAdaptive:
 		return 1_000_000
-	case version > 0:
-		return 200_000
 	}
-	return 0
+	return 200_000
 }

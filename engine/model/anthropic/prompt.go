@@ -60,7 +60,7 @@ func newPrompt(d *dialect, name string, request model.Request) *prompt {
 
 	start := 0 // of the messages since the last answer
 	for i := range request.Messages {
-		if message := &request.Messages[i]; message.Role == model.Assistant && (!isBlank(message.Text) || len(message.Calls) > 0) {
+		if message := &request.Messages[i]; message.Role == model.Assistant && !message.IsEmptyAnswer() {
 			p.userTurn(request.Messages[start:i])
 			p.assistant(message)
 			start = i + 1

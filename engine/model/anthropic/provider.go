@@ -30,14 +30,11 @@ func New(target remote.Target) (*Provider, error) {
 		return nil, err
 	}
 	client.SetHeader("Anthropic-Version", "2023-06-01")
-	return &Provider{target: target, client: client, dialect: dialectOf(target)}, nil
+	return &Provider{target: target, client: client, dialect: dialectOf(target, client.Facts().MaxTokens)}, nil
 }
 
-// CloseIdleConnections drops the connections kept for later requests.
-func (p *Provider) CloseIdleConnections() { p.client.CloseIdleConnections() }
-
-// Models lists the models of the same server.
-func (p *Provider) Models(ctx context.Context) ([]string, error) { return p.client.Models(ctx) }
+// Client is the provider's line to its server.
+func (p *Provider) Client() *remote.Client { return p.client }
 
 // Generate implements [model.Provider].
 func (p *Provider) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
@@ -58,7 +55,7 @@ func (p *Provider) attempt(ctx context.Context, request model.Request, progress 
 			return p.finish(got, sent.prefix, progress)
 		}
 		failure, refused := errors.AsType[*remote.Failure](err)
-		if !refused || len(got.blocks) > 0 {
+		if !refused || len(got.blocks) > 0 || failure.AsksForLess(request.Thinking) {
 			return model.Reply{}, err
 		}
 

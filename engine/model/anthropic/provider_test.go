@@ -38,7 +38,7 @@ func open(t *testing.T, id string, info config.ModelInfo, server *modeltest.Serv
 	if err != nil {
 		t.Fatal(err)
 	}
-	t.Cleanup(provider.CloseIdleConnections)
+	t.Cleanup(provider.Client().CloseIdleConnections)
 	return &trial{T: t, provider: provider, server: server, Request: model.Request{
 		System: "Be brief.", Tools: []model.ToolSpec{{Name: "read"}}, Messages: []model.Message{user("hello")},
 	}}
@@ -249,7 +249,7 @@ func TestRefusedThoughtsStayOut(t *testing.T) {
 
 func BenchmarkEncode(b *testing.B) {
 	target := remote.Target{HostName: "h", Model: "claude-opus-5-5"}
-	d, request := dialectOf(target), model.Request{Messages: []model.Message{user("go")}}
+	d, request := dialectOf(target, 0), model.Request{Messages: []model.Message{user("go")}}
 	for i := range 100 {
 		id, parts := fmt.Sprint("toolu_", i), []part{{Type: thinkingBlock, Signature: strings.Repeat("s", 400)}, {Type: callBlock}}
 		request.Messages = append(request.Messages,

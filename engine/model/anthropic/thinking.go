@@ -59,6 +59,8 @@ func budget(level string, limit int) int {
 		tokens = 2_000
 	case "medium":
 		tokens = 8_000
+	case "xhigh", "max":
+		tokens = limit
 	}
 	return min(tokens, limit/2)
 }

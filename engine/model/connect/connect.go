@@ -3,7 +3,6 @@ package connect
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -17,8 +16,10 @@ import (
 	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/model/anthropic"
+	"chi/engine/model/capacity"
 	"chi/engine/model/openai"
 	"chi/engine/model/remote"
+	"chi/engine/model/responses"
 	"chi/engine/model/scripted"
 	"chi/engine/plain"
 )
@@ -31,6 +32,8 @@ type Options struct {
 	// Cwd and Home place the FILE of script:FILE.
 	Cwd  string
 	Home string
+	// Windows remembers what servers have stated.
+	Windows capacity.Store
 	// Log may be nil.
 	Log *slog.Logger
 }
@@ -43,10 +46,9 @@ var ErrBadName = errors.New("want a model name of the form HOST:MODEL")
 func Open(name string, o Options) (model.Model, error) {
 	hostName, id, _ := strings.Cut(name, ":")
 	hostName, id = strings.TrimSpace(hostName), strings.TrimSpace(id)
-	known := append(slices.Sorted(maps.Keys(o.Config.Hosts)), config.ScriptHost)
 	if hostName == "" || id == "" || strings.ContainsFunc(hostName+id, unicode.IsControl) {
 		return model.Model{}, hint.With(fmt.Errorf("%w, got %q", ErrBadName, plain.Clip(name, 100)),
-			"for example ollama:qwen3:8b or script:try.yml; the hosts are %s", strings.Join(known, ", "))
+			"for example ollama:qwen3:8b or script:try.yml; the hosts are %s", strings.Join(o.hostNames(), ", "))
 	}
 	name = hostName + ":" + id
 
@@ -58,37 +60,39 @@ func Open(name string, o Options) (model.Model, error) {
 		return model.Model{Provider: provider, Name: name, Key: config.ScriptHost, Scripted: true}, nil
 	}
 
-	host, ok := o.Config.Hosts[hostName]
-	if !ok {
-		return model.Model{}, hint.With(
-			fmt.Errorf("unknown model host %q; the nearest known one is %q", plain.Clip(hostName, 100), hint.Nearest(hostName, known)),
-			"use one of %s, or add yours under hosts: in config.yml", strings.Join(known, ", "))
-	}
-	provider, err := dial(remote.Target{HostName: hostName, Host: host, Model: id, Env: o.Env, Log: o.Log})
+	host, err := o.host(hostName)
 	if err != nil {
 		return model.Model{}, err
 	}
-	return model.Model{Provider: provider, Name: name, Key: key(id), Window: model.NewWindow(cmp.Or(host.Models[id].Context, knownWindow(key(id))))}, nil
-}
-
-// List asks one host which models it has.
-func List(ctx context.Context, target remote.Target) ([]string, error) {
+	target := remote.Target{HostName: hostName, Host: host, Model: id, Env: o.Env, Log: o.Log}
 	server, err := dial(target)
 	if err != nil {
-		return nil, err
+		return model.Model{}, err
 	}
-	return server.Models(ctx)
+	watcher := capacity.Watch(server, target, o.Windows, assumedWindow(host, id))
+	return model.Model{Provider: watcher, Name: name, Key: key(id), Window: watcher.Window, Local: host.IsSelfHosted()}, nil
 }
 
-// A server is a provider in either API.
-type server interface {
-	model.Provider
-	Models(context.Context) ([]string, error)
+func (o Options) hostNames() []string {
+	return append(slices.Sorted(maps.Keys(o.Config.Hosts)), config.ScriptHost)
 }
 
-func dial(target remote.Target) (server, error) {
-	if target.Host.API == config.Anthropic {
+func (o Options) host(name string) (config.Host, error) {
+	host, ok := o.Config.Hosts[name]
+	if !ok {
+		return host, hint.With(
+			fmt.Errorf("unknown model host %q; the nearest known one is %q", plain.Clip(name, 100), hint.Nearest(name, o.hostNames())),
+			"use one of %s, or add yours under hosts: in config.yml", strings.Join(o.hostNames(), ", "))
+	}
+	return host, nil
+}
+
+func dial(target remote.Target) (capacity.Server, error) {
+	switch target.Host.API {
+	case config.Anthropic:
 		return anthropic.New(target)
+	case config.Responses:
+		return responses.New(target)
 	}
 	return openai.New(target)
 }

@@ -84,6 +84,7 @@ func TestWindows(t *testing.T) {
 	host := config.Host{URL: modeltest.Start(t).URL, Models: map[string]config.ModelInfo{"gpt-4o": {Context: 9000}}}
 	for id, want := range map[string]int{
 		"gpt-4o": 9000, "gpt-4o-mini": 128_000, "openai/gpt-5.1": 272_000, "gpt-oss:20b": 0, "qwen3": 0,
+		"Qwen3.5-27B-Claude-4.6-Opus-Distilled": 0, "us.anthropic.claude-opus-4-6": 1_000_000,
 		"claude-3-5-haiku-latest": 200_000, "claude-sonnet-4-20250514": 200_000, "claude-haiku-4-5-20251001": 200_000,
 		"anthropic/claude-opus-4.6": 1_000_000, "claude-opus-5": 1_000_000,
 	} {

@@ -16,19 +16,21 @@ import (
 	"chi/engine/model/modeltest"
 )
 
-// A talk is a conversation with a test server, through either API.
+// A talk is a conversation with a test server, through any API.
 type talk struct {
 	*testing.T
 	model.Request
 	api      string
+	kind     string // of host
+	retries  []model.Retry
 	server   *modeltest.Server
 	opened   model.Model
 	warnings []string
 }
 
-func overBothAPIs(t *testing.T, test func(*talk)) {
+func overEachAPI(t *testing.T, test func(*talk)) {
 	t.Helper()
-	for _, api := range []string{config.OpenAI, config.Anthropic} {
+	for _, api := range config.APIs() {
 		t.Run(api, func(t *testing.T) {
 			t.Parallel()
 			test(&talk{T: t, api: api, Request: model.Request{System: "Be brief.", Tools: []model.ToolSpec{{Name: "read"}}}})
@@ -39,7 +41,7 @@ func overBothAPIs(t *testing.T, test func(*talk)) {
 // use makes a new provider, as a resume does.
 func (c *talk) use(server *modeltest.Server, id string) {
 	c.Helper()
-	opened, err := Open("h:"+id, Options{Config: config.Config{Hosts: map[string]config.Host{"h": {API: c.api, URL: server.URL}}}})
+	opened, err := Open("h:"+id, Options{Config: config.Config{Hosts: map[string]config.Host{"h": {API: c.api, Kind: c.kind, URL: server.URL}}}})
 	if err != nil {
 		c.Fatal(err)
 	}
@@ -63,11 +65,14 @@ func (c *talk) reload() {
 }
 
 func (c *talk) say(text string, images ...model.Image) {
-	c.Messages = append(c.Messages, model.Message{Role: model.User, Text: text, Images: images})
+	c.Messages = append(c.Messages, model.Message{ID: fmt.Sprint("u", len(c.Messages)), Role: model.User, Text: text, Images: images})
 }
 
 func (c *talk) generate() (model.Reply, error) {
 	return c.opened.Generate(c.Context(), c.Request, func(progress model.Progress) {
+		if progress.Retry != nil {
+			c.retries = append(c.retries, *progress.Retry)
+		}
 		if progress.Warning != "" {
 			c.warnings = append(c.warnings, progress.Warning)
 		}
@@ -108,7 +113,7 @@ func imagesIn(request modeltest.Request) string {
 
 func TestTheLogChangesNoRequest(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		const awkward = "<é> & \u2028"
 		c.use(always(c.T, modeltest.Say(awkward).Think(awkward).Call("read", `{ "a": "`+awkward+`\u003c" }`).Call("no such", `{"cut`)), "claude-opus-5-5")
 		c.Thinking = "high"
@@ -128,13 +133,13 @@ func TestTheLogChangesNoRequest(t *testing.T) {
 
 func TestChangeOfModelInAToolLoop(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		server := always(c.T, modeltest.Call("read", "{}").Think("private"))
 		c.Thinking = "low"
 		c.say("go")
 		c.use(server, "m")
 		c.step()
-		c.api = map[string]string{config.OpenAI: config.Anthropic, config.Anthropic: config.OpenAI}[c.api]
+		c.api = map[string]string{config.OpenAI: config.Responses, config.Responses: config.Anthropic, config.Anthropic: config.OpenAI}[c.api]
 		for _, id := range []string{"m", "other"} {
 			if c.use(server, id); bytes.Contains(c.step().Body, []byte("private")) {
 				c.Errorf("%s got thoughts that are not its own", id)
@@ -145,7 +150,7 @@ func TestChangeOfModelInAToolLoop(t *testing.T) {
 
 func TestRequestsAfterCompaction(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		c.use(always(c.T, modeltest.Call("read", "{}")), "m")
 		c.say("go")
 		c.step()
@@ -163,7 +168,7 @@ func TestRequestsAfterCompaction(t *testing.T) {
 
 func TestCancellingKeepsTheText(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		c.use(always(c.T, modeltest.Say("half").Call("read", "{}").Hang()), "m")
 		c.say("go")
 		ctx, cancel := context.WithCancel(c.Context())
@@ -176,7 +181,7 @@ func TestCancellingKeepsTheText(t *testing.T) {
 
 func TestImagesArrive(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		c.use(always(c.T, modeltest.Call("read", "{}").Call("read", "{}").Call("read", "{}")), "m")
 		c.say("", picture("a"))
 		first := c.step()
@@ -201,7 +206,7 @@ func TestARefusedImageBlocksNothing(t *testing.T) {
 		modeltest.Error(500, "image input is not supported"),
 		modeltest.Error(500, "the runner stopped"),
 	} {
-		overBothAPIs(t, func(c *talk) {
+		overEachAPI(t, func(c *talk) {
 			c.use(modeltest.StartFunc(c.T, func(request modeltest.Request) modeltest.Reply {
 				if strings.Contains(imagesIn(request), "bad") {
 					return refusal
@@ -232,7 +237,7 @@ func TestARefusedImageBlocksNothing(t *testing.T) {
 
 func TestOldImagesMakeRoom(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		c.use(modeltest.StartFunc(c.T, func(request modeltest.Request) modeltest.Reply {
 			if len(request.Images()) > 2 {
 				return modeltest.Error(413, "Request exceeds the maximum size")
@@ -252,7 +257,7 @@ func TestOldImagesMakeRoom(t *testing.T) {
 
 func TestImagesAreNotBlamedForOtherFailures(t *testing.T) {
 	t.Parallel()
-	overBothAPIs(t, func(c *talk) {
+	overEachAPI(t, func(c *talk) {
 		c.say("look", picture("a"))
 		c.use(modeltest.Start(c.T, modeltest.Error(400, "prompt is too long: 200001 tokens > 200000 maximum")), "m")
 		if _, err := c.generate(); !errors.Is(err, model.ErrOverflow) {

@@ -34,7 +34,9 @@ type block struct {
 	Type string
 	Text string
 
-	ImageURL struct{ URL string } `json:"image_url"`
+	short bool // the content was a string
+
+	ImageURL imageURL `json:"image_url"`
 	Source   struct {
 		MediaType string `json:"media_type"`
 		Data      string
@@ -51,6 +53,16 @@ type block struct {
 	CacheControl *struct{} `json:"cache_control"`
 }
 
+// An imageURL is a string in the Responses API, and an object in Chat Completions.
+type imageURL string
+
+func (u *imageURL) UnmarshalJSON(data []byte) error {
+	if data[0] == '"' {
+		return json.Unmarshal(data, (*string)(u))
+	}
+	return json.Unmarshal(data, &struct{ URL *string }{(*string)(u)})
+}
+
 // blocks is content, for which a string is short.
 type blocks []block
 
@@ -58,7 +70,7 @@ func (b *blocks) UnmarshalJSON(data []byte) error {
 	if data[0] != '"' {
 		return json.Unmarshal(data, (*[]block)(b))
 	}
-	*b = blocks{{Type: "text"}}
+	*b = blocks{{Type: "text", short: true}}
 	return json.Unmarshal(data, &(*b)[0].Text)
 }
 
@@ -74,18 +86,22 @@ func (m *Message) UnmarshalJSON(data []byte) error {
 	}
 	for _, part := range sent.Content {
 		if part.Type == "text" {
-			m.Content += part.Text
+			m.Content, m.Marked = m.Content+part.Text, part.CacheControl != nil
 			continue
 		}
 		if part.Type != "image_url" || m.Role != "user" {
 			return fmt.Errorf("a %s message cannot hold a part of type %q", m.Role, part.Type)
 		}
-		mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(part.ImageURL.URL, "data:"), ";base64,")
-		image, err := decodeImage(mediaType, encoded)
-		if err != nil {
+		if err := m.addImage(string(part.ImageURL)); err != nil {
 			return err
 		}
-		m.Images = append(m.Images, image)
 	}
 	return nil
+}
+
+func (m *Message) addImage(dataURL string) error {
+	mediaType, encoded, _ := strings.Cut(strings.TrimPrefix(dataURL, "data:"), ";base64,")
+	image, err := decodeImage(mediaType, encoded)
+	m.Images = append(m.Images, image)
+	return err
 }

@@ -71,7 +71,7 @@ func (r Reply) Think(text string) Reply {
 	return r
 }
 
-// Finish sets the finish reason, such as "length". The Messages API gets its own word for it.
+// Finish sets the finish reason, such as "length". The other APIs get their own word for it.
 func (r Reply) Finish(reason string) Reply {
 	r.finish = reason
 	return r
@@ -109,9 +109,13 @@ func (r Reply) Hang() Reply {
 func (r Reply) Reached() <-chan struct{} { return r.reached }
 
 func (r Reply) serve(w http.ResponseWriter, from *http.Request, request Request) {
-	if r.status == 0 && request.API == messagesAPI {
+	switch {
+	case r.status != 0:
+	case request.API == messagesAPI:
 		r.status, r.body = http.StatusOK, r.streamMessage(request)
-	} else if r.status == 0 {
+	case request.API == responsesAPI:
+		r.status, r.body = http.StatusOK, r.streamResponse(request)
+	default:
 		r.status, r.body = http.StatusOK, r.stream(request)
 	}
 	if r.status == http.StatusOK {

@@ -26,16 +26,21 @@ type Request struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
 
-	// API is openai or anthropic.
+	// API is openai, responses or anthropic.
 	API string `json:"-"`
 	// Thinking is the type of thinking asked of the Messages API, such as adaptive.
 	Thinking string `json:"-"`
+
+	// CacheKey is the Responses API's prompt_cache_key.
+	CacheKey string `json:"-"`
 
 	Body       []byte      `json:"-"`
 	Header     http.Header `json:"-"`
 	RemoteAddr string      `json:"-"`
 
 	prefix string // what a signature in the answer is bound to
+	// The Responses API sends reasoning only in the forms that were asked for.
+	summarises, encrypts bool
 }
 
 // A Message is an entry of a request, the system prompt included.
@@ -46,8 +51,10 @@ type Message struct {
 	ToolCallID string `json:"tool_call_id"`
 	// Thinking is the reasoning that was sent back.
 	Thinking string `json:"reasoning_content"`
-	// Images are on a tool message only in the Messages API. See [Request.Images].
+	// Images are never on a tool message in Chat Completions. See [Request.Images].
 	Images []Image `json:"-"`
+	// Marked is true if Chat Completions was asked to cache up to the message.
+	Marked bool `json:"-"`
 }
 
 // A Tool is a function that a request offers, or a message's call of one.
@@ -55,6 +62,11 @@ type Tool struct {
 	ID       string `json:"id"` // of a call
 	Type     string `json:"type"`
 	Function `json:"function"`
+	Extra    struct {
+		Google struct {
+			Signature string `json:"thought_signature"`
+		} `json:"google"`
+	} `json:"extra_content,omitzero"`
 }
 
 // A Function has Description and Parameters if offered, and Arguments if called.
@@ -103,7 +115,7 @@ func (r Request) Extends(earlier Request) bool {
 		return open && same && (bytes.HasPrefix(rest, []byte(`,{"type"`)) || bytes.HasPrefix(rest, []byte(`]},{"role"`)))
 	}
 	start, open := bytes.CutSuffix(earlier.Body, []byte("]}"))
-	return open && bytes.HasPrefix(r.Body, start) && bytes.HasPrefix(r.Body[len(start):], []byte(`,{"role"`))
+	return open && bytes.HasPrefix(r.Body, start) && bytes.HasPrefix(r.Body[len(start):], []byte(`,{"`))
 }
 
 // A decoder reads only what a request adds to the one before, so that a

@@ -1,10 +1,11 @@
 // Package modeltest is a model server for tests and benchmarks. It speaks the
-// real wire formats of Chat Completions and the Messages API, and refuses what
-// the real servers refuse.
+// real wire formats of Chat Completions, the Responses API and the Messages API,
+// and refuses what the real servers refuse.
 package modeltest
 
 import (
 	"bytes"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -12,17 +13,18 @@ import (
 	"testing"
 )
 
-// Handler serves POST /v1/chat/completions and /v1/messages. It calls answer for
+// Handler serves POST /v1/chat/completions, /v1/responses and /v1/messages. It calls answer for
 // each valid request, concurrently if they come so, and refuses the others with 400.
 func Handler(answer func(Request) Reply) http.Handler {
 	return handler(answer, func(error) {})
 }
 
-func handler(answer func(Request) Reply, refused func(error)) http.Handler {
+func handler(answer func(Request) Reply, refused func(error)) *http.ServeMux {
 	var requests decoder
 	mux := http.NewServeMux()
 	mux.Handle("POST /v1/chat/completions", endpoint(func(body []byte, _ http.Header) (Request, error) { return requests.decode(body) }, answer, refused))
 	mux.Handle("POST /v1/messages", endpoint(decodeMessages, answer, refused))
+	mux.Handle("POST /v1/responses", endpoint(decodeResponses, answer, refused))
 	return mux
 }
 
@@ -48,6 +50,7 @@ type Server struct {
 	// URL is a host's url setting; it ends in /v1.
 	URL string
 
+	mux      *http.ServeMux
 	mu       sync.Mutex
 	requests []Request
 }
@@ -73,18 +76,24 @@ func Start(tb testing.TB, replies ...Reply) *Server {
 func StartFunc(tb testing.TB, answer func(Request) Reply) *Server {
 	tb.Helper()
 	server := &Server{}
-	listener := httptest.NewServer(handler(func(request Request) Reply {
+	server.mux = handler(func(request Request) Reply {
 		server.mu.Lock()
 		server.requests = append(server.requests, request)
 		server.mu.Unlock()
 		return answer(request)
-	}, func(err error) { tb.Errorf("modeltest: invalid request: %v", err) }))
+	}, func(err error) { tb.Errorf("modeltest: invalid request: %v", err) })
+	listener := httptest.NewServer(server.mux)
 	tb.Cleanup(func() {
 		listener.CloseClientConnections() // frees any reply that hangs
 		listener.Close()
 	})
 	server.URL = listener.URL + "/v1"
 	return server
+}
+
+// Serve answers GET at path, such as /v1/models, with body.
+func (s *Server) Serve(path, body string) {
+	s.mux.HandleFunc("GET "+path, func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) })
 }
 
 // Requests returns the valid requests so far, oldest first.

@@ -17,6 +17,7 @@ type answer struct {
 
 	text      strings.Builder
 	reasoning reasoning
+	tags      tagSplitter
 	calls     calls
 	usage     model.Usage
 	finish    string // the reason, once there is one
@@ -53,9 +54,6 @@ func (a *answer) gather(body io.Reader, expectEnd func()) error {
 }
 
 func (a *answer) addEvent(event remote.Event) error {
-	if event.Name == "ping" {
-		return nil
-	}
 	var chunk chunk
 	err := json.Unmarshal(event.Data, &chunk)
 	if strings.HasSuffix(event.Name, "error") || isSet(chunk.Error) || chunk.Object == "error" {
@@ -99,7 +97,7 @@ func (a *answer) addChoice(choice choice) error {
 
 func (a *answer) addDelta(delta *delta) error {
 	thought, size := a.reasoning.add(delta)
-	said := string(delta.Content + delta.Refusal)
+	said := string(delta.Content.said + delta.Refusal)
 	a.size += size + len(said)
 	for _, piece := range delta.ToolCalls {
 		a.size += a.calls.add(piece)
@@ -113,11 +111,22 @@ func (a *answer) addDelta(delta *delta) error {
 	if thought != "" {
 		a.progress(model.Progress{Thinking: thought})
 	}
+	a.show(a.tags.split(said))
+	return nil
+}
+
+// flush passes on the text that was held back in case it began a tag.
+func (a *answer) flush() { a.show(a.tags.rest()) }
+
+func (a *answer) show(thought, said string) {
+	if thought != "" {
+		a.reasoning.addTagged(thought)
+		a.progress(model.Progress{Thinking: thought})
+	}
 	if said != "" {
 		a.text.WriteString(said)
 		a.progress(model.Progress{Text: said})
 	}
-	return nil
 }
 
 func (a *answer) ending() model.Ending {

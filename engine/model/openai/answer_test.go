@@ -190,17 +190,59 @@ func TestUsage(t *testing.T) {
 	}
 }
 
-func TestSilentCutIsWarnedOfOnce(t *testing.T) {
+func TestThinkTagsHoweverTheyAreSplit(t *testing.T) {
 	t.Parallel()
-	cut := modeltest.Say("ok").Usage(4096, 1)
-	tr, request := open(t, modeltest.Start(t, modeltest.Say("ok"), cut, cut).URL), hello()
-	request.System = strings.Repeat("word ", 10_000)
-	for _, want := range []int{0, 1, 1} {
-		if tr.ask(t, request); len(tr.warnings) != want {
-			t.Fatalf("warnings = %q, want %d", tr.warnings, want)
+	for text, want := range map[string][2]string{
+		"<think>musing</think>42":               {"musing", "42"},
+		"\n <think>a < b</thin\n</think>\n\n 4": {"a < b</thin\n", " 4"},
+		"<think>never closed </thi":             {"never closed </thi", ""},
+		"<think></think>a</think>":              {"", "a</think>"},
+		"Use <think>x</think>":                  {"", "Use <think>x</think>"},
+		"  <thinker>":                           {"", "  <thinker>"},
+		" <thi":                                 {"", " <thi"},
+	} {
+		for size := 1; size <= len(text); size++ {
+			var events []string
+			for piece := range slices.Chunk([]byte(text), size) {
+				events = append(events, deltaOf(fmt.Sprintf(`"content":%q`, piece)))
+			}
+			tr := open(t, modeltest.Start(t, modeltest.Events(append(events, finishOf("stop"))...)).URL)
+			if got := tr.ask(t, hello()).Message; [2]string{got.Thinking, got.Text} != want || [2]string{tr.thinking, tr.text} != want {
+				t.Errorf("%q in pieces of %d gave %+v, streamed as %q and %q", text, size, got, tr.thinking, tr.text)
+			}
 		}
 	}
-	wantIn(t, tr.warnings[0], "4096", "OLLAMA_CONTEXT_LENGTH")
+}
+
+func TestInlineThoughtsGoBackAsTheyCame(t *testing.T) {
+	t.Parallel()
+	const call = `"tool_calls":[{"id":"c","function":{"name":"read","arguments":"{}"}}]`
+	for content, want := range map[string]string{
+		`"<think>hm</think>So."`: `"content":"<think>hm</think>So."`,
+		`[{"type":"thinking","thinking":[{"type":"text","text":"hm"}],"signature":"s"},{"type":"text","text":"So."}]`: `"content":[{"type":"thinking","thinking":[{"type":"text","text":"hm"}],"signature":"s"},{"type":"text","text":"So."}]`,
+	} {
+		tr := open(t, modeltest.Start(t, modeltest.Events(deltaOf(`"content":`+content+","+call), finishOf("tool_calls"))).URL)
+		got := tr.ask(t, hello()).Message
+		if got.Thinking != "hm" || got.Text != "So." {
+			t.Errorf("%s gave %+v", content, got)
+		}
+		wantIn(t, string(tr.dialect.encode(tr.target, after(hello(), got))), want)
+		wantIn(t, string(tr.dialect.encode(remote.Target{Model: "other"}, after(hello(), got))), `"content":"So."`)
+	}
+}
+
+func TestEachServersCounts(t *testing.T) {
+	t.Parallel()
+	for report, want := range map[string]model.Usage{
+		`"prompt_cache_hit_tokens":60`: {Prompt: 100, Completion: 5, Cached: 60},
+		`"cached_tokens":70`:           {Prompt: 100, Completion: 5, Cached: 70},
+		`"total_tokens":400`:           {Prompt: 100, Completion: 300},
+	} {
+		server := modeltest.Start(t, modeltest.Events(finishOf("stop"), `{"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":5,`+report+`}}`))
+		if got := open(t, server.URL).ask(t, hello()).Usage; got != want {
+			t.Errorf("%s gave %+v", report, got)
+		}
+	}
 }
 
 // FuzzAnswer holds that whatever a server sends, an accepted answer can be stored and sent back.
@@ -215,7 +257,7 @@ func FuzzAnswer(f *testing.F) {
 		if got.gather(strings.NewReader(stream), func() {}) != nil {
 			return
 		}
-		message := model.Message{Role: model.Assistant, Model: ":", Text: got.text.String(), Replay: got.reasoning.replay(), Calls: got.calls.finish(false)}
+		message := model.Message{Role: model.Assistant, Model: ":", Text: got.text.String(), Replay: got.reasoning.replay(true), Calls: got.calls.finish(false)}
 		for _, call := range message.Calls {
 			if call.Args[0] != '{' {
 				t.Errorf("arguments = %s", call.Args)
@@ -224,7 +266,7 @@ func FuzzAnswer(f *testing.F) {
 		if _, err := json.Marshal(model.Reply{Message: message, Usage: got.usage}); err != nil {
 			t.Error(err)
 		}
-		if body := dialectOf("").encode(remote.Target{}, after(hello(), message)); !json.Valid(body) {
+		if body := dialectOf(remote.Target{}, "").encode(remote.Target{}, after(hello(), message)); !json.Valid(body) {
 			t.Errorf("the next request is %s", body)
 		}
 	})

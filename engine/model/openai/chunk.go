@@ -1,6 +1,7 @@
 package openai
 
 import (
+	"cmp"
 	"encoding/json"
 
 	"chi/engine/model"
@@ -23,7 +24,7 @@ type choice struct {
 }
 
 type delta struct {
-	Content          text              `json:"content"`
+	Content          content           `json:"content"`
 	Refusal          text              `json:"refusal"`
 	ReasoningContent *text             `json:"reasoning_content"`
 	Reasoning        *text             `json:"reasoning"`
@@ -59,6 +60,25 @@ func (t *text) UnmarshalJSON(data []byte) error {
 	return err
 }
 
+// content is what a delta says. Mistral sends thoughts as parts of it.
+type content struct {
+	said, thought text
+	signature     string
+}
+
+func (c *content) UnmarshalJSON(data []byte) error {
+	var parts []struct {
+		Thinking  text
+		Signature string
+	}
+	if data[0] == '[' && json.Unmarshal(data, &parts) == nil {
+		for _, part := range parts {
+			c.thought, c.signature = c.thought+part.Thinking, c.signature+part.Signature
+		}
+	}
+	return c.said.UnmarshalJSON(data)
+}
+
 // arguments is JSON in a string, or from some servers the JSON itself.
 type arguments string
 
@@ -74,6 +94,9 @@ func (a *arguments) UnmarshalJSON(data []byte) error {
 type usage struct {
 	Prompt        any `json:"prompt_tokens"`
 	Completion    any `json:"completion_tokens"`
+	Total         any `json:"total_tokens"`
+	CacheHits     any `json:"prompt_cache_hit_tokens"` // DeepSeek
+	Cached        any `json:"cached_tokens"`           // Kimi
 	PromptDetails struct {
 		Cached  any `json:"cached_tokens"`
 		Written any `json:"cache_write_tokens"`
@@ -88,9 +111,13 @@ type usage struct {
 }
 
 func (u *usage) convert() model.Usage {
-	result := model.Usage{Prompt: remote.Count(u.Prompt), Completion: remote.Count(u.Completion), Cached: remote.Count(u.PromptDetails.Cached)}
+	result := model.Usage{Prompt: remote.Count(u.Prompt), Completion: remote.Count(u.Completion)}
+	result.Cached = cmp.Or(remote.Count(u.PromptDetails.Cached), remote.Count(u.CacheHits), remote.Count(u.Cached))
 	if result.Cached > result.Prompt { // this server counts them apart
 		result.Prompt += result.Cached
+	}
+	if result.Prompt > 0 { // Gemini and xAI count thoughts in the total alone
+		result.Completion = max(result.Completion, remote.Count(u.Total)-result.Prompt)
 	}
 	result.CacheWritten = min(remote.Count(u.PromptDetails.Written), result.Prompt-result.Cached)
 	if cost, ok := u.Cost.(float64); ok && cost >= 0 {

@@ -1,10 +1,9 @@
 package openai
 
 import (
-	"net/http"
-	"slices"
 	"strings"
 
+	"chi/engine/config"
 	"chi/engine/model"
 	"chi/engine/model/remote"
 )
@@ -13,32 +12,60 @@ import (
 type dialect struct {
 	// limitKeys are the two names of the output limit, the likelier one first.
 	limitKeys [2]string
-	// nestedEffort asks for thinking as reasoning.effort, not reasoning_effort.
-	nestedEffort bool
-	refused      parts
+	effort    effortStyle
+	refused   parts
 }
 
+// An effortStyle is a way to ask for a thinking level.
+type effortStyle int
+
+const (
+	flatEffort     effortStyle = iota // reasoning_effort
+	nestedEffort                      // reasoning.effort
+	switchedEffort                    // thinking.type, with reasoning_effort unless it is off
+)
+
 // parts is a set of the things that a request can do without.
-type parts uint8
+type parts uint16
 
 const (
 	usageOption parts = 1 << iota
 	firstLimitKey
 	replayedFields
+	cacheMarkers
 	thinkingWithTools
 	effortOff
 	effortLow
 	effortMedium
 	effortHigh
+	// These are liberties that most servers allow in a history.
+	anyOrder       // a user's message after another, or after a tool's result
+	anyCallID      // a call's id that is not nine letters and digits
+	absentThoughts // an assistant's message without reasoning_content
+	unsignedCalls  // a call without a thought signature
 )
 
 // dialectOf starts from max_tokens, since some servers silently ignore the
 // newer name. OpenAI's reasoning models take only the newer one.
-func dialectOf(hostname string) dialect {
-	if strings.HasSuffix(hostname, ".openai.com") {
-		return dialect{limitKeys: [2]string{"max_completion_tokens", "max_tokens"}}
+func dialectOf(target remote.Target, hostname string) dialect {
+	d := dialect{limitKeys: [2]string{"max_tokens", "max_completion_tokens"}}
+	switch kind := target.Host.Kind; {
+	case strings.HasSuffix(hostname, ".openai.com"):
+		d.limitKeys = [2]string{"max_completion_tokens", "max_tokens"}
+	case kind == config.OpenRouterHost || strings.HasSuffix("."+hostname, ".openrouter.ai"):
+		d.effort = nestedEffort
+	case kind == config.MistralHost:
+		d.refused = usageOption | anyOrder | anyCallID
+	case kind == config.DeepSeekHost:
+		d.effort, d.refused = switchedEffort, absentThoughts
+	case kind == config.GeminiHost:
+		d.refused = unsignedCalls
 	}
-	return dialect{limitKeys: [2]string{"max_tokens", "max_completion_tokens"}, nestedEffort: strings.HasSuffix("."+hostname, ".openrouter.ai")}
+	// Through a router, Claude caches only what is marked.
+	if !strings.HasPrefix(strings.TrimPrefix(target.Model, "~"), "anthropic/") {
+		d.refused |= cacheMarkers
+	}
+	return d
 }
 
 // effortPart tells the levels apart, as a model that cannot stop thinking may still take the others.
@@ -50,7 +77,7 @@ func effortPart(thinking string) parts {
 		return effortLow
 	case "medium":
 		return effortMedium
-	case "high":
+	case "high", "xhigh", "max": // the higher two are lowered before this is given up
 		return effortHigh
 	}
 	return 0
@@ -76,22 +103,29 @@ func (d dialect) limitKey() string {
 
 // blame returns the part of a request that the server refused, or 0.
 func (d dialect) blame(failure *remote.Failure, request model.Request) parts {
-	// llama.cpp reports a chat template's complaint as its own fault.
-	refusals := []int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}
-	if !slices.Contains(refusals, failure.Status) || failure.IsOverflow() {
+	if !failure.IsRefusal() {
 		return 0
 	}
 	unknown := failure.Mentions("unsupported", "not supported", "unrecognized", "unknown", "not permitted", "not allowed")
 	switch effort := effortPart(d.level(request)); {
 	case d.takes(thinkingWithTools) && failure.Mentions("tools with reasoning_effort"):
 		return thinkingWithTools
-	case d.takes(effort) && failure.Mentions("reasoning_effort", "reasoning effort", "reasoning.effort", "reasoning value",
-		"reasoning is mandatory", "support reasoning", "support thinking", "think value"):
+	case d.takes(effort) && failure.BlamesEffort():
 		return effort
 	case d.takes(usageOption) && failure.Mentions("stream_options", "include_usage"):
 		return usageOption
 	case d.takes(firstLimitKey) && request.MaxTokens > 0 && unknown && failure.Mentions(d.limitKey()):
 		return firstLimitKey
+	case d.takes(cacheMarkers) && failure.Mentions("cache_control"):
+		return cacheMarkers
+	case d.takes(anyOrder) && failure.Mentions("must alternate", "should alternate", "after role", "expected last role", "message_order", "successive user"):
+		return anyOrder
+	case d.takes(anyCallID) && failure.Mentions("length of 9", "length 9"):
+		return anyCallID
+	case d.takes(unsignedCalls) && failure.Mentions("missing a thought_signature"):
+		return unsignedCalls
+	case d.takes(absentThoughts) && failure.Mentions("reasoning_content") && failure.Mentions("missing", "passed back"):
+		return absentThoughts
 	case d.takes(replayedFields) && unknown && failure.Mentions("reasoning", "extra_content"):
 		return replayedFields
 	}

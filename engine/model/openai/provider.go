@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
 	"chi/engine/model"
 	"chi/engine/model/remote"
@@ -18,8 +17,6 @@ import (
 type Provider struct {
 	target remote.Target
 	client *remote.Client
-
-	warnedOfCut atomic.Bool
 
 	mu      sync.Mutex
 	dialect dialect
@@ -33,14 +30,11 @@ func New(target remote.Target) (*Provider, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Provider{target: target, client: client, dialect: dialectOf(client.Hostname())}, nil
+	return &Provider{target: target, client: client, dialect: dialectOf(target, client.Hostname())}, nil
 }
 
-// CloseIdleConnections drops the connections kept for later requests.
-func (p *Provider) CloseIdleConnections() { p.client.CloseIdleConnections() }
-
-// Models lists the models of the same server.
-func (p *Provider) Models(ctx context.Context) ([]string, error) { return p.client.Models(ctx) }
+// Client is the provider's line to its server.
+func (p *Provider) Client() *remote.Client { return p.client }
 
 // Generate implements [model.Provider].
 func (p *Provider) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
@@ -55,11 +49,11 @@ func (p *Provider) attempt(ctx context.Context, request model.Request, progress 
 	if got.ending() == model.Filtered {
 		progress(model.Progress{Warning: p.target.Name() + ": the server's content filter cut the answer short"})
 	}
-	p.warnOfCut(request, got.usage.Prompt, progress)
+	got.flush()
 	message := model.Message{
 		Text:     got.text.String(),
 		Thinking: got.reasoning.text.String(),
-		Replay:   got.reasoning.replay(),
+		Replay:   got.reasoning.replay(len(got.calls) > 0),
 		Calls:    got.calls.finish(got.ending() != model.Whole),
 	}
 	return model.Reply{Message: message, Usage: got.usage, Ending: got.ending()}, nil
@@ -76,7 +70,7 @@ func (p *Provider) negotiate(ctx context.Context, request model.Request, progres
 		got := &answer{progress: progress}
 		err := p.client.Post(ctx, sent.encode(p.target, request), got.read)
 		failure, refused := errors.AsType[*remote.Failure](err)
-		if !refused || got.size > 0 {
+		if !refused || got.size > 0 || failure.AsksForLess(request.Thinking) {
 			return got, err
 		}
 		part := sent.blame(failure, request)
@@ -93,27 +87,10 @@ func (p *Provider) negotiate(ctx context.Context, request model.Request, progres
 		p.client.Log().Info("the server refused part of the request; going on without it", "reason", reason)
 		switch {
 		case news && part == thinkingWithTools:
-			progress(model.Progress{Warning: fmt.Sprintf("%s cannot both think and call tools through this API, so thinking is off (%s)", p.target.Name(), reason)})
+			progress(model.Progress{Warning: fmt.Sprintf("%s cannot both think and call tools through this API, so thinking is off; api: responses allows both (%s)", p.target.Name(), reason)})
 		case news && part == effortPart(request.Thinking):
 			progress(model.Progress{Warning: fmt.Sprintf("%s does not take thinking level %s, so its own default applies (%s)",
 				p.target.Name(), request.Thinking, reason)})
 		}
 	}
-}
-
-// warnOfCut notices a server that drops the start of a long prompt without saying so.
-func (p *Provider) warnOfCut(request model.Request, read int, progress func(model.Progress)) {
-	// The estimate is rough, and no server's window is under half of this.
-	const smallest = 4096
-	sent := request.EstimateTokens()
-	for i := range request.Messages { // what an image counts for differs too much between servers
-		sent -= model.Message{Images: request.Messages[i].Images}.EstimateTokens()
-	}
-	if read == 0 || sent < smallest || read > sent/2 || p.warnedOfCut.Swap(true) {
-		return
-	}
-	const setting = "OLLAMA_CONTEXT_LENGTH or num_ctx for Ollama, --ctx-size for llama.cpp, Context Length in LM Studio"
-	progress(model.Progress{Warning: fmt.Sprintf(
-		"%s read %d tokens of about %d, so it seems to be cutting the conversation; raise the server's context setting (%s)",
-		p.target.Name(), read, sent, setting)})
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -48,7 +49,7 @@ func open(tb testing.TB, url string, adjust ...func(*remote.Target)) *trial {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(provider.CloseIdleConnections)
+	tb.Cleanup(provider.Client().CloseIdleConnections)
 	return &trial{Provider: provider}
 }
 
@@ -224,11 +225,25 @@ func TestOnlySilenceTimesOut(t *testing.T) {
 			_ = open(t, modeltest.Start(t, reply).URL, impatient).fail(t, "sent nothing for 300ms", "hosts.local.idle_timeout_ms")
 		})
 	}
+	for _, ping := range []string{": ping", "event: ping\ndata: {}", `data: {"type": "keepalive"}`} {
+		t.Run(ping, func(t *testing.T) {
+			t.Parallel()
+			url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				_, _ = io.Copy(io.Discard, r.Body)
+				for r.Context().Err() == nil {
+					fmt.Fprint(w, ping+"\n\n")
+					w.(http.Flusher).Flush()
+					time.Sleep(idle * time.Millisecond / 30)
+				}
+			}))
+			_ = open(t, url, impatient).fail(t, "sent nothing for 300ms")
+		})
+	}
 	t.Run("not a slow answer", func(t *testing.T) {
 		t.Parallel()
 		url := listen(t, http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 			for range 40 {
-				fmt.Fprint(w, ": working\n\n")
+				fmt.Fprintf(w, "data: %s\n\n", deltaOf(`"reasoning":"."`))
 				w.(http.Flusher).Flush()
 				time.Sleep(idle * time.Millisecond / 30)
 			}

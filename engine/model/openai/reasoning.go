@@ -13,6 +13,7 @@ type reasoning struct {
 	fields  map[string]*strings.Builder
 	details []*detail
 	extra   *json.RawMessage
+	inline  inline
 }
 
 // A detail is an entry of reasoning_details. A stream sends its text in pieces
@@ -34,9 +35,19 @@ func (r *reasoning) add(delta *delta) (thought string, size int) {
 		size += len(entry)
 	}
 	r.extra = cmp.Or(delta.ExtraContent, r.extra)
-	thought = cmp.Or(content, plain, detailed.String())
+	if chunk := delta.Content; chunk.thought != "" || chunk.signature != "" {
+		r.inline = inline{Form: inChunks, Signature: cmp.Or(chunk.signature, r.inline.Signature)}
+		size += len(chunk.thought)
+	}
+	thought = cmp.Or(content, plain, detailed.String(), string(delta.Content.thought))
 	r.text.WriteString(thought)
 	return thought, size
+}
+
+// addTagged takes in a piece of thought that came between tags.
+func (r *reasoning) addTagged(thought string) {
+	r.inline.Form = inTags
+	r.text.WriteString(thought)
 }
 
 func (r *reasoning) addField(key string, piece *text) string {
@@ -90,8 +101,9 @@ func isFilled(value json.RawMessage) bool {
 	return len(value) > 0 && string(value) != "null" && string(value) != `""`
 }
 
-// replay returns the fields to send back with the message, or nil.
-func (r *reasoning) replay() json.RawMessage {
+// replay returns the fields to send back with the message, or nil. Thoughts
+// between tags go back only with calls, where models need them to carry on.
+func (r *reasoning) replay(hasCalls bool) json.RawMessage {
 	fields := map[string]any{}
 	for key, text := range r.fields {
 		fields[key] = text.String()
@@ -105,6 +117,10 @@ func (r *reasoning) replay() json.RawMessage {
 	}
 	if details != nil {
 		fields["reasoning_details"] = details
+	}
+	if len(fields) == 0 && r.extra == nil && (r.inline.Form == inChunks || r.inline.Form == inTags && hasCalls) {
+		encoded, _ := json.Marshal(r.inline) // only strings
+		return encoded
 	}
 	return replayOf(fields, r.extra)
 }

@@ -21,12 +21,7 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 		b = b.Raw(`,"stream_options":{"include_usage":true}`)
 	}
 	if level := d.level(request); d.takes(effortPart(level)) {
-		effort := strings.Replace(level, "off", "none", 1)
-		if d.nestedEffort {
-			b = b.Raw(`,"reasoning":{"effort":`).Text(effort).Raw("}")
-		} else {
-			b = b.Raw(`,"reasoning_effort":`).Text(effort)
-		}
+		b = d.appendEffort(b, level)
 	}
 	if request.MaxTokens > 0 {
 		b = b.Raw(",").Text(d.limitKey()).Raw(":").Raw(strconv.Itoa(request.MaxTokens))
@@ -41,73 +36,119 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 	}
 	b = b.Raw(`,"messages":[`)
 	if request.System != "" {
-		b = b.Raw(`{"role":"system","content":`).Text(request.System).Raw("}")
+		b = appendContent(b.Raw(`{"role":"system"`), request.System, nil, d.takes(cacheMarkers)).Raw("}")
 	}
-	return d.appendMessages(b, target.Name(), request.Messages).Raw("]}")
+	return d.appendMessages(b, target.Name(), d.arrange(request.Messages)).Raw("]}")
 }
 
-func (d dialect) appendMessages(b remote.Body, name string, messages []model.Message) remote.Body {
-	var own bool            // the latest assistant message is this model's
-	var shown []model.Image // by the results so far of its calls
-	for i := range messages {
-		message := &messages[i]
+func (d dialect) appendEffort(b remote.Body, level string) remote.Body {
+	switch {
+	case d.effort == nestedEffort:
+		return b.Raw(`,"reasoning":{"effort":`).Text(remote.Effort(level)).Raw("}")
+	case d.effort == switchedEffort && level == "off":
+		return b.Raw(`,"thinking":{"type":"disabled"}`)
+	case d.effort == switchedEffort:
+		b = b.Raw(`,"thinking":{"type":"enabled"}`)
+	}
+	return b.Raw(`,"reasoning_effort":`).Text(remote.Effort(level))
+}
+
+func (d dialect) appendMessages(b remote.Body, name string, messages []*model.Message) remote.Body {
+	// The server looks back only 20 blocks from a marker, so the previous request's end has its own.
+	previous, last := -1, len(messages)-1
+	for i, message := range messages {
+		if message.Role == model.Assistant {
+			previous = i - 1
+		}
+	}
+	var own bool // the latest assistant message is this model's
+	for i, message := range messages {
+		marked := d.takes(cacheMarkers) && (i == previous || i == last)
 		switch b = b.Comma(); message.Role {
 		case model.Assistant:
 			own = message.Model == name
-			b = appendAssistant(b, message, own, own && d.takes(replayedFields))
+			b = d.appendAssistant(b, message, own)
 		case model.Tool:
-			b = b.Raw(`{"role":"tool","tool_call_id":`).Text(callID(message.CallID, own)).Raw(`,"content":`).Text(message.Text).Raw("}")
-			// A tool message takes no image, and nothing may come between results.
-			if shown = append(shown, message.Images...); shown != nil && (i+1 == len(messages) || messages[i+1].Role != model.Tool) {
-				b, shown = appendUser(b.Comma(), "[the images from the tool results above, in order; not a message from the user]", shown), nil
-			}
+			b = appendContent(b.Raw(`{"role":"tool","tool_call_id":`).Text(d.callID(message.CallID, own)), message.Text, nil, marked).Raw("}")
 		default:
-			b = appendUser(b, message.Text, message.Images)
+			b = appendContent(b.Raw(`{"role":"user"`), message.Text, message.Images, marked).Raw("}")
 		}
 	}
 	return b
 }
 
-func appendUser(b remote.Body, text string, images []model.Image) remote.Body {
-	if b = b.Raw(`{"role":"user","content":`); len(images) == 0 {
-		return b.Text(text).Raw("}")
+// appendContent adds the content of a message. If marked, the server caches the request up to its text.
+func appendContent(b remote.Body, text string, images []model.Image, marked bool) remote.Body {
+	if b = b.Raw(`,"content":`); len(images) == 0 && (!marked || text == "") {
+		return b.Text(text)
 	}
 	if b = b.Raw("["); text != "" {
-		b = b.Raw(`{"type":"text","text":`).Text(text).Raw("}")
+		if b = b.Raw(`{"type":"text","text":`).Text(text); marked {
+			b = b.Raw(`,"cache_control":{"type":"ephemeral"}`)
+		}
+		b = b.Raw("}")
 	}
 	for _, image := range images {
-		b = b.Comma().Raw(`{"type":"image_url","image_url":{"url":`).Base64("data:"+image.MediaType+";base64,", image.Data).Raw("}}")
+		b = b.Comma().Raw(`{"type":"image_url","image_url":{"url":`).DataURL(image).Raw("}}")
 	}
-	return b.Raw("]}")
+	return b.Raw("]")
 }
 
-func appendAssistant(b remote.Body, message *model.Message, own, replay bool) remote.Body {
-	if b = b.Raw(`{"role":"assistant","content":`); message.Text == "" && len(message.Calls) > 0 {
-		b = b.Raw("null")
-	} else {
-		b = b.Text(message.Text)
+func (d dialect) appendAssistant(b remote.Body, message *model.Message, own bool) remote.Body {
+	replays := own && d.takes(replayedFields)
+	var replay json.RawMessage
+	if replays {
+		replay = message.Replay
 	}
-	if replay {
-		b = appendReplay(b, message.Replay)
+	b = appendReplay(appendAnswer(b.Raw(`{"role":"assistant","content":`), message, replay), replay)
+	if !d.takes(absentThoughts) && !bytes.Contains(replay, []byte(`"reasoning_content":`)) {
+		b = b.Raw(`,"reasoning_content":" "`) // some servers take an empty one for none
 	}
 	if len(message.Calls) == 0 {
 		return b.Raw("}")
 	}
 	b = b.Raw(`,"tool_calls":[`)
-	for _, call := range message.Calls {
-		b = b.Comma().Raw(`{"id":`).Text(callID(call.ID, own)).Raw(`,"type":"function","function":{"name":`).Text(remote.LegalName(call.Name))
+	for i, call := range message.Calls {
+		b = b.Comma().Raw(`{"id":`).Text(d.callID(call.ID, own)).Raw(`,"type":"function","function":{"name":`).Text(remote.LegalName(call.Name))
 		b = b.Raw(`,"arguments":`).Text(cmp.Or(string(call.Args), "{}")).Raw("}")
-		if replay {
+		switch {
+		case replays && call.Replay != nil:
 			b = appendReplay(b, call.Replay)
+		case i == 0 && !d.takes(unsignedCalls): // Google's stand-in, for a call that another model made
+			b = b.Raw(`,"extra_content":{"google":{"thought_signature":"skip_thought_signature_validator"}}`)
 		}
 		b = b.Raw("}")
 	}
 	return b.Raw("]}")
 }
 
-// callID leaves a model's own ids alone, since some servers keep state in them.
-func callID(id string, own bool) string {
-	if own || len(id) <= maxIDBytes {
+// appendAnswer adds a message's text, after its thoughts if that is where they came.
+func appendAnswer(b remote.Body, message *model.Message, replay json.RawMessage) remote.Body {
+	switch inline := inlineOf(replay); {
+	case inline.Form == inTags:
+		return b.Text(openTag + message.Thinking + closeTag + message.Text)
+	case inline.Form == inChunks:
+		if b = b.Raw(`[{"type":"thinking","thinking":[{"type":"text","text":`).Text(message.Thinking).Raw("}]"); inline.Signature != "" {
+			b = b.Raw(`,"signature":`).Text(inline.Signature)
+		}
+		if b = b.Raw("}"); message.Text != "" {
+			b = b.Raw(`,{"type":"text","text":`).Text(message.Text).Raw("}")
+		}
+		return b.Raw("]")
+	case message.Text == "":
+		return b.Raw("null")
+	}
+	return b.Text(message.Text)
+}
+
+// callID leaves a model's own ids alone if it can, since some servers keep state in them.
+func (d dialect) callID(id string, own bool) string {
+	const strictBytes = 9
+	switch {
+	case !d.takes(anyCallID) && (len(id) != strictBytes || remote.LegalName(id) != id || strings.ContainsAny(id, "_-")):
+		standIn := remote.StandInID(id)
+		return standIn[len(standIn)-strictBytes:]
+	case own || len(id) <= maxIDBytes:
 		return id
 	}
 	return remote.StandInID(id)

@@ -32,7 +32,7 @@ func TestDialects(t *testing.T) {
 		{"api.openai.com", "high", `"reasoning_effort":"high","max_completion_tokens":9,`},
 		{"openrouter.ai", "low", `"reasoning":{"effort":"low"},"max_tokens":9,`},
 	} {
-		body := dialectOf(test.hostname).encode(remote.Target{}, model.Request{Thinking: test.thinking, MaxTokens: 9})
+		body := dialectOf(remote.Target{}, test.hostname).encode(remote.Target{}, model.Request{Thinking: test.thinking, MaxTokens: 9})
 		if !json.Valid(body) || !strings.Contains(string(body), test.want) {
 			t.Errorf("request for %s = %s, want %s in it", test.hostname, body, test.want)
 		}
@@ -59,7 +59,7 @@ func TestRefusedPartsAreLeftOutFromThenOn(t *testing.T) {
 				}
 				return modeltest.Say("ok")
 			})
-			request := after(hello(), model.Message{Role: model.Assistant, Model: "local:m", Replay: []byte(`{"reasoning_content":"hm"}`)})
+			request := after(hello(), model.Message{Role: model.Assistant, Model: "local:m", Text: "Hi.", Replay: []byte(`{"reasoning_content":"hm"}`)})
 			request.Thinking, request.MaxTokens = "off", 9
 			tr := open(t, server.URL)
 			tr.ask(t, request)
@@ -129,7 +129,7 @@ func BenchmarkEncode(b *testing.B) {
 	request, target := longHistory(), remote.Target{HostName: "local", Model: "m"}
 	b.ReportAllocs()
 	for b.Loop() {
-		b.SetBytes(int64(len(dialectOf("").encode(target, request))))
+		b.SetBytes(int64(len(dialectOf(remote.Target{}, "").encode(target, request))))
 	}
 }
 

@@ -40,6 +40,11 @@ func (b Body) Base64(prefix string, data []byte) Body {
 	return append(base64.StdEncoding.AppendEncode(b[:len(b)-1], data), '"')
 }
 
+// DataURL adds an image as a data: URL in a JSON string.
+func (b Body) DataURL(image model.Image) Body {
+	return b.Base64("data:"+image.MediaType+";base64,", image.Data)
+}
+
 // LegalName keeps a name that a model made up from getting every later request refused.
 func LegalName(name string) string {
 	const maxBytes = 64

@@ -15,10 +15,12 @@ import (
 	"net/url"
 	"strings"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"chi/engine/config"
 	"chi/engine/hint"
+	"chi/engine/model/catalogue"
 	"chi/engine/release"
 )
 
@@ -55,6 +57,8 @@ type Client struct {
 	secrets  *strings.Replacer
 	http     *http.Client
 	log      *slog.Logger
+	facts    catalogue.Entry
+	levels   levels
 	// reached is true once the server has answered at all.
 	reached atomic.Bool
 }
@@ -87,20 +91,41 @@ func NewClient(target Target, path string, authorize func(header http.Header, ke
 		endpoint: endpoint,
 		base:     base,
 		header:   header,
+		facts:    catalogue.Lookup(target.HostName, target.Host, target.Model),
 		secrets:  newRedactor(key, endpoint),
 		log:      cmp.Or(target.Log, slog.New(slog.DiscardHandler)).With("model", target.Name()),
-		http: &http.Client{
-			CheckRedirect: followWithinOrigin,
-			Transport: &http.Transport{
-				Proxy:               target.Env.Proxy(),
-				DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
-				TLSHandshakeTimeout: connectTimeout,
-				IdleConnTimeout:     90 * time.Second,
-				ForceAttemptHTTP2:   true,
-				DisableCompression:  true, // compressors hold a stream's pieces back
-			},
-		},
+		http:     newHTTPClient(target),
 	}, nil
+}
+
+func newHTTPClient(target Target) *http.Client {
+	return &http.Client{
+		CheckRedirect: followWithinOrigin,
+		Transport: &http.Transport{
+			Proxy:               target.Env.Proxy(),
+			DialContext:         dialer(target.Host.FallbackURL),
+			TLSHandshakeTimeout: connectTimeout,
+			IdleConnTimeout:     90 * time.Second,
+			ForceAttemptHTTP2:   true,
+			DisableCompression:  true, // compressors hold a stream's pieces back
+		},
+	}
+}
+
+// dialer connects to the server of fallback, which may be "", if the one asked for refuses.
+func dialer(fallback string) func(ctx context.Context, network, address string) (net.Conn, error) {
+	dial := (&net.Dialer{Timeout: connectTimeout}).DialContext
+	other, err := url.Parse(fallback)
+	if fallback == "" || err != nil {
+		return dial
+	}
+	return func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := dial(ctx, network, address)
+		if errors.Is(err, syscall.ECONNREFUSED) {
+			return dial(ctx, network, other.Host)
+		}
+		return conn, err
+	}
 }
 
 func (t Target) key() (string, error) {
@@ -134,6 +159,9 @@ func (c *Client) SetHeader(name, value string) { c.header.Set(name, value) }
 
 // Hostname is the server's name, without its port.
 func (c *Client) Hostname() string { return c.endpoint.Hostname() }
+
+// Facts is what the catalogue and config.yml say of the model.
+func (c *Client) Facts() catalogue.Entry { return c.facts }
 
 // Log is the target's logger, or one that discards.
 func (c *Client) Log() *slog.Logger { return c.log }
@@ -174,18 +202,25 @@ func (c *Client) idleTimeout() time.Duration {
 	return cmp.Or(c.target.Host.IdleTimeout.Duration(), defaultIdleTimeout)
 }
 
-// A Stream is the body of a response. A read fails if the server is silent for too long.
+// A Stream is the body of a response. A read fails if the server sends no
+// event for too long; comments and pings are none.
 type Stream struct {
 	body     io.Reader
 	watchdog *time.Timer
 	patience time.Duration
+	waited   time.Duration // since the last event
 }
 
 // Read runs the watchdog only while it waits, so a slow reader is not taken for a silent server.
 func (s *Stream) Read(p []byte) (int, error) {
-	s.watchdog.Reset(s.patience)
-	defer s.watchdog.Stop()
-	return s.body.Read(p)
+	start := time.Now()
+	s.watchdog.Reset(s.patience - s.waited)
+	n, err := s.body.Read(p)
+	s.watchdog.Stop()
+	if s.waited += time.Since(start); s.waited >= s.patience && err == nil {
+		return n, errIdle // pings can come too fast for the watchdog
+	}
+	return n, err
 }
 
 // ExpectEnd shortens the idle timeout once the answer is whole, for servers

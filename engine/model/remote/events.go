@@ -50,12 +50,29 @@ type Event struct {
 	Data []byte
 }
 
+func (e Event) isPing() bool {
+	const longestPing = 64
+	kind := struct{ Type string }{e.Name}
+	if e.Name == "" && len(e.Data) <= longestPing && bytes.Contains(e.Data, []byte(`"type"`)) {
+		_ = json.Unmarshal(e.Data, &kind) // what is no JSON is no ping
+	}
+	return kind.Type == "ping" || kind.Type == "keepalive"
+}
+
 // Events reads server-sent events, or, from a server that does not stream,
-// plain JSON values as events without a name. An error ends the sequence.
+// plain JSON values as events without a name. It leaves out pings. An error ends the sequence.
 func Events(body io.Reader) iter.Seq2[Event, error] {
 	return func(yield func(Event, error) bool) {
 		reader := bufio.NewReader(body)
-		emit := func(event Event) bool { return yield(event, nil) }
+		emit := func(event Event) bool {
+			if event.isPing() {
+				return true
+			}
+			if stream, ok := body.(*Stream); ok {
+				stream.waited = 0
+			}
+			return yield(event, nil)
+		}
 		first, err := skipBlanks(reader)
 		switch {
 		case errors.Is(err, io.EOF):

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/model"
 )
@@ -35,7 +36,11 @@ func (c *Client) explain(err error) (mayPass bool, problem error) {
 		return false, hint.With(err, "the model may be repeating itself; try again, or limit its output on the server")
 	}
 	if request, ok := errors.AsType[*url.Error](err); ok {
-		cause := fmt.Errorf("cannot reach %s: %s", c.show(c.endpoint), c.Quote(request.Err.Error()))
+		tried := c.show(c.endpoint)
+		if c.target.Host.FallbackURL != "" {
+			tried = c.target.Host.PublicURL() + " or " + c.target.Host.FallbackURL
+		}
+		cause := fmt.Errorf("cannot reach %s: %s", tried, c.Quote(request.Err.Error()))
 		remedy, mayPass := c.networkRemedy(request.Err)
 		return mayPass, hint.With(cause, "%s", remedy)
 	}
@@ -91,13 +96,15 @@ func (c *Client) failureRemedy(failure *Failure) string {
 		return fmt.Sprintf("check that %s holds a valid key that may use this model", variable)
 	case badKey:
 		return "no key was sent; put it in a variable, and name that as " + c.target.setting("key_env")
+	case c.target.Host.API == config.OpenAI && failure.Mentions("v1/responses"):
+		return "set " + c.target.setting("api") + " to responses"
 	case status/100 == 4 && failure.Mentions("support tool", "--jinja", "tool-call-parser"):
 		return "use a model, and server settings, that can call tools"
 	case status == http.StatusTooManyRequests:
 		return "wait a while, or raise the rate limit of your account"
 	case status == http.StatusNotFound && failure.Mentions("model"),
 		status == http.StatusBadRequest && failure.Mentions("valid model", "model_not_found"):
-		return fmt.Sprintf("check that %s has a model named %q", c.target.HostName, c.target.Model)
+		return fmt.Sprintf("check that %s has a model named %q; chi models %[1]s lists them", c.target.HostName, c.target.Model)
 	case status == http.StatusNotFound, status == http.StatusMethodNotAllowed, status == http.StatusNotImplemented:
 		return c.addressRemedy()
 	case failure.mayPass():

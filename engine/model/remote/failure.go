@@ -53,7 +53,15 @@ func (f *Failure) IsOverflow() bool {
 		"context length", "context_length_exceeded", "context window", "context size", "context limit",
 		"exceed_context_size", "maximum model length", "exceeded model token limit",
 		"exceeds the maximum number of tokens", "reduce the length of the messages",
+		"range of input length", "prompt exceeds max length", "maximum allowed input length", "prompt token count of",
+		"no user query found in messages", // Ollama dropped it to make the rest fit
 	)
+}
+
+// IsRefusal reports whether the server may be objecting to a part of the request.
+// llama.cpp reports a chat template's complaint as its own fault.
+func (f *Failure) IsRefusal() bool {
+	return slices.Contains([]int{http.StatusBadRequest, http.StatusUnprocessableEntity, http.StatusInternalServerError}, f.Status) && !f.IsOverflow()
 }
 
 func (f *Failure) isOutOfCredit() bool {
@@ -74,7 +82,7 @@ func responseFailure(response *http.Response, body []byte) *Failure {
 	failure := parseFailure(body)
 	failure.Status = response.StatusCode
 	failure.location, _ = response.Location()
-	failure.retryAfter = retryAfter(response.Header)
+	failure.retryAfter = cmp.Or(retryAfter(response.Header), failure.statedWait(body))
 	return failure
 }
 
@@ -91,11 +99,12 @@ func StreamFailure(data []byte) *Failure {
 		failure.Status = http.StatusUnauthorized
 	case failure.Mentions("not_found", "unexpected endpoint"): // the latter is LM Studio without /v1
 		failure.Status = http.StatusNotFound
-	case failure.Mentions("invalid_request", "permission", "content_filter"):
+	case failure.Mentions("invalid_request", "permission", "content_filter", "invalid_prompt", "invalid_encrypted", "_image", "image_", "_policy"):
 		failure.Status = http.StatusBadRequest
 	default:
 		failure.Status = http.StatusInternalServerError
 	}
+	failure.retryAfter = failure.statedWait(data)
 	return failure
 }
 
@@ -140,6 +149,28 @@ func pageText(body string) string {
 	}
 	markup := regexp.MustCompile(`(?is)<(style|script).*?</(style|script)>|<[^>]*>`)
 	return "a web page: " + html.UnescapeString(markup.ReplaceAllString(body, " "))
+}
+
+// statedWait returns the wait that the body of a rate limit asks for, or nil:
+// "retryDelay": "34s", "try again in 1m2.5s", "retry after 34 seconds".
+func (f *Failure) statedWait(body []byte) *time.Duration {
+	if f.Status != http.StatusTooManyRequests && f.Status != http.StatusServiceUnavailable {
+		return nil
+	}
+	match := regexp.MustCompile(`(?:(?:retry|again)[ _-]?(?:in|after|delay)(?:_seconds)?|wait)[\\":= ]+((?:\d[\d.]* ?(?:ms|mil|[hms]))+|\d[\d.]*)`).
+		FindStringSubmatch(strings.ToLower(string(body)))
+	if match == nil {
+		return nil
+	}
+	span := strings.NewReplacer(" ", "", "mil", "ms").Replace(strings.TrimRight(match[1], "."))
+	if strings.Trim(span, "0123456789.") == "" {
+		span += "s"
+	}
+	wait, err := time.ParseDuration(span)
+	if err != nil {
+		return nil
+	}
+	return &wait
 }
 
 // retryAfter returns the wait that a response asks for, or nil.

@@ -14,10 +14,14 @@ import (
 type Attempt func(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error)
 
 // Generate is the part of [model.Provider] that is the same for every API: it
-// retries, leaves out images that the server refuses, and completes the reply.
+// retries, fits the thinking level to the model, leaves out images that the
+// server refuses, and completes the reply.
 func (c *Client) Generate(ctx context.Context, request model.Request, progress func(model.Progress), attempt Attempt) (model.Reply, error) {
 	name := c.target.Name()
 	request.MaxTokens = cmp.Or(request.MaxTokens, c.target.Host.Models[c.target.Model].MaxTokens)
+	if c.facts.MaxTokens > 0 && c.target.Host.Models[c.target.Model].MaxTokens == 0 {
+		request.MaxTokens = min(request.MaxTokens, c.facts.MaxTokens)
+	}
 
 	g := generation{client: c, attempt: attempt, progress: progress}
 	var reply model.Reply
@@ -37,7 +41,7 @@ func (c *Client) Generate(ctx context.Context, request model.Request, progress f
 	}
 	reply.Message.Role, reply.Message.Model = model.Assistant, name
 	request.AssignIDs(reply.Message.Calls)
-	reply.Usage = c.target.complete(reply.Usage, request, reply.Message)
+	reply.Usage = c.complete(reply.Usage, request, reply.Message)
 	return reply, nil
 }
 
@@ -62,7 +66,7 @@ func (g *generation) relay(progress model.Progress) {
 func (g *generation) run(ctx context.Context, request model.Request, last bool) (model.Reply, error) {
 	name, history := g.client.target.Name(), request.Messages
 	g.began, request.Messages = false, withUsableImages(history, name, nil)
-	reply, err := g.attempt(ctx, request, g.relay)
+	reply, err := g.ask(ctx, request)
 	refusal := imageRefusal(err, last)
 	if refusal == nil {
 		return reply, err
@@ -72,7 +76,7 @@ func (g *generation) run(ctx context.Context, request model.Request, last bool) 
 			break
 		}
 		request.Messages = withUsableImages(history, name, hashes)
-		if reply, err = g.attempt(ctx, request, g.relay); err == nil {
+		if reply, err = g.ask(ctx, request); err == nil {
 			reply.Message.RefusedImages = hashes
 			what := "an image"
 			if len(hashes) > 1 {

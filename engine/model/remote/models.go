@@ -1,16 +1,19 @@
 package remote
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"time"
 
+	"chi/engine/config"
 	"chi/engine/hint"
 	"chi/engine/plain"
 )
@@ -24,30 +27,51 @@ const (
 
 // A modelPage is a response to GET /models, in either API.
 type modelPage struct {
-	Data []struct {
-		ID string `json:"id"`
-	} `json:"data"`
-	HasMore bool   `json:"has_more"`
-	LastID  string `json:"last_id"`
+	Data    []Listed `json:"data"`
+	HasMore bool     `json:"has_more"`
+	LastID  string   `json:"last_id"`
 }
 
-// Models returns the names of the server's models, sorted, and only such as
+// A Listed is a model as its server describes it.
+type Listed struct {
+	ID string
+	// Window is 0 if the server does not say.
+	Window int
+}
+
+// UnmarshalJSON takes the window by any of its names.
+func (l *Listed) UnmarshalJSON(data []byte) error {
+	var fields map[string]any
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	l.ID, _ = fields["id"].(string)
+	meta, _ := fields["meta"].(map[string]any)
+	l.Window = cmp.Or(
+		Count(fields["max_input_tokens"]),   // Anthropic
+		Count(fields["max_model_len"]),      // vLLM
+		Count(meta["n_ctx"]),                // llama.cpp
+		Count(fields["context_length"]),     // OpenRouter
+		Count(fields["context_window"]),     // Groq
+		Count(fields["max_context_length"]), // Mistral
+	)
+	return nil
+}
+
+// Models returns the server's models, sorted, and only those whose names
 // are safe to show. It does not retry, since someone is waiting.
-func (c *Client) Models(ctx context.Context) ([]string, error) {
+func (c *Client) Models(ctx context.Context) ([]Listed, error) {
 	address := *c.endpoint
 	address.Path = c.base + "/models"
-	lister := &Client{target: c.target, endpoint: &address, header: c.header.Clone(), secrets: c.secrets, http: c.http, log: c.log}
-	lister.header.Set("Accept", "application/json")
-	lister.header.Del("Content-Type")
-	defer lister.CloseIdleConnections()
+	lister := &Client{target: c.target, endpoint: &address, header: c.header, secrets: c.secrets, log: c.log}
 
 	limited, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
-	names, err := lister.allPages(limited)
+	listed, err := lister.allPages(limited)
 	switch {
 	case err == nil:
-		slices.Sort(names)
-		return slices.Compact(names), nil
+		slices.SortFunc(listed, func(a, b Listed) int { return strings.Compare(a.ID, b.ID) })
+		return slices.CompactFunc(listed, func(a, b Listed) bool { return a.ID == b.ID }), nil
 	case ctx.Err() != nil:
 		return nil, ctx.Err()
 	case limited.Err() != nil:
@@ -61,7 +85,7 @@ func (c *Client) Models(ctx context.Context) ([]string, error) {
 
 var errNoList = errors.New("the response is not a list of models")
 
-func (c *Client) allPages(ctx context.Context) (names []string, err error) {
+func (c *Client) allPages(ctx context.Context) (listed []Listed, err error) {
 	after := ""
 	for range maxListPages {
 		page, err := c.page(ctx, after)
@@ -69,8 +93,11 @@ func (c *Client) allPages(ctx context.Context) (names []string, err error) {
 			return nil, err
 		}
 		for _, entry := range page.Data {
+			if c.target.Host.Kind == config.GeminiHost {
+				entry.ID = strings.TrimPrefix(entry.ID, "models/")
+			}
 			if name := entry.ID; name != "" && name == plain.Line(plain.Visible(name), maxNameBytes) {
-				names = append(names, name)
+				listed = append(listed, entry)
 			}
 		}
 		if !page.HasMore || page.LastID == "" || page.LastID == after {
@@ -78,7 +105,7 @@ func (c *Client) allPages(ctx context.Context) (names []string, err error) {
 		}
 		after = page.LastID
 	}
-	return names, nil
+	return listed, nil
 }
 
 func (c *Client) page(ctx context.Context, after string) (page modelPage, err error) {
@@ -88,20 +115,8 @@ func (c *Client) page(ctx context.Context, after string) (page modelPage, err er
 		query.Set("after_id", after)
 		address.RawQuery = query.Encode()
 	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return page, err
-	}
-	request.Header = c.header
-	response, err := c.http.Do(request)
-	if err != nil {
-		return page, err
-	}
-	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxListBytes))
+	body, err := c.get(ctx, &address)
 	switch {
-	case response.StatusCode/100 != 2:
-		return page, responseFailure(response, body)
 	case err != nil:
 		return page, err
 	case strings.HasPrefix(strings.TrimSpace(string(body)), "["): // some servers leave out the envelope
@@ -114,4 +129,44 @@ func (c *Client) page(ctx context.Context, after string) (page modelPage, err er
 		return page, errNoList
 	}
 	return page, nil
+}
+
+// Get decodes the JSON at path into value. The path is relative to the host's url, so "../props" lies beside /v1.
+func (c *Client) Get(ctx context.Context, path string, query url.Values, value any) error {
+	address := *c.endpoint
+	address.Path = c.base + "/" + path
+	if beside, found := strings.CutPrefix(path, ".."); found {
+		address.Path = strings.TrimSuffix(c.base, "/v1") + beside
+	}
+	address.RawQuery = strings.Trim(address.RawQuery+"&"+query.Encode(), "&")
+	body, err := c.get(ctx, &address)
+	if err != nil {
+		_, problem := c.explain(err)
+		return problem
+	}
+	return json.Unmarshal(body, value)
+}
+
+// get uses a connection of its own, so that the one kept for the conversation stays free.
+func (c *Client) get(ctx context.Context, address *url.URL) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = c.header.Clone()
+	request.Header.Set("Accept", "application/json")
+	request.Header.Del("Content-Type")
+	request.Close = true
+	client := newHTTPClient(c.target)
+	defer client.CloseIdleConnections()
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxListBytes))
+	if response.StatusCode/100 != 2 {
+		return nil, responseFailure(response, body)
+	}
+	return body, err
 }

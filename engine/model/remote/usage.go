@@ -1,9 +1,6 @@
 package remote
 
 import (
-	"cmp"
-
-	"chi/engine/config"
 	"chi/engine/model"
 )
 
@@ -15,24 +12,16 @@ func Count(value any) int {
 }
 
 // complete fills in what the server's report leaves out: token counts from
-// size, and the cost from the user's prices.
-func (t Target) complete(usage model.Usage, request model.Request, answer model.Message) model.Usage {
+// size, and the cost from the model's price.
+func (c *Client) complete(usage model.Usage, request model.Request, answer model.Message) model.Usage {
 	if usage.Prompt == 0 {
 		usage.Prompt = request.EstimateTokens()
 	}
 	if usage.Completion == 0 {
 		usage.Completion = answer.EstimateTokens()
 	}
-	if price := t.Host.Models[t.Model].Price; price != nil && usage.Cost == nil {
-		read, write := price.Input, price.Input
-		if t.Host.API == config.Anthropic {
-			read, write = price.Input/10, price.Input*1.25
-		}
-		cost := float64(usage.Prompt-usage.Cached-usage.CacheWritten)*price.Input +
-			float64(usage.Cached)**cmp.Or(price.CachedInput, &read) +
-			float64(usage.CacheWritten)**cmp.Or(price.CacheWrite, &write) +
-			float64(usage.Completion)*price.Output
-		usage.Cost, usage.Estimated = new(cost/1e6), true
+	if price := c.facts.Price; price != nil && usage.Cost == nil {
+		usage.Cost, usage.Estimated = new(price.Cost(usage)), true
 	}
 	return usage
 }

@@ -52,7 +52,7 @@ func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
 	f := &Flags{}
 	flags.StringVarP(&f.Prompt, "prompt", "p", "", "run one turn on `TEXT`, which may be a bundle's /command")
 	flags.StringVar(&f.Model, "model", "", "the model, as `HOST:MODEL` or script:FILE")
-	flags.StringVar(&f.Thinking, "thinking", "", "how hard the model thinks, as a `LEVEL`: off, low, medium or high")
+	flags.StringVar(&f.Thinking, "thinking", "", "how hard the model thinks, as a `LEVEL`: off, low, medium, high, xhigh or max")
 	flags.StringVar(&f.Toolkit, "toolkit", "", "offer and allow only the tools of the toolkit `NAME` in config.yml")
 	flags.StringVar(&f.System, "system", "", "add `TEXT` to the system prompt, for the rest of the session")
 	flags.Var(&f.maxSteps, "max-steps", "fail a turn that needs more than `N` requests to the model")
@@ -75,7 +75,7 @@ func (f *Flags) Check() error {
 		}
 	}
 	if f.Thinking != "" && !slices.Contains(config.ThinkingLevels(), f.Thinking) {
-		return cli.Usagef("--thinking: want off, low, medium or high, got %q", f.Thinking)
+		return cli.Usagef("--thinking: want off, low, medium, high, xhigh or max, got %q", f.Thinking)
 	}
 	return nil
 }

@@ -56,25 +56,43 @@ func (r Request) Resolve(settings config.Config, env config.Environ) (Choice, er
 		r.Host = cmp.Or(r.Host, nameFor(address, settings.Hosts))
 	}
 	r.KeyEnv = strings.Trim(r.KeyEnv, " ${}")
-	host, known := settings.Hosts[r.Host]
+	_, known := settings.Hosts[r.Host]
 	switch {
 	case !known && r.URL == "":
 		return Choice{}, hint.With(fmt.Errorf("unknown host %q", plain.Clip(r.Host, 20)),
 			"use one of %s, or give your server's URL", strings.Join(hostNames(settings), ", "))
 	case !known && (r.Host == config.ScriptHost || strings.ContainsFunc(r.Host, func(c rune) bool { return c == ':' || c <= ' ' })):
 		return Choice{}, hint.With(fmt.Errorf("a host cannot be called %q", r.Host), "pick one word without a colon, other than %q", config.ScriptHost)
-	case !slices.Contains([]string{"", config.OpenAI, config.Anthropic}, r.API):
-		return Choice{}, errors.New("the API is either openai or anthropic")
+	case r.API != "" && !slices.Contains(config.APIs(), r.API):
+		return Choice{}, errors.New("the API is openai, responses or anthropic")
 	case r.KeyEnv != "" && !isVariable(r.KeyEnv, env):
 		return Choice{}, hint.With(errors.New("that is not the name of an environment variable, and chi stores no key"),
 			"run export MY_KEY=YOUR_KEY, and give the name, MY_KEY")
 	}
-	host.URL, host.API, host.KeyEnv = cmp.Or(r.URL, host.URL), cmp.Or(r.API, host.API, config.OpenAI), cmp.Or(r.KeyEnv, host.KeyEnv)
+	host := moved(settings, r.Host, r.URL)
+	host.API, host.KeyEnv = cmp.Or(r.API, host.API), cmp.Or(r.KeyEnv, host.KeyEnv)
 	choice := Choice{HostName: r.Host, Host: host}
 	if r.Model == "" {
 		return choice, nil
 	}
 	return choice.withModel(r.Model, env)
+}
+
+// moved returns what the named host would be with address, which may be "", as its url in config.yml.
+func moved(settings config.Config, name, address string) config.Host {
+	now, known := settings.Hosts[name]
+	if known && (address == "" || address == now.URL) {
+		return now
+	}
+	usual, next := config.DefaultHost(name, now.URL), config.DefaultHost(name, address)
+	if known && now.API != usual.API {
+		next.API = now.API
+	}
+	if known && now.KeyEnv != usual.KeyEnv {
+		next.KeyEnv = now.KeyEnv
+	}
+	next.IdleTimeout, next.Models = now.IdleTimeout, now.Models
+	return next
 }
 
 func (c Choice) withModel(name string, env config.Environ) (Choice, error) {
@@ -105,8 +123,8 @@ func (c Choice) Patch(settings config.Config) any {
 		}
 		return now
 	}
-	old := settings.Hosts[c.HostName]
-	news := host{changed(old.URL, c.Host.URL), changed(cmp.Or(old.API, config.OpenAI), c.Host.API), changed(old.KeyEnv, c.Host.KeyEnv)}
+	old := moved(settings, c.HostName, c.Host.URL)
+	news := host{changed(settings.Hosts[c.HostName].URL, c.Host.URL), changed(old.API, c.Host.API), changed(old.KeyEnv, c.Host.KeyEnv)}
 	if news != (host{}) {
 		patch.Hosts = map[string]host{c.HostName: news}
 	}
@@ -149,7 +167,7 @@ func parseAddress(text string) (*url.URL, error) {
 // another host's, whose key would then go to this server.
 func nameFor(address *url.URL, hosts map[string]config.Host) string {
 	for _, name := range slices.Sorted(maps.Keys(hosts)) {
-		if strings.TrimRight(hosts[name].URL, "/") == address.String() {
+		if strings.TrimRight(hosts[name].URL, "/") == address.String() || hosts[name].FallbackURL == address.String() {
 			return name
 		}
 	}

@@ -99,7 +99,7 @@ func (i Interview) host(ctx context.Context) (choice Choice, _ error) {
 	if err != nil || slices.Contains(names, choice.HostName) {
 		return choice, err
 	}
-	err = i.ask(ctx, "Its API, openai or anthropic [openai]: ", func(line string) error {
+	err = i.ask(ctx, "Its API, openai, responses or anthropic [openai]: ", func(line string) error {
 		return try(Request{Host: request.Host, API: strings.ToLower(line)})
 	})
 	if err != nil {
