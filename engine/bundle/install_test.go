@@ -138,6 +138,7 @@ func TestGit(t *testing.T) {
 	w.must(os.Symlink("plugin.js", dir+"/link"))
 	commit("four\n")
 	w.fails(w.tryInstall("file://"+dir, options{}), "symbolic link")
-	left, _ := os.ReadDir(w.Dirs.Temp)
-	w.equal("what is left beside .config and .gitconfig", len(left), 2)
+	left, err := os.ReadDir(w.Dirs.Compiled())
+	w.must(err)
+	w.equal("what is left of the clones", len(left), 0)
 }
