@@ -1,9 +1,11 @@
 package link
 
 import (
+	"context"
 	"encoding/json"
 	"fmt"
 
+	"chi/engine/checkpoint"
 	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/hint"
@@ -24,6 +26,9 @@ type Handlers struct {
 	Tasks      *task.Manager
 	Bundles    func() overview.Bundles
 	Guardrails func() (overview.Guardrails, error)
+	Changes    checkpoint.History
+	// Emit tells every client, and the session's own front end.
+	Emit func(event.Event)
 	// Left is called when a client has gone.
 	Left func()
 }
@@ -66,6 +71,16 @@ func (h Handlers) run(r request) (any, error) {
 		return h.Bundles(), nil
 	case opGuardrails:
 		return h.Guardrails()
+	case opDiff:
+		return h.Changes.Diff(context.Background(), r.Last)
+	case opUndo:
+		return h.announce(h.Changes.Undo(context.Background()))
+	case opRedo:
+		return h.announce(h.Changes.Redo(context.Background()))
+	case opRewindPoints:
+		return h.Changes.Points()
+	case opRewind:
+		return h.announce(h.Changes.Rewind(context.Background(), r.Name, r.Scope))
 	}
 	return nil, fmt.Errorf("the chi that has this session open does not know %q", r.Op)
 }

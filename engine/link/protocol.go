@@ -6,6 +6,7 @@ package link
 import (
 	"encoding/json"
 
+	"chi/engine/checkpoint"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/store"
@@ -33,6 +34,12 @@ const (
 	opTaskOutput = "task_output"
 	opBundles    = "bundles"
 	opGuardrails = "guardrails"
+
+	opDiff         = "diff"
+	opUndo         = "undo"
+	opRedo         = "redo"
+	opRewindPoints = "rewind_points"
+	opRewind       = "rewind"
 )
 
 // A request is one line from a client.
@@ -42,11 +49,13 @@ type request struct {
 	Input    store.Input  `json:"input,omitzero"`
 	Question int          `json:"question,omitempty"`
 	Answer   event.Answer `json:"answer,omitzero"`
-	// Name is a fork's title, or a task's ID.
-	Name   string    `json:"name,omitempty"`
-	Before int64     `json:"before,omitempty"`
-	Limit  int       `json:"limit,omitempty"`
-	Part   task.Part `json:"part,omitzero"`
+	// Name is a fork's title, or the ID of a task or of a point to rewind to.
+	Name   string           `json:"name,omitempty"`
+	Before int64            `json:"before,omitempty"`
+	Limit  int              `json:"limit,omitempty"`
+	Part   task.Part        `json:"part,omitzero"`
+	Last   bool             `json:"last,omitempty"`
+	Scope  checkpoint.Scope `json:"scope,omitempty"`
 }
 
 // A frame is one line from the server: the snapshot, an event or a reply.

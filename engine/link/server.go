@@ -105,13 +105,19 @@ func (s *Server) Clients() (attached int, visited bool) {
 func (s *Server) read(client *peer) {
 	lines := bufio.NewScanner(client.conn)
 	lines.Buffer(nil, maxRequestBytes)
+	var waiting sync.WaitGroup
 	for lines.Scan() {
 		var r request
 		if json.Unmarshal(lines.Bytes(), &r) != nil {
 			break
 		}
-		client.post(encode(s.handlers.reply(r)))
+		if reply := func() { client.post(encode(s.handlers.reply(r))) }; r.mayWait() {
+			waiting.Go(reply)
+		} else {
+			reply()
+		}
 	}
+	waiting.Wait()
 	client.finish()
 	s.mu.Lock()
 	delete(s.clients, client)

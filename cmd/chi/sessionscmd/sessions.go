@@ -12,6 +12,7 @@ import (
 
 	"chi/cmd/chi/internal/cli"
 	"chi/cmd/chi/internal/sessions"
+	"chi/engine/checkpoint"
 	"chi/engine/hint"
 	"chi/engine/link"
 	"chi/engine/plain"
@@ -22,7 +23,7 @@ import (
 func Command() cli.Command {
 	return cli.Command{
 		Name:    "sessions",
-		Summary: "List, show, stop and delete sessions.",
+		Summary: "List, show, undo, stop and delete sessions.",
 		Details: "ID is a session's id, or any prefix that only it has.",
 		Subcommands: []cli.Command{
 			{
@@ -35,6 +36,9 @@ func Command() cli.Command {
 				},
 			},
 			{Name: "show", Operands: "ID", Summary: "Print all that a session's log holds.", Setup: cli.WithJSON(showSession)},
+			diffCommand(),
+			restoreCommand("undo", "Put back the files that a session's latest turn changed. Again, it goes further back.", history.Undo),
+			restoreCommand("redo", "Take back a session's last undo or rewind.", history.Redo),
 			{
 				Name: "stop", Operands: "ID", Summary: "Cancel what a live session is doing, and end it. It can be resumed.",
 				Setup: cli.WithoutFlags(stopSession),
@@ -130,5 +134,5 @@ func deleteSession(_ context.Context, w cli.Workspace, operands []string) error 
 		}
 	}
 	fmt.Fprintf(w.Stdout, "Deleted session %s.\n", id)
-	return err
+	return cmp.Or(err, checkpoint.Prune(w.Dirs, w.Config.Checkpoints, w.Now()))
 }

@@ -29,6 +29,7 @@ func ownCommands() []ownCommand {
 		{"new", "Start a new session.", (*app).startNew},
 		{"resume", "Turn to another session: /resume [ID].", (*app).resume},
 		{"fork", "Go on in a copy of this session: /fork [NAME].", (*app).fork},
+		{"rewind", "Go back to before an earlier prompt: the files, the conversation or both.", (*app).rewind},
 		{"async", "Open the panel of background tasks.", (*app).openPanel},
 		{"detach", "Leave, and let a shared session run on.", (*app).detach},
 		{"exit", "End the session, and leave.", func(a *app, _ string) tea.Cmd { return a.leave(hook.Quit) }},
@@ -68,6 +69,7 @@ func (a *app) help(string) tea.Cmd {
 		row("enter", "Send. During a turn, the model reads it at its next step.")
 		row("ctrl-j", `Start a new line; so do shift-enter, alt-enter and \ then enter.`)
 		row("esc, ctrl-c", "Cancel the turn.")
+		row("esc esc", "Rewind to an earlier prompt.")
 		row("tab", "Complete a /command or an @path.")
 		row("↑ ↓", "Walk through what you entered before.")
 		row("!command", "Run a shell command yourself. The model sees its output.")

@@ -46,6 +46,14 @@ func (a *app) press(key tea.KeyPressMsg) tea.Cmd {
 		}
 		a.tip = leaveTip
 		return nil
+	case name == "esc" && !a.busy() && a.draft.Text() == "":
+		if tip == rewindTip {
+			return a.rewind("")
+		}
+		a.tip = rewindTip
+		return nil
+	case name == "alt+esc" && !a.busy() && a.draft.Text() == "": // two that came in one read
+		return a.rewind("")
 	case a.pressInMenu(key):
 		return nil
 	}

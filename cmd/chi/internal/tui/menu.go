@@ -66,7 +66,10 @@ func (a *app) allCommands() []command.Command {
 		}
 		own = append(own, command.Command{Name: c.name, Description: c.description})
 	}
-	return slices.Concat(own, a.commands)
+	theirs := slices.DeleteFunc(slices.Clone(a.commands), func(c command.Command) bool {
+		return slices.ContainsFunc(own, func(mine command.Command) bool { return mine.Name == c.Name })
+	})
+	return slices.Concat(own, theirs)
 }
 
 // fetchCommands brings the session's commands up to date, and then runs then, which may be nil.

@@ -128,7 +128,13 @@ func (t *Transcript) Apply(e event.Event) {
 		if e.Name == "compact" && t.compacted {
 			e.Text, t.compacted = "", false // that line has said it all
 		}
-		t.result(commandResult(e, t.Width))
+		if isDiff(e) {
+			t.result(patch(e.Text))
+		} else {
+			t.result(commandResult(e, t.Width))
+		}
+	case event.Rewound:
+		t.rewound(e)
 	case event.Notice:
 		t.Brief(notice(e, t.Width))
 	case event.Card:
