@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
 )
 
@@ -32,26 +31,40 @@ func Line(line string) bool {
 
 func onlyReads(node syntax.Node) bool {
 	switch node := node.(type) {
-	case *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block,
-		*syntax.Word, *syntax.Lit, *syntax.SglQuoted, *syntax.DblQuoted:
+	case *syntax.File, *syntax.Stmt, *syntax.BinaryCmd, *syntax.Subshell, *syntax.Block, *syntax.Lit, *syntax.DblQuoted:
 		return true
+	case *syntax.SglQuoted:
+		return !node.Dollar
+	case *syntax.Word: // braces could spell any option
+		return !slices.ContainsFunc(node.Parts, func(part syntax.WordPart) bool {
+			bare, isBare := part.(*syntax.Lit)
+			return isBare && strings.Contains(bare.Value, "{")
+		})
 	case *syntax.Redirect:
 		target := node.Word.Lit()
 		return node.Op == syntax.RdrIn || target == "/dev/null" || node.Op == syntax.DplOut && (target == "1" || target == "2")
 	case *syntax.CallExpr:
 		var argv []string
 		for _, word := range node.Args {
-			if len(word.Parts) > 0 && syntax.SplitBraces(&syntax.Word{Parts: word.Parts}) {
-				return false
-			}
-			fields, err := expand.Fields(nil, word)
-			if argv = append(argv, fields...); err != nil {
-				return false
-			}
+			argv = append(argv, unquoted(word))
 		}
 		return Program(argv)
 	}
 	return false
+}
+
+// unquoted is right for a word with nothing to expand, and onlyReads refuses the parts of any other.
+func unquoted(word *syntax.Word) string {
+	var text strings.Builder
+	for node := range syntax.Preorder(word) {
+		switch node := node.(type) {
+		case *syntax.Lit:
+			text.WriteString(strings.ReplaceAll(node.Value, `\`, ""))
+		case *syntax.SglQuoted:
+			text.WriteString(node.Value)
+		}
+	}
+	return text.String()
 }
 
 // Program reports whether running argv is sure to change no file.

@@ -278,7 +278,7 @@ func readContents(path string, entry *Entry, buffer []byte) ([]byte, error) {
 // Look returns the entry at path, without its contents' place, and the contents. It is nil if nothing is there.
 func Look(path string) (*Entry, []byte) {
 	var info unix.Stat_t
-	if err := unix.Lstat(path, &info); errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) {
+	if err := unix.Lstat(path, &info); errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
 		return nil, nil
 	} else if err != nil {
 		return &Entry{Kind: Unreadable}, nil
