@@ -34,7 +34,9 @@ type taskList []task.Task
 
 func (l *taskList) List(string) []task.Task { return *l }
 
-func (l *taskList) set(status task.Status) { *l = taskList{{State: task.State{Outcome: task.Outcome{Status: status}}}} }
+func (l *taskList) set(status task.Status) {
+	*l = taskList{{State: task.State{Outcome: task.Outcome{Status: status}}}}
+}
 
 func newProject(tb testing.TB, setup string) *project {
 	top := fspath.Resolve(tb.TempDir())

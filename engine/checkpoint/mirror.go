@@ -50,6 +50,9 @@ func newMirror(o Options, root string) *mirror {
 		scan:   tree.Scan{Root: root, Dirs: o.Dirs, MaxBytes: o.Config.MaxBytes()},
 		shared: filepath.Join(o.Dirs.Checkpoints(), hex.EncodeToString(sum[:8])), held: filepath.Join(o.dir(), "held"), session: o.SessionID,
 	}
+	if o.Scratch {
+		m.shared = filepath.Join(o.dir(), "mirror")
+	}
 	if config.FindProjectWithin(root, root).GitDir == "" {
 		m.scan.MaxEntries = maxLooseEntries
 	}

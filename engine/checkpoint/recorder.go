@@ -24,10 +24,12 @@ import (
 // Options describe a Recorder's session.
 type Options struct {
 	SessionID string
-	Dirs      config.Dirs
-	Project   config.Project
-	Config    config.Checkpoints
-	Now       func() time.Time
+	// Scratch is true for a session that must leave nothing behind.
+	Scratch bool
+	Dirs    config.Dirs
+	Project config.Project
+	Config  config.Checkpoints
+	Now     func() time.Time
 	// Warn must not call the Recorder.
 	Warn func(error)
 }
