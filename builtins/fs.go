@@ -100,6 +100,7 @@ func (b *binding) write(_ context.Context, request *script.Request) (any, error)
 	if isFolder(os.Stat(path)) { // files.Write would list it, which write does not permit
 		return nil, syscall.EISDIR
 	}
+	defer b.session.Checkpoints.Files(path)()
 	return nil, bare(files.Write(path, []byte(text)))
 }
 
@@ -161,6 +162,7 @@ func (b *binding) remove(ctx context.Context, request *script.Request) (any, err
 	if err != nil {
 		return nil, err
 	}
+	defer b.session.Checkpoints.Removal(ctx, path)()
 	if !options.Recursive {
 		return nil, bare(os.Remove(path))
 	}

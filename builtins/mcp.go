@@ -63,5 +63,6 @@ func (b *binding) mcpCall(ctx context.Context, request *script.Request) (any, er
 	if args[0] != '{' {
 		return nil, typeError("args: want an object")
 	}
+	defer b.session.Checkpoints.Anything(ctx)()
 	return servers.Call(ctx, server, tool, args)
 }

@@ -103,6 +103,7 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	stdout, stderr := proc.NewCapture(limit, keep), proc.NewCapture(limit, keep)
 	spec.Stdout, spec.Stderr = stdout, stderr
 
+	defer p.session.Checkpoints.Program(ctx, spec.Argv)()
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
 	defer cancel()
 	exit, err := p.runToEnd(bounded, spec, options.Stdin)

@@ -52,6 +52,7 @@ func (p *processes) spawn(ctx context.Context, request *script.Request) (any, er
 	if err != nil {
 		return nil, err
 	}
+	p.session.Checkpoints.RestOfTurn(ctx)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err := p.makeRoom(); err != nil {

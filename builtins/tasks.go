@@ -111,6 +111,7 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 			return nil, err
 		}
 	}
+	defer b.session.Checkpoints.Anything(ctx)()
 	started, err := b.session.Tasks.Start(ctx, spec)
 	return hook.TaskOf(started), err
 }

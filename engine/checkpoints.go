@@ -1,10 +1,14 @@
 package engine
 
 import (
+	"context"
 	"slices"
 
 	"chi/engine/bundle"
 	"chi/engine/checkpoint"
+	"chi/engine/command"
+	"chi/engine/event"
+	"chi/engine/prompt"
 )
 
 // newRecorder is for the user's own session. Its delegates' calls are part of its turns.
@@ -26,4 +30,21 @@ func (s *Session) cover() checkpoint.Cover {
 
 func (s *Session) changes() checkpoint.History {
 	return checkpoint.History{Recorder: s.shared.checkpoints, Log: s.conversation, Exclusively: s.inbox.Exclusively}
+}
+
+// promptLabel names a turn in what undo says of it.
+func promptLabel(p prompt.Prompt) string {
+	if p.Origin == event.FromTask || p.Origin == event.FromContext {
+		return "news of a background task or attached context"
+	}
+	return p.Text
+}
+
+// runRecorded runs a command. What a bundle's changes between turns can be undone like a turn.
+func (s *Session) runRecorded(ctx context.Context, found command.Command, text string) (command.Result, error) {
+	if recorder := s.runner.checkpoints; recorder != nil && found.Bundle != "" && !found.Anytime {
+		recorder.Begin("/"+found.Name+" "+text, "")
+		defer recorder.End()
+	}
+	return found.Run(ctx, text)
 }

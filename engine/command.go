@@ -35,7 +35,7 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 	var returned command.Result
 	found, err := s.commands.Find(line.Name)
 	if err == nil {
-		returned, err = found.Run(ctx, line.Text)
+		returned, err = s.runRecorded(ctx, found, line.Text)
 	}
 	result := commandResult(ctx, err)
 	if err == nil {

@@ -5,6 +5,7 @@ import (
 	"log/slog"
 
 	"chi/engine/bundle"
+	"chi/engine/checkpoint"
 	"chi/engine/choice"
 	"chi/engine/command"
 	"chi/engine/config"
@@ -32,6 +33,8 @@ type Services struct {
 	Processes    Processes
 	Tasks        *task.Manager
 	Attached     *source.Watcher
+	// Checkpoints must cover each call that may change files.
+	Checkpoints checkpoint.Cover
 	// MCP holds the servers that the user configured. They outlast a bundle's VM.
 	MCP *mcp.Pool
 }
@@ -114,7 +117,7 @@ func (s *Session) Services() Services {
 		Bundles: s.bundles, Conversation: s.conversation, Turn: s.runner, Relatives: s.relatives(), Processes: s.executor,
 		Model: consultant{s.choices, s.conversation, s.shared.top},
 		User:  user{s.stream, s.shared.questions, s.commands},
-		Tasks: s.tasks, Attached: s.sources, MCP: s.shared.mcp,
+		Tasks: s.tasks, Attached: s.sources, MCP: s.shared.mcp, Checkpoints: s.cover(),
 	}
 }
 

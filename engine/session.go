@@ -145,6 +145,7 @@ func (s *Session) Leave(ctx context.Context, reason hook.Reason) error {
 	s.tasks.Close()
 	s.bundles.Plugins().Close()
 	closing.Wait()
+	s.shared.closeCheckpoints()
 	s.git.Close(tasksGoOn)
 	s.shared.hangUp(s.choices.Current().Model)
 	s.stream.Emit(event.SessionEnd{Usage: s.conversation.Usage()})

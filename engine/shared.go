@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"chi/engine/checkpoint"
 	"chi/engine/conversation"
 	"chi/engine/guard"
 	"chi/engine/mcp"
@@ -11,9 +12,10 @@ import (
 
 // shared is what the user's own session has in common with its delegates, and theirs.
 type shared struct {
-	approvals *guard.Approvals
-	mcp       *mcp.Pool
-	questions question.Desk
+	approvals   *guard.Approvals
+	mcp         *mcp.Pool
+	questions   question.Desk
+	checkpoints *checkpoint.Recorder
 	// top is the conversation of the user's own session, whose usage a cap must hold.
 	top *conversation.Conversation
 	// parent is the conversation that a delegate works for. It is nil in the user's own session.
@@ -25,8 +27,9 @@ func (s *Session) newShared() *shared {
 	o := s.options
 	s.sweepTasksLater()
 	return &shared{
-		top:       s.conversation,
-		approvals: guard.OpenApprovals(o.Dirs, o.Project, s.ID(), o.Now, s.stream.Warn),
+		top:         s.conversation,
+		checkpoints: s.newRecorder(),
+		approvals:   guard.OpenApprovals(o.Dirs, o.Project, s.ID(), o.Now, s.stream.Warn),
 		mcp: mcp.NewPool(mcp.Options{
 			Servers: o.Config.MCP, Env: o.Env, ChildEnv: s.executor.Env(), Cwd: o.Project.Cwd, Dirs: o.Dirs, Log: s.log("mcp"), Now: o.Now,
 		}),
@@ -53,6 +56,13 @@ func (s *shared) charge(usage model.Usage) {
 func (s *shared) stopServers() {
 	if s.parent == nil {
 		s.mcp.Close()
+	}
+}
+
+// closeCheckpoints settles what the session's processes have done, unless a parent will.
+func (s *shared) closeCheckpoints() {
+	if s.parent == nil {
+		s.checkpoints.Close()
 	}
 }
 

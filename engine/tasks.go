@@ -25,6 +25,7 @@ func (s *Session) openTasks() *task.Manager {
 		Config: o.Config.Tasks, Now: o.Now, Log: s.log("tasks"), StandIn: o.TaskStandIn,
 		Screen: s.screen, Emit: s.stream.Emit, News: s.inbox.Changed().Raise, Warn: s.stream.Warn,
 		Finished: func(ctx context.Context, finished task.Task) {
+			s.shared.checkpoints.TaskEnded()
 			e := hook.TaskFinished{Task: hook.TaskOf(finished)}
 			for handler := range plugins.Handlers(ctx, e) {
 				if finished.Bundle == "" || finished.Bundle == handler.Bundle() { // one bundle hears nothing of another's tasks

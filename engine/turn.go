@@ -12,6 +12,7 @@ import (
 
 	"chi/engine/active"
 	"chi/engine/answer"
+	"chi/engine/checkpoint"
 	"chi/engine/choice"
 	"chi/engine/compact"
 	"chi/engine/conversation"
@@ -56,7 +57,9 @@ type runner struct {
 	tasks        *task.Manager
 	sources      *source.Watcher
 	feeds        news.Sources
-	mentions     prompt.Mentions
+	// checkpoints is nil in a delegate, whose turns are part of its parent's.
+	checkpoints *checkpoint.Recorder
+	mentions    prompt.Mentions
 
 	running atomic.Pointer[turn]
 	// The running turn owns the rest. reminders counts how often the model was told of outstanding tasks.
@@ -115,6 +118,10 @@ func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *p
 	p.Input = r.screen.Input(t.Handlers, p.Input)
 	id, err := r.recordPrompt(p)
 	t.request = compact.Request{MessageID: id, Input: p.Input}
+	if r.checkpoints != nil {
+		r.checkpoints.Begin(promptLabel(p), id)
+		defer r.checkpoints.End()
+	}
 	r.stream.Emit(event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID, MessageID: id})
 	if err == nil {
 		r.bundles.ReloadChanged(t.Handlers)
@@ -186,7 +193,11 @@ func (r *runner) conclude(t *turn, err error) event.Result {
 	}
 	end.Answer = t.answer.Text()
 	r.log.Info("turn ended", "status", end.Status, "error", end.Error)
-	r.stream.Emit(event.TurnEnd{Result: end, Usage: t.spent})
+	var changed *event.Changed
+	if r.checkpoints != nil {
+		changed = r.checkpoints.Changed()
+	}
+	r.stream.Emit(event.TurnEnd{Result: end, Changed: changed, Usage: t.spent})
 	return end
 }
 

@@ -161,12 +161,17 @@ func (s *Session) newRunner() *runner {
 		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}, {Feed: s.git.News(), Origin: event.FromContext}},
 		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Private: s.bundles.Private(), Warn: s.stream.Warn},
 	}
+	if s.shared.parent == nil {
+		r.checkpoints = s.shared.checkpoints
+		r.feeds = append(r.feeds, news.Source{Feed: r.checkpoints, Origin: event.FromChi})
+	}
 	r.calls = &toolcall.Caller{
 		SessionID: s.ID(), SessionDir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Screen: s.screen,
 		Catalog: &toolcall.Catalog{Own: s.git.Wrap(s.ownTools(r)...), Plugins: s.bundles.Plugins(), Choices: s.choices},
 		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Questions: s.shared.questions,
 		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
-		Stream: s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
+		Checkpoint: s.cover().Call,
+		Stream:     s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
 	}
 	r.compactor = &compact.Compactor{
 		Conversation: s.conversation, Choices: s.choices, Stream: s.stream, Tokens: r.tokens, Done: r.emitState,
@@ -203,14 +208,15 @@ func (s *Session) newCommands() command.Table {
 		}),
 		s.bundles.ReloadCommand(),
 	)
-	return command.Table{Own: own, Bundles: s.bundles.Plugins().Commands, Missing: s.bundles.MissingCommand}
+	return command.Table{Own: append(own, s.changes().Commands()...), Bundles: s.bundles.Plugins().Commands, Missing: s.bundles.MissingCommand}
 }
 
 // linkHandlers returns what the session does for the clients of its socket.
 func (s *Session) linkHandlers() link.Handlers {
 	return link.Handlers{
 		Send: s.Send, Answer: s.Answer, Cancel: s.Cancel, Stop: s.Stop, Left: s.inbox.Changed().Raise,
-		Fork:     func(title string) (string, error) { return s.relatives().Fork("", title, s.conversation.Messages()) },
+		Fork:    func(title string) (string, error) { return s.relatives().Fork("", title, s.conversation.Messages()) },
+		Changes: s.changes(), Emit: s.stream.Emit,
 		Commands: s.commands.List, History: s.conversation.History, Tasks: s.tasks,
 		Bundles: s.bundles.Describe, Guardrails: s.runner.calls.Guardrails,
 	}

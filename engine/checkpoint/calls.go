@@ -3,6 +3,7 @@ package checkpoint
 import (
 	"context"
 	"encoding/json"
+	"os"
 
 	"chi/engine/checkpoint/readonly"
 	"chi/engine/fspath"
@@ -44,6 +45,14 @@ func (c Cover) Call(ctx context.Context, called tool.Tool, args json.RawMessage)
 // Files covers a call that changes the files at the absolute paths, and no others.
 func (c Cover) Files(paths ...string) (done func()) { return c.Recorder.Files(paths...) }
 
+// Removal covers the removal of what is at the absolute path.
+func (c Cover) Removal(ctx context.Context, path string) (done func()) {
+	if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+		return c.Files(path)
+	}
+	return c.Anything(ctx)
+}
+
 // Program covers the running of argv.
 func (c Cover) Program(ctx context.Context, argv []string) (done func()) {
 	if readonly.Program(argv) {
@@ -54,3 +63,11 @@ func (c Cover) Program(ctx context.Context, argv []string) (done func()) {
 
 // Anything covers a call that may change any of the project's files.
 func (c Cover) Anything(ctx context.Context) (done func()) { return c.Recorder.Project(ctx, c.Tasks) }
+
+// RestOfTurn covers a process that may change files at any time from now on.
+func (c Cover) RestOfTurn(ctx context.Context) {
+	defer c.Anything(ctx)()
+	c.Recorder.mu.Lock()
+	defer c.Recorder.mu.Unlock()
+	c.Recorder.spawned = c.Recorder.recording
+}

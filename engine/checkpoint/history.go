@@ -10,6 +10,7 @@ import (
 	"chi/engine/checkpoint/change"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/inbox"
 	"chi/engine/plain"
 	"chi/engine/store"
 )
@@ -56,7 +57,7 @@ type History struct {
 	Recorder *Recorder
 	Log      Log
 	// Exclusively runs work once nothing else that uses the conversation does. It is nil if nothing can.
-	Exclusively func(ctx context.Context, work func(context.Context) event.Result) event.Result
+	Exclusively func(ctx context.Context, work inbox.Work) event.Result
 }
 
 // A Diff is what turns have changed.

@@ -73,7 +73,9 @@ type Recorder struct {
 	// begun counts the turns, and calls those under way.
 	begun, calls int
 	tasks        followed
-	pulse        *time.Timer
+	// spawned is true once the turn has started a process that nothing tells the end of.
+	spawned bool
+	pulse   *time.Timer
 	// failure is the last that the user was told of in this turn.
 	failure string
 	pruning pruning
@@ -135,7 +137,8 @@ func (r *Recorder) Changed() *event.Changed {
 func (r *Recorder) End() {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.calls > 0 || r.running {
+	if r.calls > 0 || r.running || r.spawned {
+		r.spawned = false
 		r.settle(attribution{})
 	}
 	r.recording, r.running = false, false

@@ -168,7 +168,7 @@ func (r *Recorder) settle(whose attribution) {
 	if was == nil {
 		return
 	}
-	if err != nil || r.calls == 0 && !live ||
+	if err != nil || r.calls == 0 && !live && !r.spawned ||
 		r.fail(r.mirror.save()) || r.fail(j.append(entry{Held: &held{was.Root, gitfiles.Head(string(was.Root))}})) {
 		r.drop()
 	}

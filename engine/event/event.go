@@ -107,7 +107,9 @@ func Ended(status Status, err error) Result { return Result{Status: status, Fail
 // TurnEnd closes a turn. All of it is on disk by then.
 type TurnEnd struct {
 	Result
-	Usage model.Usage `json:"usage"`
+	// Changed is nil if the turn changed no file.
+	Changed *Changed    `json:"changed,omitempty"`
+	Usage   model.Usage `json:"usage"`
 }
 
 // Text is a piece of the message that the model is writing.

@@ -112,7 +112,7 @@ func managesChi(c *shell.Command) bool {
 		hasSubcommand(c, "bundle", "install", "upgrade", "uninstall", "remove", "rm") ||
 		hasSubcommand(c, "bundle", "trash") && given("--empty") && !on("--dry-run") ||
 		hasSubcommand(c, "guardrails", "revoke") ||
-		hasSubcommand(c, "sessions", "delete") ||
+		hasSubcommand(c, "sessions", "delete", "undo", "redo") ||
 		hasSubcommand(c, "mcp", "import")
 }
 

@@ -47,6 +47,8 @@ type Caller struct {
 	Outputs   *tool.Outputs
 	// Count returns the number of a new call.
 	Count func() int
+	// Checkpoint records the files that a call may change. done follows the call.
+	Checkpoint func(ctx context.Context, called tool.Tool, args json.RawMessage) (done func())
 	// Diffs is true if somebody will look at what each call changed.
 	Diffs bool
 
@@ -140,6 +142,10 @@ func (p *Prepared) Run() Outcome {
 func (p *Prepared) execute(end *event.ToolEnd) (tool.Result, error) {
 	ctx, release := p.turn.ForTool(p.tool.Bundle)
 	defer release()
+	defer p.caller.Checkpoint(ctx, p.tool, p.args)()
+	if err := ctx.Err(); err != nil {
+		return tool.Result{}, err
+	}
 	var diff string
 	if p.tool.Preview != nil && p.caller.Diffs {
 		diff = p.tool.Preview(p.args)

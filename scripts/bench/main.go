@@ -39,6 +39,7 @@ func benchmarks() []benchmark {
 		{"resume", resume},
 		{"list", listSessions},
 		{"tasks", tasks},
+		{"checkpoints", checkpoints},
 		{"pi", besidePi},
 		{"reload", hotEdit},
 		{"context", idleContext},

@@ -107,6 +107,7 @@ func (p *Printer) writeAnswer(e event.Event) {
 func (p *Printer) progress(e event.Event) string {
 	switch e := e.(type) {
 	case event.SessionStart:
+		p.view.Line(e) // it notes the ID
 		if e.Scripted {
 			return "Session: " + e.SessionID + "\nModel: " + textview.Model(e)
 		}

@@ -2,13 +2,15 @@ package textview
 
 import (
 	"fmt"
+	"strings"
 
 	"chi/engine/event"
 )
 
 // A View words the events that every plain front end reports alike. The zero value is ready.
 type View struct {
-	asked event.Question
+	asked   event.Question
+	session string
 }
 
 // Line returns the text for e, or "" if e is not one of those.
@@ -30,10 +32,19 @@ func (v *View) Line(e event.Event) string {
 		v.asked = e
 	case event.QuestionEnd:
 		return outcome(v.asked, e)
+	case event.SessionStart:
+		v.session = e.SessionID
 	case event.TurnEnd:
-		return Failure(e.Fault)
+		return strings.TrimSpace(v.changed(e.Changed) + "\n" + Failure(e.Fault))
 	case event.CommandEnd:
 		return Failure(e.Fault)
 	}
 	return ""
+}
+
+func (v *View) changed(files *event.Changed) string {
+	if files == nil {
+		return ""
+	}
+	return fmt.Sprintf("chi: %s · chi sessions diff|undo %s", files, v.session)
 }

@@ -122,6 +122,7 @@ func (t *Transcript) Apply(e event.Event) {
 		t.endStream()
 		t.streamed, t.compacted = false, false
 		t.Brief(ending(e.Result, t.Width))
+		t.Brief(changed(e.Changed, t.Width))
 	case event.ToolEnd:
 		t.call(e)
 	case event.CommandEnd:
