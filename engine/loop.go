@@ -17,8 +17,8 @@ const firstClientWithin = 10 * time.Second
 // Send accepts an input for the session's loop, or says why not. Once accepted it is
 // in the log, and runs even if the session has to be resumed first. An ID runs only once.
 func (s *Session) Send(input store.Input) error {
-	if !command.IsPrompt(input) {
-		select { // only then is it known which commands may run at any time
+	if !command.IsPrompt(input) || input.Piped > 0 && s.screen.Redacts() {
+		select { // only then is it known which commands may run at any time, and can bundles redact
 		case <-s.started:
 		case <-s.inbox.Life().Done():
 		}
@@ -26,7 +26,7 @@ func (s *Session) Send(input store.Input) error {
 	if s.isAnytime(input) {
 		return s.inbox.AcceptBeside(input, func(ctx context.Context) event.Result { return s.Run(ctx, input) })
 	}
-	return s.inbox.Accept(input)
+	return s.inbox.Accept(s.screen.Input(s.inbox.Life(), input)) // it is stored while it waits
 }
 
 // Run takes a prompt or a command, and returns when all that follows from it is done. It waits

@@ -42,8 +42,8 @@ type Place struct {
 type Files struct {
 	root   string
 	places func() []Place
-	// open holds what sandbox.read names.
-	open []string
+	// open and hidden hold what sandbox.read and sandbox.hide name. places adds where the links in open lead.
+	open, hidden []string
 }
 
 // Find returns at once; the places are looked at when they are first needed. env is chi's own environment.
@@ -52,10 +52,13 @@ func Find(dirs config.Dirs, project config.Project, sandbox config.Sandbox, env 
 	for _, path := range sandbox.Read {
 		f.open = append(f.open, fspath.Abs(path, f.root, dirs.Home))
 	}
+	for _, path := range sandbox.Hide {
+		f.hidden = append(f.hidden, fspath.Abs(path, f.root, dirs.Home))
+	}
 	f.places = sync.OnceValue(func() []Place {
 		var places []Place
-		for _, path := range sandbox.Hide {
-			places = append(places, Place{secret.Place{Path: fspath.Abs(path, f.root, dirs.Home), Holds: hiddenByUser}, Credentials})
+		for _, path := range f.hidden {
+			places = append(places, Place{secret.Place{Path: path, Holds: hiddenByUser}, Credentials})
 		}
 		for _, dirs := range dirs.All() {
 			for _, path := range []string{dirs.Config, dirs.ConfigFile(), dirs.State} {
@@ -132,9 +135,12 @@ func (f *Files) Reached(path string) (Place, bool) {
 // read, such as AGENTS.md. A repository can hold a link to anywhere, so one is
 // followed only within the project, or to another file of instructions.
 func (f *Files) CheckProjectFile(path string) error {
-	target := fspath.Resolve(path)
 	if _, err := os.Lstat(path); err != nil {
 		return nil //nolint:nilerr // reading it reports that
+	}
+	target := fspath.Resolve(path)
+	if target == path && (f == nil || len(f.hidden) == 0) {
+		return nil // the usual case, in which start-up does not wait for the places
 	}
 	place, isPrivate := f.At(target)
 	switch {

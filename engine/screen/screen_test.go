@@ -108,6 +108,12 @@ func TestEveryWayInIsScreened(t *testing.T) {
 			s.Script(modeltest.Say("ok"))
 			s.Session.Run(t.Context(), prompt.WithPiped("look", value))
 		},
+		"sent": func(t *testing.T, s *sessiontest.Session) {
+			input := prompt.WithPiped("look", value)
+			input.ID, input.Origin = store.NewID(), event.FromUser
+			must(t, s.Send(input))
+			call(s, "read", "path", "note")
+		},
 		"task": func(t *testing.T, s *sessiontest.Session) {
 			call(s, "async_run", "command", "head -c 12 note; sleep 0.05; tail -c +13 note")
 			sessiontest.Await(s, func(e event.Task) bool { return e.Status == "completed" })

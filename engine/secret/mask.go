@@ -127,6 +127,22 @@ func (m Masker) unfinished(text string) (length int, of Secret) {
 
 // Mask returns text with a mask in place of each secret.
 func (m Masker) Mask(text string) string {
+	text = m.replace(text)
+	if len(m.spellings) == 0 || !strings.Contains(text, "\x1b") {
+		return text
+	}
+	// Colours may stand inside a secret, as they do around grep's matches. Such a line loses them.
+	var masked strings.Builder
+	for line := range strings.Lines(text) {
+		if clean := plain.Clean(line); clean != line && len(m.find(clean)) > 0 {
+			line = m.replace(clean)
+		}
+		masked.WriteString(line)
+	}
+	return masked.String()
+}
+
+func (m Masker) replace(text string) string {
 	spans := m.find(text)
 	if len(spans) == 0 {
 		return text

@@ -41,6 +41,7 @@ func TestMask(t *testing.T) {
 		{"TOKEN", "ab12cd34ef", "a ab12cd34efab12cd34ef b", "a [masked:TOKEN][masked:TOKEN] b"},
 		{"TOKEN", `a"b/12 cd34`, `{"t":"a\"b/12 cd34"} ?t=a%22b%2F12+cd34`, `{"t":"[masked:TOKEN]"} ?t=[masked:TOKEN]`},
 		{"TOKEN", "ab12cd34ef56gh78", "x=ab12cd34ef[… 2 KiB more] ab12…", "x=[masked:TOKEN][… 2 KiB more] ab12…"},
+		{"TOKEN", "ab12cd34ef", "\x1b[1ma\n=ab\x1b[31m12\x1b[mcd34ef\n", "\x1b[1ma\n=[masked:TOKEN]\n"},
 		{"KEY", pem, "-----BEGIN PRIVATE KEY-----\r\n  MIIEvQIBADANBgkqhkiG9w0B\r\n", "-----BEGIN PRIVATE KEY-----\r\n  [masked:KEY]\r\n"},
 		{"DB_URL", "postgres://app:s3cr%21t-pw@db/app", "postgres://app:s3cr%21t-pw@db s3cr!t-pw", "postgres://app:[masked:DB_URL]@db [masked:DB_URL]"},
 		{"DB_URL", "postgres://app:hunter@db/app", "postgres://app:hunter@db hunter", "postgres://[masked:DB_URL]@db hunter"},

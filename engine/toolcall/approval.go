@@ -25,7 +25,7 @@ func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.
 		}
 	}
 	if called.Preview != nil {
-		approval.Diff = called.Preview(call.Args)
+		approval.Diff = c.Screen.Secrets.Current().Mask(called.Preview(call.Args))
 	}
 	end := c.Questions.Ask(ctx, event.Question{
 		Text: "Allow " + call.Tool + "? " + explain(decision), Options: approvalOptions(decision), AllowFreeform: true, Approval: approval,
