@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/plain"
 )
@@ -19,9 +20,9 @@ const (
 	maxRounds = 6
 	// minPartBytes is the smallest part of a transcript worth sending.
 	minPartBytes = 1 << 10
-	// What a transcript keeps of one message.
-	maxTextBytes = 16 << 10
-	maxToolBytes = 2 << 10
+	// maxRetries is how often in one summary the model is asked again, for a shorter answer.
+	maxRetries   = 2
+	bytesPerWord = 6
 )
 
 const instructions = `You summarise a coding agent's conversation, so that the agent can go on with only your summary.
@@ -46,74 +47,60 @@ func Split(messages []model.Message, keepTokens int) int {
 // A Summariser has a model summarise messages, in as many parts as its window needs.
 type Summariser struct {
 	// Ask makes one request.
-	Ask func(context.Context, model.Request) (string, error)
+	Ask func(context.Context, model.Request) (model.Reply, error)
 	// Tokens is how much of a transcript one request may hold. It is halved when a request overflows.
 	Tokens int
 	// Focus is what the user wants kept, or "".
 	Focus string
 }
 
-// Summarise returns a summary of messages.
+// Summarise returns a summary of messages. One that the model did not finish is never returned.
 func (s Summariser) Summarise(ctx context.Context, messages []model.Message) (string, error) {
-	rest, summary := transcript(messages), ""
 	size := max(s.Tokens*bytesPerToken, minPartBytes)
-	for rounds := 0; rest != ""; {
+	rest, summary, words := transcript(messages, size), "", 0
+	longest := func() int { return max(size/2, 2*minPartBytes) } // a longer summary would not make room
+	for rounds, retries := 0, 0; rest != ""; {
 		rest = shorten(rest, (maxRounds-rounds)*size)
 		part := rest
 		if rounds < maxRounds-1 {
 			part = plain.Head(rest, size)
 		}
-		answer, err := s.Ask(ctx, s.request(summary, part))
+		reply, err := s.Ask(ctx, s.request(summary, part, words))
+		answer := reply.Message.Text
 		switch {
 		case errors.Is(err, model.ErrOverflow) && len(part) > minPartBytes:
 			size = len(part) / 2
 			summary = shorten(summary, size)
-			continue
 		case err != nil:
 			return "", err
+		case (reply.Ending.IsCut() || len(answer) > longest()) && retries < maxRetries:
+			const fewestWords = 100
+			retries, words = retries+1, max(min(len(answer), longest())/2/bytesPerWord, fewestWords)
+			if reply.Ending.IsCut() && len(part) > size/2 { // the window may have been full, whatever the server says
+				size = max(len(part)/2, minPartBytes)
+			}
+		case reply.Ending != model.Whole:
+			return "", hint.With(errors.New("the model did not finish its summary, so the conversation stays as it was"), "try /compact again, or with another /model")
 		case strings.TrimSpace(answer) == "":
 			return "", errors.New("the model's summary is empty")
+		default:
+			rest, summary, rounds = rest[len(part):], answer, rounds+1
 		}
-		rest, summary, rounds = rest[len(part):], answer, rounds+1
 	}
-	return shorten(summary, max(size/2, 2*minPartBytes)), nil
+	return shorten(summary, longest()), nil
 }
 
-func (s Summariser) request(earlier, part string) model.Request {
+// request asks for a summary of part, in at most that many words unless that is 0.
+func (s Summariser) request(earlier, part string, words int) model.Request {
 	text := plain.Frame("transcript", part) + "\n\nSummarise the conversation."
 	if earlier != "" {
 		text = plain.Frame("summary-so-far", earlier) + "\n\n" + text + " Begin with what the summary so far holds."
+	}
+	if words > 0 {
+		text += fmt.Sprintf(" Use at most %d words.", words)
 	}
 	if s.Focus != "" {
 		text += " The user wants this kept above all: " + s.Focus
 	}
 	return model.Request{System: instructions, Messages: []model.Message{{Role: model.User, Text: text}}}
-}
-
-func transcript(messages []model.Message) string {
-	var text strings.Builder
-	for _, message := range messages {
-		limit := maxTextBytes
-		if message.Role == model.Tool {
-			limit = maxToolBytes
-		}
-		fmt.Fprintf(&text, "[%s] %s\n", message.Role, shorten(message.Text, limit))
-		for range message.Images {
-			text.WriteString("[an image]\n")
-		}
-		for _, call := range message.Calls {
-			fmt.Fprintf(&text, "[call] %s %s\n", call.Name, shorten(string(call.Args), maxToolBytes))
-		}
-	}
-	return text.String()
-}
-
-// shorten leaves out the middle of text, so that it is at most limit bytes, of which most are its end.
-func shorten(text string, limit int) string {
-	const gap = "\n[…]\n"
-	if len(text) <= limit {
-		return text
-	}
-	limit = max(limit-len(gap), 0)
-	return plain.Head(text, limit/3) + gap + plain.Tail(text, limit-limit/3)
 }

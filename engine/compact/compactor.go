@@ -24,6 +24,7 @@ const (
 	compactAt    = 80 // when a request would be this long
 	keepAtMost   = 20 // of the latest messages, word for word
 	worthAtLeast = 10 // less than this to summarise would not make room
+	guidesAtMost = 10 // of instructions that are stated again
 	summariseIn  = 50 // parts of this length
 )
 
@@ -85,7 +86,11 @@ func (c *Compactor) IfNear(ctx context.Context, running Request) {
 		return
 	}
 	tokens := c.Tokens()
-	if tokens < max(window*compactAt/100, int(c.retryAt.Load())) {
+	if tokens < window*compactAt/100 {
+		c.retryAt.Store(0) // a rewind, too, makes room
+		return
+	}
+	if tokens < int(c.retryAt.Load()) {
 		return
 	}
 	if err := c.compact(ctx, job{running: running}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrNothing) {
@@ -124,16 +129,15 @@ func (c *Compactor) compact(ctx context.Context, j job) error {
 	c.Stream.Emit(event.Activity{ID: "compaction", Text: "compacting"})
 	defer c.Stream.Emit(event.Activity{ID: "compaction"})
 	summary, err := Summariser{
-		Ask: func(ctx context.Context, request model.Request) (string, error) {
-			reply, err := c.Conversation.Consult(ctx, m, "", request)
-			return reply.Message.Text, err
+		Ask: func(ctx context.Context, request model.Request) (model.Reply, error) {
+			return c.Conversation.Consult(ctx, m, "", request)
 		},
 		Tokens: window * summariseIn / 100, Focus: j.focus,
 	}.Summarise(ctx, messages[:split])
 	if err != nil {
 		return err
 	}
-	message := model.Message{Role: model.User, Kind: model.Summary, Text: c.restate(summary, j.running, messages[split:], window*keepAtMost/100)}
+	message := c.restate(summary, j.running, messages[:split], messages[split:], window)
 	if err := c.Conversation.Record(store.Entry{Message: &message, Compaction: &store.Compaction{Kept: len(messages) - split}}); err != nil {
 		return err
 	}
@@ -143,14 +147,16 @@ func (c *Compactor) compact(ctx context.Context, j job) error {
 	return nil
 }
 
-// restate adds to a summary what must not depend on it: the running turn's
-// prompt, unless that is among the messages kept, and what is still live.
-func (c *Compactor) restate(summary string, running Request, kept []model.Message, maxTokens int) string {
-	parts := []string{plain.Frame("summary-of-earlier-conversation", summary)}
+// restate returns the message for a summary, with what must not depend on it: the instructions in
+// use, the running turn's prompt unless that is among the messages kept, and what is still live.
+func (c *Compactor) restate(summary string, running Request, dropped, kept []model.Message, window int) model.Message {
+	guides, texts := carryGuides(dropped, kept, bytesPerToken*window*guidesAtMost/100)
+	parts := append([]string{plain.Frame("summary-of-earlier-conversation", summary)}, texts...)
 	if running.MessageID != "" && !slices.ContainsFunc(kept, running.is) {
-		parts = append(parts, plain.Frame("current-request", plain.Clip(running.Text, bytesPerToken*maxTokens), "from", string(running.Origin)))
+		request := plain.Clip(running.Text, bytesPerToken*window*keepAtMost/100)
+		parts = append(parts, plain.Frame("current-request", request, "from", string(running.Origin)))
 	}
-	return strings.Join(append(parts, c.Standing()...), "\n\n")
+	return model.Message{Role: model.User, Kind: model.Summary, Text: strings.Join(append(parts, c.Standing()...), "\n\n"), Guides: guides}
 }
 
 // unreadFrom returns the index of the running turn's prompt if the model has yet to answer it, or else len(messages).
