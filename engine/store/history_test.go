@@ -122,3 +122,33 @@ func FuzzLog(f *testing.F) {
 		}
 	})
 }
+
+func TestNoDamagedByteRunsAnInputTwice(t *testing.T) {
+	t.Parallel()
+	const first, second = "3f9c0a7be214", "77d1c04e9b35"
+	queued := func(id string) string { return `{"queued":{"id":"` + id + `","text":"pay","origin":"parent"}}` + "\n" }
+	sessions := t.TempDir()
+	for _, took := range []string{`{"message":{"role":"user","text":"pay"},"took":"` + first + `"}` + "\n", `{"took":"` + first + `"}` + "\n"} {
+		for _, rest := range []string{"", answer} {
+			for at := range len(took) {
+				for _, wrong := range []byte("x\"\\\n\x00\xff") {
+					damaged := []byte(took)
+					damaged[at] = wrong
+					plant(t, sessions, "s", header+queued(first)+queued(second)+string(damaged)+rest)
+					history, err := store.Read(sessions, "s")
+					check(t, err)
+					waits := func(id string) bool {
+						return slices.ContainsFunc(history.Waiting(), func(input store.Input) bool { return input.ID == id })
+					}
+					if waits(first) || !waits(second) && !strings.Contains(strings.Join(history.Warnings, ""), "send it again") {
+						t.Fatalf("after %q, %+v wait; warnings: %q", damaged, history.Waiting(), history.Warnings)
+					}
+				}
+			}
+		}
+	}
+	plant(t, sessions, "s", header+queued(first)+answer[:35]+"\n"+prompt)
+	if waiting := resume(t, sessions, "next").Waiting(); len(waiting) != 1 {
+		t.Errorf("a damaged answer left %+v waiting", waiting)
+	}
+}

@@ -30,6 +30,8 @@ type Summary struct {
 	Cwd     string    `json:"cwd"`
 	Project string    `json:"project"`
 	Live    bool      `json:"live"`
+	// Damaged is true if the header is, so that the fields before this one may be missing.
+	Damaged bool `json:"damaged,omitempty"`
 	Lineage
 }
 
@@ -72,15 +74,16 @@ func summarise(sessions, id string, buffer []byte) Summary {
 	_ = unix.Fstat(fd, &info)
 	read, _ := unix.Read(fd, buffer)
 
-	first, rest, _ := bytes.Cut(buffer[:max(read, 0)], []byte("\n"))
+	first, rest, whole := bytes.Cut(buffer[:max(read, 0)], []byte("\n"))
 	var header Header
-	_ = json.Unmarshal(first, &header) // a damaged session is still listed, to be opened or deleted
+	sound := header.decode(first) // a damaged session is still listed, to be opened or deleted
 	if header.Format > logFormat {
 		header.Scratch = false // or it would be swept away
 	}
 	summary := Summary{
 		ID: id, Created: header.Created, Updated: time.Unix(info.Mtim.Unix()).UTC(),
 		Cwd: header.Cwd, Project: header.Project, Live: IsLive(sessions, id), Lineage: header.Lineage,
+		Damaged: header.Format <= logFormat && (whole || read == len(buffer)) && (!sound || header.Cwd == "" || header.Project == ""),
 	}
 	for line := range bytes.Lines(rest) {
 		var entry struct{ Title string }
