@@ -107,7 +107,12 @@ func Shutdown(ctx context.Context, dir string) error {
 	errs := make([]error, len(tasks))
 	var killing sync.WaitGroup
 	for i, task := range tasks {
-		killing.Go(func() { _, errs[i] = task.kill(ctx, ByShutdown) })
+		killing.Go(func() {
+			// On a full disk the task is still killed. Only its record stays behind, and reads as lost.
+			if _, err := task.kill(ctx, ByShutdown); !disk.IsFull(err) {
+				errs[i] = err
+			}
+		})
 	}
 	killing.Wait()
 	return errors.Join(errs...)

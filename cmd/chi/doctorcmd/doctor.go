@@ -20,6 +20,7 @@ import (
 	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/mcpcmd"
 	"chi/engine/config"
+	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/model/connect"
 	"chi/engine/release"
@@ -50,6 +51,7 @@ func doctor(ctx context.Context, p cli.Process, asJSON bool) error {
 	} else {
 		w := cli.Workspace{Process: p, Dirs: dirs, Project: config.FindProject(p.Cwd), Config: config.Default()}
 		d.checkFolders(w)
+		d.checkDisks(w)
 		// A broken file may define the model's host, so the model is not judged without it.
 		if d.checkConfig(&w); d.Config.State != "broken" {
 			d.checkModel(w)
@@ -84,6 +86,23 @@ func (d *Diagnosis) checkFolders(w cli.Workspace) {
 	}
 	if err != nil {
 		d.problem("folders", hint.With(err, "mend that, or set TMPDIR"))
+	}
+}
+
+// checkDisks looks at the room where chi keeps its sessions, and where it edits.
+func (d *Diagnosis) checkDisks(w cli.Workspace) {
+	const full, low = 1 << 20, 100 << 20
+	for _, dir := range []string{w.Dirs.State, w.Project.Root()} {
+		free, err := disk.Free(dir)
+		if err != nil || free >= low { // checkFolders reports a folder that cannot be reached
+			continue
+		}
+		err = hint.With(fmt.Errorf("the disk that holds %s has %s free", dir, disk.Size(free)), "free some space; chi sessions delete ID works on a full disk")
+		if free < full && dir == w.Dirs.State {
+			d.problem("disk", err)
+		} else {
+			d.warning("disk", err)
+		}
 	}
 }
 

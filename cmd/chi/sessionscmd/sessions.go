@@ -82,6 +82,9 @@ func describeState(s store.Summary) string {
 	if s.Kind != "" {
 		words = append(words, plain.Line(string(s.Kind), 20))
 	}
+	if s.Damaged {
+		words = append(words, "damaged")
+	}
 	if s.Scratch {
 		words = append(words, "scratch")
 	}

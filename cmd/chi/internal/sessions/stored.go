@@ -3,11 +3,13 @@ package sessions
 import (
 	"context"
 	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
 
 	"chi/cmd/chi/internal/cli"
 	"chi/engine/conversation"
+	"chi/engine/hint"
 	"chi/engine/store"
 	"chi/engine/task"
 )
@@ -34,13 +36,17 @@ func Create(w cli.Workspace, f *Flags) (string, error) {
 	return stored.Log.ID, stored.Log.Close()
 }
 
-// List also deletes the scratch sessions that a crash has left.
+// List also deletes the scratch sessions that a crash has left, and warns of those whose project is lost.
 func List(w cli.Workspace, all bool) ([]store.Summary, error) {
 	listed, err := store.List(w.Dirs.Sessions())
 	project := w.Project.Key()
 	return slices.DeleteFunc(listed, func(s store.Summary) bool {
 		if s.Scratch && !s.Live {
 			return Remove(w, s.ID) == nil
+		}
+		if s.Damaged && !all && s.Project != project {
+			w.Warn(hint.With(fmt.Errorf("the first line of session %s (%q) is damaged, so it may belong to this project and is left out", s.ID, s.Title),
+				"chi --resume %[1]s opens it, and chi sessions delete %[1]s removes it", s.ID))
 		}
 		return !all && (s.Project != project || s.Kind == store.Delegate || s.Title == "" && !s.Live)
 	}), err
