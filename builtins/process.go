@@ -99,6 +99,11 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	if err != nil {
 		return nil, err
 	}
+	untrack, err := p.session.Git.Track()
+	if err != nil {
+		return nil, err
+	}
+	defer untrack()
 	limit := min(cmp.Or(options.MaxBytes, defaultMaxBytes), p.maxText()/2)
 	stdout, stderr := proc.NewCapture(limit, keep), proc.NewCapture(limit, keep)
 	spec.Stdout, spec.Stderr = stdout, stderr

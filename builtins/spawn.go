@@ -58,10 +58,19 @@ func (p *processes) spawn(ctx context.Context, request *script.Request) (any, er
 	if err := p.makeRoom(); err != nil {
 		return nil, err
 	}
-	started, err := p.startChild(ctx, spec)
+	untrack, err := p.session.Git.Track()
 	if err != nil {
 		return nil, err
 	}
+	started, err := p.startChild(ctx, spec)
+	if err != nil {
+		untrack()
+		return nil, err
+	}
+	go func() {
+		<-started.process.Done()
+		untrack()
+	}()
 	p.lastHandle++
 	p.children[p.lastHandle] = started
 	return p.lastHandle, nil

@@ -99,6 +99,11 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 	if err != nil {
 		return nil, err
 	}
+	untrack, err := b.session.Git.Track()
+	if err != nil {
+		return nil, err
+	}
+	defer untrack()
 	spec := task.Spec{
 		Name: given.Name, Bundle: b.bundle.Name, Command: given.Command, Cwd: judged.Dir, Env: judged.Env,
 		Delay: given.DelayMs.Duration(), Timeout: given.TimeoutMs.Duration(), Notify: given.Notify, Wake: given.Wake,

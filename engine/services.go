@@ -11,6 +11,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/conversation"
 	"chi/engine/event"
+	"chi/engine/gitwatch"
 	"chi/engine/grant"
 	"chi/engine/mcp"
 	"chi/engine/model"
@@ -32,7 +33,9 @@ type Services struct {
 	Relatives    Relatives
 	Processes    Processes
 	Tasks        *task.Manager
-	Attached     *source.Watcher
+	// Git must track each program that a bundle starts.
+	Git      *gitwatch.Watch
+	Attached *source.Watcher
 	// Checkpoints must cover each call that may change files.
 	Checkpoints checkpoint.Cover
 	// MCP holds the servers that the user configured. They outlast a bundle's VM.
@@ -117,7 +120,7 @@ func (s *Session) Services() Services {
 		Bundles: s.bundles, Conversation: s.conversation, Turn: s.runner, Relatives: s.relatives(), Processes: s.executor,
 		Model: consultant{s.choices, s.conversation, s.shared.top},
 		User:  user{s.stream, s.shared.questions, s.commands},
-		Tasks: s.tasks, Attached: s.sources, MCP: s.shared.mcp, Checkpoints: s.cover(),
+		Tasks: s.tasks, Git: s.git, Attached: s.sources, MCP: s.shared.mcp, Checkpoints: s.cover(),
 	}
 }
 

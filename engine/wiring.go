@@ -133,7 +133,7 @@ func (s *Session) fetcher() source.Fetcher {
 	o := s.options
 	return source.Fetcher{
 		Bundle: o.Registry.Entry, Group: s.executor.Group(), Env: s.executor.Env(),
-		Dir: o.Project.Cwd, Timeout: o.Config.Limits.Provider.Duration(), Now: o.Now,
+		Dir: o.Project.Cwd, Timeout: o.Config.Limits.Provider.Duration(), Now: o.Now, Track: s.git.Track,
 		BundleEnv: func(entry bundle.Entry) []string { return s.executor.EnvFor(s.bundles.Grant(entry.Bundle)) },
 		Screen: func(ctx context.Context, name, text string) (string, error) {
 			if s.screen.Redacts() && !o.NoPolling {

@@ -23,6 +23,13 @@ func (f Fetcher) runForBundle(ctx context.Context, source job, entry bundle.Entr
 	if err := entry.Bundle.VerifyScripts(); err != nil {
 		return Output{}, err
 	}
+	if f.Track != nil {
+		untrack, err := f.Track()
+		if err != nil {
+			return Output{}, err
+		}
+		defer untrack()
+	}
 	variables := map[string]string{"{bundle_dir}": bundleDirVariable}
 	if source.URL != "" {
 		variables["{url}"] = urlVariable

@@ -38,6 +38,8 @@ type Fetcher struct {
 	Screen  Screen
 	Timeout time.Duration    // of one refresh; 0 means a minute
 	Now     func() time.Time // nil means time.Now
+	// Track, if set, precedes a bundle's command, and untrack follows its end.
+	Track func() (untrack func(), err error)
 }
 
 // ProviderInput is the first argument of a provider's script.
