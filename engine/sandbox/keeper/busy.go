@@ -9,7 +9,7 @@ func (k *Keeper) Busy() bool {
 	if !started {
 		return false
 	}
-	c, answer, err := k.ask(request{Census: true}, nil)
+	c, answer, err := k.ask(request{wish: wishCensus})
 	if err != nil {
 		return true
 	}

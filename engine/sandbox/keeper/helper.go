@@ -72,6 +72,24 @@ type helper struct {
 	session  string
 	reaper   *proc.Reaper
 	confiner func() (*confine.Confiner, error)
+
+	mu sync.Mutex
+	// The latest policy, which is nearly always the next one too.
+	encoded string
+	decoded sandbox.Policy
+}
+
+func (h *helper) decode(encoded string) (sandbox.Policy, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if encoded != h.encoded {
+		var policy sandbox.Policy
+		if err := json.Unmarshal([]byte(encoded), &policy); err != nil {
+			return policy, err
+		}
+		h.encoded, h.decoded = encoded, policy
+	}
+	return h.decoded, nil
 }
 
 // serve sees one request through. A send fails only if chi has gone, and then the helper ends.
@@ -83,20 +101,20 @@ func (h *helper) serve(socket *os.File, files []*os.File) {
 	}
 	defer conn.Close()
 	c := &channel{conn, json.NewDecoder(conn)}
-	var r request
-	if c.receive(&r) != nil {
+	r, err := readRequest(conn)
+	switch {
+	case err != nil:
 		return
-	}
-	if r.Census {
+	case r.wish == wishCensus:
 		_ = c.send(answer{Busy: h.reaper.Busy()})
 		return
-	}
-	if r.Probe {
+	case r.wish == wishProbe:
 		_ = c.send(h.probe())
 		return
 	}
+	r.program.Files = files
 	refused := new(confine.Refusals)
-	leader, err := h.start(r, files, refused)
+	leader, err := h.start(r, refused)
 	closeAll(files)
 	if err != nil {
 		_ = c.send(failure(err))
@@ -117,17 +135,17 @@ func (h *helper) probe() answer {
 	return answer{Support: confiner.Support()}
 }
 
-func (h *helper) start(r request, files []*os.File, refused *confine.Refusals) (proc.Leader, error) {
-	program := proc.Program{Path: string(r.Path), Dir: string(r.Dir), Argv: toStrings(r.Argv), Env: toStrings(r.Env), Files: files}
-	if r.Policy == nil {
+func (h *helper) start(r request, refused *confine.Refusals) (proc.Leader, error) {
+	program := r.program
+	if r.policy == "" {
 		return h.reaper.Fork(program)
 	}
 	confiner, err := h.confiner()
 	if err != nil {
 		return nil, err
 	}
-	var policy sandbox.Policy
-	if err := json.Unmarshal(r.Policy, &policy); err != nil {
+	policy, err := h.decode(r.policy)
+	if err != nil {
 		return nil, err
 	}
 	for _, dir := range policy.Create {

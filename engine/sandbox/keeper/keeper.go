@@ -47,7 +47,7 @@ type Keeper struct {
 func New(options Options) *Keeper {
 	k := &Keeper{options: options}
 	k.probe = sync.OnceValues(func() (sandbox.Support, error) {
-		c, answer, err := k.ask(request{Probe: true}, nil)
+		c, answer, err := k.ask(request{wish: wishProbe})
 		if err == nil {
 			c.Close()
 		}
@@ -83,14 +83,14 @@ func (k *Keeper) dismiss() {
 }
 
 // ask sends a request over a channel of its own, and returns that with the first answer.
-func (k *Keeper) ask(r request, files []*os.File) (*channel, answer, error) {
+func (k *Keeper) ask(r request) (*channel, answer, error) {
 	var first answer
-	c, err := k.open(files)
+	c, err := k.open(r.program.Files)
 	if errors.Is(err, proc.ErrClosed) {
 		return nil, first, err
 	}
 	if err == nil {
-		err = errors.Join(c.SetDeadline(time.Now().Add(patience)), c.send(r), c.receive(&first), c.SetDeadline(time.Time{}))
+		err = errors.Join(c.SetDeadline(time.Now().Add(patience)), r.write(c), c.receive(&first), c.SetDeadline(time.Time{}))
 	}
 	if err != nil {
 		err = hint.With(fmt.Errorf("the sandbox's helper does not answer: %w", err), "try again; the machine may be short of memory, processes or open files")

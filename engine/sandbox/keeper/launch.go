@@ -5,7 +5,9 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
+	"syscall"
 	"unicode/utf8"
 
 	"chi/engine/hint"
@@ -36,19 +38,24 @@ func (l *Launch) Refused() []sandbox.Refusal {
 
 // Launch implements proc.Launcher.
 func (l *Launch) Launch(program proc.Program) (proc.Leader, error) {
-	dir, err := filepath.Abs(program.Dir) // the helper's working folder is not chi's
-	if err != nil {
+	var err error
+	if program.Dir, err = filepath.Abs(program.Dir); err != nil { // the helper's working folder is not chi's
 		return nil, err
 	}
-	r := request{Path: []byte(program.Path), Dir: []byte(dir), Argv: toBytes(program.Argv), Env: toBytes(program.Env)}
+	hasNUL := func(text string) bool { return strings.Contains(text, "\x00") }
+	if slices.ContainsFunc(slices.Concat([]string{program.Path, program.Dir}, program.Argv, program.Env), hasNUL) {
+		return nil, syscall.EINVAL // as exec would say
+	}
+	r := request{wish: wishStart, program: program}
 	if p := l.policy; p != nil {
 		// JSON would mend such a path into another, and leave the real one open.
 		if slices.ContainsFunc(slices.Concat(p.Hide, p.ReadOnly), func(path string) bool { return !utf8.ValidString(path) }) {
 			return nil, hint.With(errors.New("the sandbox cannot protect a path that is not UTF-8"), "rename the folder")
 		}
-		r.Policy, _ = json.Marshal(p) // text and numbers always encode
+		encoded, _ := json.Marshal(p) // text and numbers always encode
+		r.policy = string(encoded)
 	}
-	c, started, err := l.keeper.ask(r, program.Files)
+	c, started, err := l.keeper.ask(r)
 	if err != nil {
 		return nil, err
 	}

@@ -128,6 +128,8 @@ func TestStartsAndStopsLikeAnyCommand(t *testing.T) {
 	}
 	_, err := w.group.Start(spec("./file"))
 	w.equal(hint.Of(err), "it must be a file that may be executed (chmod +x)")
+	_, err = w.group.Start(spec("echo", "a\x00b"))
+	w.equal(hint.Of(err), "an argument or a variable holds a NUL byte: remove it")
 	w.equal(w.allows("ls /proc/self/fd | wc -l"), 4) // the three streams and the listing's own
 	w.equal(w.allows("printf %s '\xff' | od -An -tx1"), "ff")
 	w.equal(w.runUnder(w.current(), "exit 7").code, 7)

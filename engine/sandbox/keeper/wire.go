@@ -2,12 +2,16 @@ package keeper
 
 import (
 	"cmp"
+	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"io"
 	"net"
 	"os"
 	"runtime"
+	"slices"
+	"strconv"
+	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -20,13 +24,45 @@ import (
 // maxFiles bounds the descriptors of one request.
 const maxFiles = 32
 
-// A request asks for a probe or a program. It holds bytes, since JSON would mend text that is not UTF-8.
+// A wish is what a request asks for.
+type wish string
+
+const (
+	wishStart  wish = "start"
+	wishProbe  wish = "probe"
+	wishCensus wish = "census"
+)
+
+// A request is the first message on a channel. Only a start has more than its wish.
 type request struct {
-	Probe     bool
-	Census    bool // asks whether anything still runs
-	Path, Dir []byte
-	Argv, Env [][]byte
-	Policy    json.RawMessage `json:",omitempty"`
+	wish    wish
+	policy  string // JSON, or "" for none
+	program proc.Program
+}
+
+// write sends a length, and fields between NULs. JSON would mend text that
+// is not UTF-8, and take longer than the rest of a start. No field may hold a NUL.
+func (r request) write(w io.Writer) error {
+	p := r.program
+	text := strings.Join(slices.Concat([]string{string(r.wish), r.policy, p.Path, p.Dir, strconv.Itoa(len(p.Argv))}, p.Argv, p.Env), "\x00")
+	_, err := w.Write(append(binary.NativeEndian.AppendUint32(nil, uint32(len(text))), text...))
+	return err
+}
+
+// readRequest trusts what it reads, which is from the same binary.
+func readRequest(r io.Reader) (request, error) {
+	var size uint32
+	if err := binary.Read(r, binary.NativeEndian, &size); err != nil {
+		return request{}, err
+	}
+	text := make([]byte, size)
+	if _, err := io.ReadFull(r, text); err != nil {
+		return request{}, err
+	}
+	fields := strings.Split(string(text), "\x00")
+	count, err := strconv.Atoi(fields[4])
+	program := proc.Program{Path: fields[2], Dir: fields[3], Argv: fields[5 : 5+count], Env: fields[5+count:]}
+	return request{wish(fields[0]), fields[1], program}, err
 }
 
 // An answer tells of a probe, a start or an end.
@@ -65,8 +101,8 @@ type channel struct {
 	decoder *json.Decoder
 }
 
-func (c *channel) send(message any) error    { return json.NewEncoder(c).Encode(message) }
-func (c *channel) receive(message any) error { return c.decoder.Decode(message) }
+func (c *channel) send(a answer) error     { return json.NewEncoder(c).Encode(a) }
+func (c *channel) receive(a *answer) error { return c.decoder.Decode(a) }
 
 func socketPair() (ours *net.UnixConn, theirs *os.File, _ error) {
 	syscall.ForkLock.RLock() // macOS cannot make them close-on-exec in one step
@@ -131,18 +167,4 @@ func closeAll(files []*os.File) {
 	for _, file := range files {
 		file.Close()
 	}
-}
-
-func toBytes(texts []string) (list [][]byte) {
-	for _, text := range texts {
-		list = append(list, []byte(text))
-	}
-	return list
-}
-
-func toStrings(list [][]byte) (texts []string) {
-	for _, text := range list {
-		texts = append(texts, string(text))
-	}
-	return texts
 }
