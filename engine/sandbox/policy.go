@@ -19,8 +19,7 @@ type Policy struct {
 	Read []string `json:"read,omitempty"`
 	// Write may be changed as well.
 	Write []string `json:"write,omitempty"`
-	// Shared is Write for folders in which other programs keep their sockets,
-	// such as /tmp. Nothing can be linked or moved from there to a Write path.
+	// Shared is Write for folders in which other programs keep their sockets, such as /tmp.
 	Shared []string `json:"shared,omitempty"`
 	// Hide can be neither read nor changed. In a writable folder, it counts only once it exists.
 	Hide []string `json:"hide,omitempty"`

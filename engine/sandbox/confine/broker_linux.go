@@ -98,8 +98,6 @@ func (s *supervisor) moveEntry(c *call) error {
 	switch {
 	case fromErr != nil, toErr != nil, !s.inGap(from.path) && !s.inGap(to.path):
 		return proceed
-	case s.shared(from.path) != s.shared(to.path):
-		return unix.EXDEV
 	case c.number == unix.SYS_RENAMEAT:
 		return unix.Renameat(from.dir, from.name, to.dir, to.name)
 	case c.number == unix.SYS_RENAMEAT2 && c.int(4)&unix.RENAME_WHITEOUT == 0:
@@ -109,11 +107,6 @@ func (s *supervisor) moveEntry(c *call) error {
 		return unix.Linkat(from.dir, from.name, to.dir, to.name, 0)
 	}
 	return proceed
-}
-
-// shared reports whether a writable path is so only as part of a shared folder.
-func (s *supervisor) shared(path string) bool {
-	return !slices.ContainsFunc(s.policy.Write, func(dir string) bool { return fspath.Within(dir, path) })
 }
 
 func (s *supervisor) open(c *call) error {

@@ -61,7 +61,6 @@ func (f features) support() sandbox.Support {
 		}
 	}
 	note(f.nested, "chi runs inside its own sandbox, so the outer one judges connections, signals and changes of mode.")
-	note(f.abi < abiDevices, "Files cannot be linked or renamed between folders of /tmp; in $TMPDIR they can.")
 	note(f.abi < abiUnix, "Unix datagram sockets are refused.")
 	note(!f.datagrams(), "UDP is refused, on loopback too.")
 	note(!f.borrows, "pidfd_getfd is refused here, so a socket loses the options that were set before it connected.")

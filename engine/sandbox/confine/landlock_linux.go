@@ -140,14 +140,7 @@ func build(policy sandbox.Policy, f features) (*ruleset, error) {
 			r.allow(path, readRights, r.policy.Hide)
 		}
 	}
-	r.allowWrites(policy.Write, writeRights)
-	// No file may gain a right by a link or a move. So the lack of one that is
-	// of no use here keeps another program's socket from being brought within reach.
-	if f.abi >= abiDevices {
-		r.allowWrites(policy.Shared, writeRights&^unix.LANDLOCK_ACCESS_FS_IOCTL_DEV)
-	} else {
-		r.allowWrites(policy.Shared, writeRights&^unix.LANDLOCK_ACCESS_FS_REFER)
-	}
+	r.allowWrites(slices.Concat(policy.Write, policy.Shared))
 	if r.err != nil {
 		r.file.Close()
 	}
@@ -162,7 +155,7 @@ func (r *ruleset) exists(path string) bool {
 	return s.inode != 0
 }
 
-func (r *ruleset) allowWrites(paths []string, rights uint64) {
+func (r *ruleset) allowWrites(paths []string) {
 	barred := slices.Concat(r.policy.Hide, r.policy.ReadOnly)
 	for _, path := range paths {
 		if !r.policy.Writable(path) {
@@ -172,7 +165,7 @@ func (r *ruleset) allowWrites(paths []string, rights uint64) {
 		if missing || len(below(path, barred)) > 0 {
 			r.gaps = append(r.gaps, path)
 		}
-		r.allow(path, rights, barred)
+		r.allow(path, writeRights, barred)
 	}
 }
 

@@ -3,10 +3,14 @@
 package confine
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
 	"net/netip"
+	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"unsafe"
 
@@ -32,25 +36,24 @@ func (c *call) address(n int) (family int, raw []byte, err error) {
 
 func (s *supervisor) connect(c *call) error {
 	family, raw, err := c.address(1)
-	if err != nil {
+	switch {
+	case err != nil:
 		return err
-	}
-	var to unix.Sockaddr
-	switch family {
-	case unix.AF_INET, unix.AF_INET6:
-		to, err = s.host(family, raw)
-	case unix.AF_UNIX:
-		to, err = s.socketFile(c, raw)
-	case unix.AF_UNSPEC:
+	case family == unix.AF_UNIX:
+		return s.connectUnix(c, raw)
+	case family == unix.AF_UNSPEC:
 		return s.disconnect(c, raw)
-	default:
-		err = unix.EAFNOSUPPORT
 	}
+	to, err := s.host(family, raw)
 	if err != nil {
 		return err
 	}
 	if !s.borrows {
-		return c.connectAnew(family, to)
+		socket, err := c.connectAnew(family, to)
+		if err != nil {
+			return err
+		}
+		return c.replaceSocket(socket)
 	}
 	socket, err := c.hold(borrow(c.thread, c.int(0)))
 	if err != nil {
@@ -79,20 +82,45 @@ func (s *supervisor) disconnect(c *call, raw []byte) error {
 	return nil
 }
 
-// connectAnew puts a connected socket in place of the caller's, where that cannot be borrowed.
-func (c *call) connectAnew(family int, to unix.Sockaddr) error {
+// connectAnew connects a socket of the helper's own, which is as like the caller's as can be found out.
+func (c *call) connectAnew(family int, to unix.Sockaddr) (int, error) {
+	kind := unix.SOCK_STREAM
+	theirs, unknown := c.hold(borrow(c.thread, c.int(0)))
+	if unknown == nil {
+		var err error
+		if kind, err = unix.GetsockoptInt(theirs, unix.SOL_SOCKET, unix.SO_TYPE); err != nil {
+			return -1, err
+		}
+	}
+	socket, err := c.hold(unix.Socket(family, kind|unix.SOCK_CLOEXEC, 0))
+	if err != nil {
+		return -1, err
+	}
+	if unknown == nil {
+		copyOptions(socket, theirs)
+	}
+	return socket, connect(socket, to)
+}
+
+// copyOptions copies those that change what a program sees. One that cannot be set keeps its default.
+func copyOptions(to, from int) {
+	for _, option := range []int{unix.SO_RCVTIMEO, unix.SO_SNDTIMEO} {
+		if limit, err := unix.GetsockoptTimeval(from, unix.SOL_SOCKET, option); err == nil {
+			_ = unix.SetsockoptTimeval(to, unix.SOL_SOCKET, option, limit)
+		}
+	}
+	if on, err := unix.GetsockoptInt(from, unix.SOL_SOCKET, unix.SO_PASSCRED); err == nil {
+		_ = unix.SetsockoptInt(to, unix.SOL_SOCKET, unix.SO_PASSCRED, on)
+	}
+}
+
+// replaceSocket puts socket in place of the one that the caller is connecting.
+func (c *call) replaceSocket(socket int) error {
 	flags, err := procField(c.thread, fmt.Sprint("fdinfo/", c.int(0)), "flags")
 	if err != nil {
 		return unix.EBADF
 	}
-	socket, err := c.hold(unix.Socket(family, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0))
-	if err == nil {
-		err = connect(socket, to)
-	}
-	if err == nil {
-		err = unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0)
-	}
-	if err != nil {
+	if err := unix.SetNonblock(socket, flags&unix.O_NONBLOCK != 0); err != nil {
 		return err
 	}
 	return c.give(socket, unix.SECCOMP_ADDFD_FLAG_SETFD, c.int(0), flags)
@@ -107,7 +135,7 @@ func (s *supervisor) host(family int, raw []byte) (unix.Sockaddr, error) {
 	case family == unix.AF_INET6 && len(raw) >= unix.SizeofSockaddrInet6-4: // the scope may be left off
 		host = netip.AddrFrom16([16]byte(raw[8:])).Unmap()
 	default:
-		return nil, unix.EINVAL
+		return nil, unix.EAFNOSUPPORT
 	}
 	// The unspecified address means this machine, but which of its addresses depends on the socket.
 	switch host {
@@ -127,26 +155,49 @@ func (s *supervisor) host(family int, raw []byte) (unix.Sockaddr, error) {
 	return &unix.SockaddrInet6{Addr: host.As16(), Port: int(address.Port())}, nil
 }
 
-// socketFile judges a Unix socket by where it really is. An abstract one is nowhere.
-func (s *supervisor) socketFile(c *call, raw []byte) (unix.Sockaddr, error) {
+// connectUnix judges a Unix socket by where it really is, and by where it was
+// made, since a command can move another program's out of /tmp. Only a
+// connection tells that, so the caller gets it afterwards. An abstract socket is nowhere.
+func (s *supervisor) connectUnix(c *call, raw []byte) error {
 	name, abstract, _ := strings.Cut(string(raw[2:]), "\x00")
 	if name == "" {
-		s.refused.Add(sandbox.Socket, "@"+strings.TrimRight(abstract, "\x00"))
-		return nil, unix.EACCES
+		return s.refuseSocket("@" + strings.TrimRight(abstract, "\x00"))
 	}
-	socket, err := c.find(unix.AT_FDCWD, name, 0)
+	found, err := c.find(unix.AT_FDCWD, name, 0)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	path, err := socket.path()
+	path, err := found.path()
 	if err != nil || !s.policy.ReachesSocket(path) {
-		// The C library tries these whenever it looks up a name, and does without.
-		if !strings.Contains(path, "/run/nscd/") && !strings.Contains(path, "/run/systemd/userdb/") {
-			s.refused.Add(sandbox.Socket, path)
-		}
-		return nil, unix.EACCES
+		return s.refuseSocket(path)
 	}
-	return &unix.SockaddrUnix{Name: socket.self()}, nil
+	socket, err := c.connectAnew(unix.AF_UNIX, &unix.SockaddrUnix{Name: found.self()})
+	if err != nil {
+		return err
+	}
+	peer, err := unix.Getpeername(socket)
+	bound, ok := peer.(*unix.SockaddrUnix)
+	if !ok {
+		return cmp.Or[error](err, unix.EAFNOSUPPORT)
+	}
+	named := slices.Contains(s.policy.Sockets, path) && !s.policy.Writable(path)
+	if !named && filepath.IsAbs(bound.Name) && !s.policy.ReachesSocket(filepath.Clean(bound.Name)) && !s.servedBySession(socket) {
+		return s.refuseSocket(bound.Name)
+	}
+	return c.replaceSocket(socket)
+}
+
+func (s *supervisor) servedBySession(socket int) bool {
+	server, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	return err == nil && (int(server.Pid) == os.Getpid() || s.inSession(int(server.Pid))) // the helper may have made the listen call
+}
+
+func (s *supervisor) refuseSocket(name string) error {
+	// The C library tries these whenever it looks up a name, and does without.
+	if !strings.Contains(name, "/run/nscd/") && !strings.Contains(name, "/run/systemd/userdb/") {
+		s.refused.Add(sandbox.Socket, name)
+	}
+	return unix.EACCES
 }
 
 // listen keeps a program that has no loopback from taking connections from other machines.

@@ -132,7 +132,13 @@ func TestUnixSockets(t *testing.T) {
 	w.allows("$SELF play dial unix db", "$SELF play dial unix $TMPDIR/own", "$SELF play dial unix /proc/self/fd/3/own 3< $TMPDIR", "$SELF play listen unix new")
 	w.equal(w.refuses("$SELF play dial unix "+abstract), "[a connection to the Unix socket "+abstract+"]")
 	w.equal(w.refuses("$SELF play dial unix "+agent, "ln -s "+agent+" link; $SELF play dial unix link"), "[a connection to the Unix socket "+agent+"]")
-	w.refuses("ln "+agent+" $TMPDIR/hard", "$SELF play rename $SHARED/tmux $TMPDIR/moved", "$SELF play sendto $SHARED/log", "$SELF play sendmsg $SHARED/log")
+	w.refuses("$SELF play sendto $SHARED/log", "$SELF play sendmsg $SHARED/log")
+
+	// It can be brought to an allowed place, and is no use there.
+	w.equal(w.refuses(
+		"ln "+agent+" hard; $SELF play dial unix hard",
+		"mv $TMPDIR $SHARED/old; mv $SHARED/tmux $TMPDIR; $SELF play dial unix $TMPDIR/socket",
+	), "[a connection to the Unix socket "+agent+"]")
 }
 
 func TestOtherWaysOutAreShut(t *testing.T) {

@@ -24,8 +24,6 @@ func play(act string, args []string) error {
 	case "open-truncating":
 		_, err := unix.Open(args[0], unix.O_RDONLY|unix.O_TRUNC, 0)
 		return err
-	case "rename":
-		return unix.Rename(args[0], args[1])
 	case "set-attribute":
 		return unix.Setxattr(args[0], "user.note", []byte("x"), 0)
 	case "set-flags":
