@@ -30,6 +30,7 @@ func benchmarks() []benchmark {
 		{"turn", bareTurn},
 		{"bundles", turnWithBundles},
 		{"steps", steps},
+		{"sandbox", confinement},
 		{"request", firstRequest},
 		{"verdict", verdict},
 		{"git-watch", gitWatch},
