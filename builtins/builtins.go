@@ -106,6 +106,7 @@ func (b *binding) state() script.State {
 		Properties: map[string]any{
 			"sessionId": b.session.ID, "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
 			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Bundles.Settings(b.bundle.Name),
+			"rootSessionId": b.session.RootID, "unpricedTokens": usage.UnpricedTokens(),
 			"scratch": b.session.Lineage.Scratch, "delegate": b.session.Lineage.Kind == store.Delegate,
 		},
 		Env: map[string]*string{},

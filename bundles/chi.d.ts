@@ -152,6 +152,8 @@ declare module "chi" {
    */
   export interface Context {
     readonly sessionId: string;
+    /** The session that this one was forked or delegated from, through any number of others; else `sessionId`. */
+    readonly rootSessionId: string;
     readonly cwd: string;
     /** null outside a repository. */
     readonly repoRoot: string | null;
@@ -163,8 +165,10 @@ declare module "chi" {
     readonly scratch: boolean;
     /** True in a child session that the `delegate` tool runs. */
     readonly delegate: boolean;
-    /** What the session has cost in US dollars, or null if its requests had no price. In a delegate, its parent's total. */
+    /** What all the sessions with this `rootSessionId` have cost in US dollars, or null if their requests had no price. */
     readonly cost: number | null;
+    /** The tokens, read and written, of the requests that `cost` leaves out because they had no price. */
+    readonly unpricedTokens: number;
     /** `bundles.NAME` in config.yml, with --set over it. */
     readonly settings: Readonly<Record<string, any>>;
     /** Aborted when this call is cancelled. */

@@ -30,6 +30,7 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 	if line, isShell := command.Shell(input); isShell {
 		return s.runUserShell(ctx, input, line), nil
 	}
+	_ = s.runner.countForks() // a command is no reason to fail on it
 	s.bundles.ReloadChanged(ctx)
 	line, _ := command.Slash(input)
 	var returned command.Result

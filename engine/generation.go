@@ -24,6 +24,9 @@ const progressEvery = 100 * time.Millisecond
 
 // generate gets and logs the model's next message.
 func (r *runner) generate(t *turn, step int) (model.Reply, error) {
+	if err := r.countForks(); err != nil {
+		return model.Reply{}, err
+	}
 	if t.Work.Err() == nil {
 		r.bundles.ReloadChanged(t.Handlers)
 		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeGeneration{Step: step})
@@ -55,6 +58,15 @@ func (r *runner) generate(t *turn, step int) (model.Reply, error) {
 		Usage: hook.Usage{Prompt: usage.Prompt, Completion: usage.Completion, Cached: usage.Cached, Cost: usage.Cost},
 	})
 	return reply, nil
+}
+
+// countForks brings ctx.cost up to date with what other processes have spent.
+func (r *runner) countForks() error {
+	shared, err := r.ledger.Update()
+	if shared {
+		r.bundles.Plugins().SyncState()
+	}
+	return err
 }
 
 // request asks the model. It compacts first if the conversation is near the

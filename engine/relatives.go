@@ -8,6 +8,7 @@ import (
 	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/inbox"
+	"chi/engine/ledger"
 	"chi/engine/model"
 	"chi/engine/store"
 )
@@ -18,16 +19,18 @@ type relatives struct {
 	conversation *conversation.Conversation
 	choices      *choice.Chooser
 	inbox        *inbox.Inbox
+	ledger       *ledger.Ledger
 }
 
 func (s *Session) relatives() relatives {
-	return relatives{&s.options, s.conversation, s.choices, s.inbox}
+	return relatives{&s.options, s.conversation, s.choices, s.inbox, s.shared.ledger}
 }
 
 func (r relatives) Fork(bundle, title string, messages []model.Message) (string, error) {
 	return r.conversation.Fork(conversation.Fork{
 		Dirs: r.options.Dirs, Project: r.options.Project, MaxDepth: r.options.Config.Delegate.MaxDepth,
 		Bundle: bundle, Title: title, Settings: r.choices.Settings(), Messages: messages,
+		BundleSettings: r.options.Settings, Ledger: r.ledger,
 	})
 }
 

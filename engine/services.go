@@ -13,6 +13,7 @@ import (
 	"chi/engine/event"
 	"chi/engine/gitwatch"
 	"chi/engine/grant"
+	"chi/engine/ledger"
 	"chi/engine/mcp"
 	"chi/engine/model"
 	"chi/engine/question"
@@ -46,6 +47,8 @@ type Services struct {
 type Info struct {
 	// ID names the session, and Dir is its folder.
 	ID, Dir string
+	// RootID names the session that this one was forked or delegated from, through any number of others, or else this one.
+	RootID  string
 	Lineage store.Lineage
 	Dirs    config.Dirs
 	Project config.Project
@@ -71,7 +74,7 @@ type Conversation interface {
 // Model is the one that the session talks to.
 type Model interface {
 	Current() model.Model
-	// Spent is the usage that a cap must hold: for a delegate, that of the user's own session.
+	// Spent is the usage that a cap must hold: that of a session, its delegates and its forks.
 	Spent() model.Usage
 	// Consult gets a side answer. It stays out of the conversation, and counts in the usage.
 	Consult(ctx context.Context, bundle string, request model.Request) (string, error)
@@ -114,11 +117,11 @@ func (s *Session) Services() Services {
 	o := s.options
 	return Services{
 		Info: Info{
-			ID: s.ID(), Dir: s.conversation.Dir(), Lineage: s.conversation.Lineage(),
+			ID: s.ID(), RootID: s.shared.ledger.Root(), Dir: s.conversation.Dir(), Lineage: s.conversation.Lineage(),
 			Dirs: o.Dirs, Project: o.Project, Limits: o.Config.Limits, Env: o.Env, Log: s.log("plugins"),
 		},
 		Bundles: s.bundles, Conversation: s.conversation, Turn: s.runner, Relatives: s.relatives(), Processes: s.executor,
-		Model: consultant{s.choices, s.conversation, s.shared.top},
+		Model: consultant{s.choices, s.conversation, s.shared.ledger},
 		User:  user{s.stream, s.shared.questions, s.commands},
 		Tasks: s.tasks, Git: s.git, Attached: s.sources, MCP: s.shared.mcp, Checkpoints: s.cover(),
 	}
@@ -131,13 +134,14 @@ type user struct {
 }
 
 type consultant struct {
-	choices           *choice.Chooser
-	conversation, top *conversation.Conversation
+	choices      *choice.Chooser
+	conversation *conversation.Conversation
+	ledger       *ledger.Ledger
 }
 
 func (c consultant) Current() model.Model { return c.choices.Current().Model }
 
-func (c consultant) Spent() model.Usage { return c.top.Usage() }
+func (c consultant) Spent() model.Usage { return c.ledger.Total() }
 
 func (c consultant) Consult(ctx context.Context, bundle string, request model.Request) (string, error) {
 	reply, err := c.conversation.Consult(ctx, c.Current(), bundle, request)

@@ -58,6 +58,7 @@ func Open(options Options) (s *Session, err error) {
 			return nil, err
 		}
 	}
+	options.Settings = stored.History.BundleSettings(options.Settings)
 	options.Stored = nil // a long history is not worth holding twice
 	s = &Session{options: options, wired: make(chan struct{}), started: make(chan struct{})}
 	if s.server, err = link.Listen(stored.Log.Dir); err != nil {

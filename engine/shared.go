@@ -4,6 +4,7 @@ import (
 	"chi/engine/checkpoint"
 	"chi/engine/conversation"
 	"chi/engine/guard"
+	"chi/engine/ledger"
 	"chi/engine/mcp"
 	"chi/engine/model"
 	"chi/engine/question"
@@ -16,8 +17,8 @@ type shared struct {
 	mcp         *mcp.Pool
 	questions   question.Desk
 	checkpoints *checkpoint.Recorder
-	// top is the conversation of the user's own session, whose usage a cap must hold.
-	top *conversation.Conversation
+	// ledger holds the usage that a cap must hold: that of the user's own session and its forks.
+	ledger *ledger.Ledger
 	// parent is the conversation that a delegate works for. It is nil in the user's own session.
 	parent *conversation.Conversation
 }
@@ -27,7 +28,7 @@ func (s *Session) newShared() *shared {
 	o := s.options
 	s.sweepTasksLater()
 	return &shared{
-		top:         s.conversation,
+		ledger:      ledger.Open(s.conversation.Dir(), s.ID(), s.conversation.Usage),
 		checkpoints: s.newRecorder(),
 		approvals:   guard.OpenApprovals(o.Dirs, o.Project, s.ID(), o.Now, s.stream.Warn),
 		mcp: mcp.NewPool(mcp.Options{
@@ -45,10 +46,12 @@ func (s shared) forDelegate(parent *conversation.Conversation, id string) *share
 	return &s
 }
 
-// charge adds what a delegate has spent to its parent's usage.
+// charge passes on what the session has spent: a delegate's to its parent, and any other's to its forks.
 func (s *shared) charge(usage model.Usage) {
 	if s.parent != nil {
 		_ = s.parent.Record(store.Entry{Usage: &usage}) // its own next entry will fail too
+	} else {
+		_, _ = s.ledger.Update() // as will the one before the next request
 	}
 }
 

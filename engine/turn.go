@@ -21,6 +21,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/hook"
 	"chi/engine/inbox"
+	"chi/engine/ledger"
 	"chi/engine/model"
 	"chi/engine/news"
 	"chi/engine/plain"
@@ -54,6 +55,7 @@ type runner struct {
 	calls        *toolcall.Caller
 	compactor    *compact.Compactor
 	git          *gitwatch.Watch
+	ledger       *ledger.Ledger
 	tasks        *task.Manager
 	sources      *source.Watcher
 	feeds        news.Sources

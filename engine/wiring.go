@@ -85,11 +85,9 @@ func (s *Session) log(tag string) *slog.Logger {
 }
 
 // spent tells of an addition to the usage.
-func (s *Session) spent(added model.Usage, costChanged bool) {
+func (s *Session) spent(added model.Usage) {
 	s.shared.charge(added)
-	if costChanged {
-		s.bundles.Plugins().SyncState()
-	}
+	s.bundles.Plugins().SyncState()
 	s.runner.emitState()
 }
 
@@ -157,7 +155,7 @@ func (s *Session) newRunner() *runner {
 	r := &runner{
 		maxSteps: o.Config.MaxSteps, oneShot: o.OneShot, format: o.Format, now: o.Now, log: s.log("turn"),
 		stream: s.stream, inbox: s.inbox, conversation: s.conversation, choices: s.choices, bundles: s.bundles,
-		tasks: s.tasks, sources: s.sources, git: s.git, screen: s.screen,
+		tasks: s.tasks, sources: s.sources, git: s.git, screen: s.screen, ledger: s.shared.ledger,
 		feeds:    news.Sources{{Feed: s.tasks, Origin: event.FromTask}, {Feed: s.sources, Origin: event.FromContext}, {Feed: s.git.News(), Origin: event.FromContext}},
 		mentions: prompt.Mentions{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Private: s.bundles.Private(), Warn: s.stream.Warn},
 	}

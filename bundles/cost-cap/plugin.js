@@ -1,5 +1,9 @@
 const DEFAULT_CAP = 5;
 const WARN_AT = 0.8;
+// Where no price is known, this many tokens count as a dollar.
+const TOKENS_PER_DOLLAR = 1e6;
+// Their models cost nothing. Any other host on this machine may be a gateway to one that does.
+const FREE_HOSTS = ["ollama", "llamacpp", "lmstudio", "vllm"];
 
 /**
  * @typedef {number | "off"} Cap in US dollars
@@ -20,6 +24,19 @@ const dollars = (amount) => `$${amount.toFixed(amount > 0 && amount < 0.1 ? 4 : 
 /** Sums of prices are not exact: 0.7 + 0.1 must reach 0.8. @param {number} cost @param {number} mark */
 const reached = (cost, mark) => cost >= mark * (1 - 1e-9);
 
+/** @param {Context} ctx */
+const isFree = (ctx) => FREE_HOSTS.includes(ctx.model.split(":")[0]);
+
+/** What counts against the cap, in dollars and in words. @param {Context} ctx */
+function spending(ctx) {
+  const cost = ctx.cost ?? 0;
+  const tokens = isFree(ctx) ? 0 : ctx.unpricedTokens;
+  if (tokens === 0) return { spent: cost, text: `${dollars(cost)} spent` };
+  const guess = tokens / TOKENS_PER_DOLLAR;
+  const unpriced = `${String(tokens).replace(/\B(?=(\d{3})+$)/g, ",")} tokens with no price, which count as ${dollars(guess)}`;
+  return { spent: cost + guess, text: cost > 0 ? `${dollars(cost)} spent, and ${unpriced}` : unpriced };
+}
+
 /** Reports whether this is the first time in the session that `key` has `value`. @param {Context} ctx @param {string} key @param {unknown} value */
 async function firstTime(ctx, key, value) {
   if ((await ctx.store.get(key)) === value) return false;
@@ -34,31 +51,41 @@ export default async function (chi) {
   if (parseCap(setting) === undefined) {
     chi.ctx.notify(`cap must be dollars above 0, or off, not ${JSON.stringify(setting)}; using ${dollars(DEFAULT_CAP)}`, { level: "warn" });
   }
-  // What the user chose in this session holds until the setting itself changes.
-  const chosen = await chi.ctx.store.get("chosen");
+  // What the user chose holds for the session and its forks, until the setting itself changes.
+  const key = `chosen:${chi.ctx.rootSessionId}`;
+  const chosenAlone = await chi.ctx.store.get("chosen"); // where chi 0.1.0 kept it
   /** @type {Cap} */
-  let cap = chosen?.configured === configured ? chosen.cap : configured;
+  let cap = configured;
+
+  /** Another process may have changed the cap. */
+  async function refresh() {
+    const chosen = (await chi.ctx.store.get(key, { scope: "bundle" })) ?? chosenAlone;
+    if (chosen?.configured === configured) cap = chosen.cap;
+  }
 
   /** @param {Cap} next */
   async function choose(next) {
     cap = next;
-    await chi.ctx.store.set("chosen", { cap, configured });
+    await chi.ctx.store.set(key, { cap, configured }, { scope: "bundle" });
   }
 
   chi.on("after_generation", async (event, ctx) => {
     if (cap === "off") return;
-    if (event.usage.cost === null && (await firstTime(ctx, "unpriced", ctx.model))) {
-      ctx.notify(`${ctx.model} has no price, so the cap cannot hold; give it one under hosts: in config.yml`, { level: "warn" });
+    if (event.usage.cost === null && !isFree(ctx) && (await firstTime(ctx, "unpriced", ctx.model))) {
+      ctx.notify(`${ctx.model} has no price, so a million tokens count as $1; give it one under hosts: in config.yml`, { level: "warn" });
     }
-    if (ctx.cost !== null && reached(ctx.cost, cap * WARN_AT) && (await firstTime(ctx, "warned", cap))) {
-      ctx.notify(`${dollars(ctx.cost)} spent, ${Math.round((100 * ctx.cost) / cap)}% of the ${dollars(cap)} cap`, { level: "warn" });
+    const { spent, text } = spending(ctx);
+    if (reached(spent, cap * WARN_AT) && (await firstTime(ctx, "warned", cap))) {
+      ctx.notify(`${text}, ${Math.round((100 * spent) / cap)}% of the ${dollars(cap)} cap`, { level: "warn" });
     }
   });
 
   chi.on("before_generation", async (_, ctx) => {
-    if (cap === "off" || ctx.cost === null || !reached(ctx.cost, cap)) return;
-    const status = `${dollars(ctx.cost)} spent, and the cap is ${dollars(cap)}`;
-    const raised = ctx.cost + cap;
+    await refresh();
+    const { spent, text } = spending(ctx);
+    if (cap === "off" || !reached(spent, cap)) return;
+    const status = `${text}, and the cap is ${dollars(cap)}`;
+    const raised = spent + cap;
     const answer = await ctx.ask({
       header: "Cost cap",
       question: `${status}. Go on?`,
@@ -76,13 +103,13 @@ export default async function (chi) {
     description: "Show the session's cost, or set its cap: /cap 10, /cap off.",
     anytime: true,
     async run(text, ctx) {
+      await refresh();
       if (text) {
         const next = parseCap(text);
         if (next === undefined) throw new Error(`want dollars above 0, or off, not "${text}"`);
         await choose(next);
       }
-      const spent = ctx.cost === null ? "The cost is unknown" : `${dollars(ctx.cost)} spent`;
-      return `${spent}; the cap is ${cap === "off" ? cap : dollars(cap)}.`;
+      return `${spending(ctx).text}; the cap is ${cap === "off" ? cap : dollars(cap)}.`;
     },
   });
 }

@@ -31,8 +31,8 @@ type Options struct {
 	Retold func(told, forgotten []string)
 	// Rewound follows each rewind.
 	Rewound func(event.Rewound)
-	// Spent gets each addition to the usage. costChanged is true if what ctx.cost reads has changed.
-	Spent func(added model.Usage, costChanged bool)
+	// Spent gets each addition to the usage.
+	Spent func(added model.Usage)
 	Warn  func(error)
 }
 
@@ -113,8 +113,6 @@ func (c *Conversation) Record(entry store.Entry) error {
 			c.children = append(c.children, entry.Child)
 		}
 	}
-	// What ctx.cost reads changes with a price, or with the first request that has none.
-	costChanged := entry.Usage != nil && (entry.Usage.Cost != nil || c.usage == model.Usage{})
 	if entry.Usage != nil { // spent, whether logged or not
 		c.usage = c.usage.Plus(*entry.Usage)
 	}
@@ -124,7 +122,7 @@ func (c *Conversation) Record(entry store.Entry) error {
 		c.options.Told(entry.Marks)
 	}
 	if entry.Usage != nil {
-		c.options.Spent(*entry.Usage, costChanged)
+		c.options.Spent(*entry.Usage)
 	}
 	return err
 }

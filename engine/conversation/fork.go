@@ -10,6 +10,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/ledger"
 	"chi/engine/model"
 	"chi/engine/store"
 )
@@ -27,6 +28,10 @@ type Fork struct {
 	// Title may be "".
 	Title    string
 	Settings store.Settings
+	// BundleSettings are those that this run was given, which the fork keeps.
+	BundleSettings map[string]config.Settings
+	// Ledger goes on to count the fork's usage too.
+	Ledger *ledger.Ledger
 	// Messages keep their authors if they have the ID of one in the log. The others are the bundle's.
 	Messages []model.Message
 }
@@ -49,7 +54,7 @@ func (c *Conversation) Fork(fork Fork) (id string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := made.Log.CopyValues(c.log); err != nil {
+	if err := cmp.Or(made.Log.CopyValues(c.log), fork.Ledger.Share(made.Log.Dir)); err != nil {
 		return "", errors.Join(err, made.Log.Delete())
 	}
 	for _, entry := range entries {
@@ -90,7 +95,7 @@ func (c *Conversation) forkEntries(fork Fork) ([]store.Entry, error) {
 	if fork.Title == "" && len(messages) > 0 {
 		fork.Title = "Fork of " + store.Summarise(c.sessions(), c.ID()).Title
 	}
-	entries := []store.Entry{{Settings: &fork.Settings}}
+	entries := []store.Entry{{Settings: &fork.Settings, BundleSettings: fork.BundleSettings}}
 	if fork.Title != "" {
 		entries[0].Title = title(fork.Title)
 	}

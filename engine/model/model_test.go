@@ -14,7 +14,7 @@ func TestUsagePlus(t *testing.T) {
 	for name, test := range map[string]struct{ a, b, want Usage }{
 		"both exact":    {exact, exact, Usage{Prompt: 20, Completion: 4, Cached: 8, Cost: new(1.0)}},
 		"from nothing":  {Usage{}, exact, exact},
-		"one unpriced":  {unpriced, exact, Usage{Prompt: 11, Completion: 2, Cached: 4, Cost: new(0.5), Estimated: true}},
+		"one unpriced":  {unpriced, exact, Usage{Prompt: 11, Completion: 2, Cached: 4, Cost: new(0.5), Estimated: true, Unpriced: 1}},
 		"both unpriced": {unpriced, unpriced, Usage{Prompt: 2}},
 		"one estimated": {Usage{Cost: new(1.0), Estimated: true}, Usage{Cost: new(2.0)}, Usage{Cost: new(3.0), Estimated: true}},
 	} {

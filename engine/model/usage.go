@@ -12,6 +12,16 @@ type Usage struct {
 	// Estimated is true if Cost was worked out from a list price, or leaves
 	// out unpriced requests, rather than reported by the server.
 	Estimated bool `json:"cost_is_estimate"`
+	// Unpriced is how many of a sum's tokens its Cost leaves out. It is 0 if Cost is nil.
+	Unpriced int `json:"unpriced,omitempty"`
+}
+
+// UnpricedTokens returns how many tokens, read or written, had no price.
+func (u Usage) UnpricedTokens() int {
+	if u.Cost == nil {
+		return u.Prompt + u.Completion
+	}
+	return u.Unpriced
 }
 
 // Plus returns the sum of two usages.
@@ -30,6 +40,9 @@ func (u Usage) Plus(other Usage) Usage {
 		sum.Cost, sum.Estimated = u.Cost, sum.Estimated || other != Usage{}
 	case other.Cost != nil:
 		sum.Cost, sum.Estimated = other.Cost, sum.Estimated || u != Usage{}
+	}
+	if sum.Cost != nil {
+		sum.Unpriced = u.UnpricedTokens() + other.UnpricedTokens()
 	}
 	return sum
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"time"
 
+	"chi/engine/config"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/model"
@@ -50,6 +51,8 @@ type Entry struct {
 	Title string `json:"title,omitempty"`
 	// Settings hold from here on.
 	Settings *Settings `json:"settings,omitempty"`
+	// BundleSettings, in a fork's first entry, are the --set values that it was made under, by bundle.
+	BundleSettings map[string]config.Settings `json:"bundle_settings,omitempty"`
 	// Opened marks where a process took the session up.
 	Opened bool `json:"opened,omitempty"`
 

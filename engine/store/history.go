@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
 
+	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/model"
 )
@@ -34,6 +36,7 @@ type History struct {
 
 	title        string
 	settings     Settings
+	inherited    map[string]config.Settings
 	usage        model.Usage
 	conversation Conversation
 	inputs       inputs
@@ -157,6 +160,9 @@ func (h *History) addToSession(entry *Entry) {
 	if entry.Settings != nil {
 		h.settings = *entry.Settings
 	}
+	if entry.BundleSettings != nil {
+		h.inherited = entry.BundleSettings
+	}
 	if entry.Usage != nil {
 		h.usage = h.usage.Plus(*entry.Usage)
 	}
@@ -213,6 +219,23 @@ func (h *History) Conversation() Conversation { return h.conversation }
 
 // Settings returns the latest settings.
 func (h *History) Settings() Settings { return h.settings }
+
+// BundleSettings returns the settings that a fork inherited, with given over them.
+func (h *History) BundleSettings(given map[string]config.Settings) map[string]config.Settings {
+	if len(h.inherited) == 0 {
+		return given
+	}
+	merged := map[string]config.Settings{}
+	for _, layer := range []map[string]config.Settings{h.inherited, given} {
+		for bundle, settings := range layer {
+			if merged[bundle] == nil {
+				merged[bundle] = config.Settings{}
+			}
+			maps.Copy(merged[bundle], settings)
+		}
+	}
+	return merged
+}
 
 // Title returns the session's title, or "".
 func (h *History) Title() string { return h.title }

@@ -52,7 +52,7 @@ test("says once that the model has no price, and that a setting is no cap", asyn
   assert.equal((await spend(bundle, null)).status, "ok");
   assert.deepEqual(texts(bundle), [
     'cap must be dollars above 0, or off, not "plenty"; using $5.00',
-    "test:canned has no price, so the cap cannot hold; give it one under hosts: in config.yml",
+    "test:canned has no price, so a million tokens count as $1; give it one under hosts: in config.yml",
   ]);
-  assert.equal(await bundle.command("/cap"), "The cost is unknown; the cap is $5.00.");
+  assert.match(await bundle.command("/cap"), /^[\d,]+ tokens with no price, which count as \$0\.00\d\d; the cap is \$5\.00\.$/);
 });

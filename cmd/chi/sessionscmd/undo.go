@@ -108,7 +108,7 @@ func withHistory(ctx context.Context, w cli.Workspace, prefix string, use func(h
 	}
 	warn := func(err error) { fmt.Fprintln(w.Stderr, "chi: warning:", plain.Clean(hint.Text(err))) }
 	talk := conversation.New(&conversation.Stored{Log: log, History: past}, conversation.Options{
-		Now: w.Now, Warn: warn, Told: func([]string) {}, Retold: func(_, _ []string) {}, Rewound: func(event.Rewound) {}, Spent: func(model.Usage, bool) {},
+		Now: w.Now, Warn: warn, Told: func([]string) {}, Retold: func(_, _ []string) {}, Rewound: func(event.Rewound) {}, Spent: func(model.Usage) {},
 	})
 	recorder := checkpoint.New(checkpoint.Options{
 		SessionID: id, Dirs: w.Dirs, Project: config.FindProject(past.Cwd), Config: w.Config.Checkpoints, Now: w.Now, Warn: warn,
