@@ -49,7 +49,7 @@ test:
 
 # CRASH_SEED=N chooses other moments.
 crash-test:
-	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash$$' -count=1 -timeout=1h -v
+	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash(InUndo)?$$' -count=1 -timeout=1h -v
 
 # With the tests against MCP's reference server, which need Node.
 test-all: $(EVERYTHING)

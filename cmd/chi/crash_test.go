@@ -35,14 +35,19 @@ func busyTurn() []modeltest.Reply {
 // eventsOfBusyTurn is about how many events come before the turn's end.
 const eventsOfBusyTurn = 50
 
-// TestCrash kills chi at random moments. $CRASH_KILLS says how often, and $CRASH_SEED chooses the moments.
-func TestCrash(t *testing.T) {
-	t.Parallel()
-	kills, _ := strconv.Atoi(cmp.Or(os.Getenv("CRASH_KILLS"), "20"))
+func crashSettings(t *testing.T) (kills int, seed uint64) {
+	kills, _ = strconv.Atoi(cmp.Or(os.Getenv("CRASH_KILLS"), "20"))
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("CRASH_SEED"), "1"), 10, 64)
 	if kills < 1 || err != nil {
 		t.Fatal("CRASH_KILLS and CRASH_SEED must be positive numbers")
 	}
+	return kills, seed
+}
+
+// TestCrash kills chi at random moments. $CRASH_KILLS says how often, and $CRASH_SEED chooses the moments.
+func TestCrash(t *testing.T) {
+	t.Parallel()
+	kills, seed := crashSettings(t)
 	lastShown := map[string]int{}
 	for kill := range kills {
 		t.Run(strconv.Itoa(kill), func(t *testing.T) {
@@ -152,4 +157,69 @@ func doneIn(entry store.Entry) string {
 		return fmt.Sprint("tool ", message.CallID, entry.Status, message.Text)
 	}
 	return "user " + entry.Message.Text
+}
+
+// TestCrashInUndo kills a turn that changes many files, and then its undo and redo, half as often as TestCrash.
+func TestCrashInUndo(t *testing.T) {
+	t.Parallel()
+	kills, seed := crashSettings(t)
+	const change = `{"command":"rm -r d1; mv d2 moved; touch d1 new; for f in d0/*; do echo changed >>$f; done"}`
+	for round := range (kills + 9) / 10 {
+		t.Run(strconv.Itoa(round), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, uint64(round)))
+			u := newUser(t)
+			for i := range 90 {
+				u.write(fmt.Sprintf("work/d%d/f%d", i%3, i), strings.Repeat(fmt.Sprintln(i), 500))
+			}
+			files := func() string { return u.run("sh", "-c", "find . -type d | sort; find . -type f -exec cksum {} + | sort") }
+			before := files()
+			if round%2 == 0 { // during the first checkpoint, which the next turn builds on
+				u.serve("", modeltest.Call("execute", `{"command":"touch -c absent"}`), modeltest.Say("Done."))
+				u.killWhen(func() bool { return u.exists("home/.local/state/chi/checkpoints") }, random, "-p", "work")
+				u.serve("", modeltest.Call("execute", change), modeltest.Say("Done."))
+				u.run("chi", "--continue", "-p", "work")
+			} else { // during the command, which outlives chi, or the scan after it
+				u.serve("", modeltest.Call("execute", change), modeltest.Say("Done."))
+				u.killWhen(func() bool { return u.exists("work/new") }, random, "-p", "work")
+				u.eventually("the command ended", func() bool { return strings.HasSuffix(u.read("work/d0/f9"), "changed\n") })
+			}
+			id, after := u.onlySession(), files()
+			journal := sessionsDir + "/" + id + "/checkpoints/journal.jsonl"
+			u.check(os.Chtimes(u.path(journal), time.Time{}, time.Now())) // or a slow machine would have its changes taken for the user's
+
+			for i, verb := range []string{"undo", "redo", "undo", "redo"} {
+				count := func(field string) int { return strings.Count(u.read(journal), `{"`+field+`":`) }
+				u.killWhen(func() bool { return count("restore") > i }, random, "sessions", verb, id)
+				if count("done") == i {
+					u.run("chi", "sessions", verb, id)
+				}
+				if got, want := files(), []string{before, after}[i%2]; got != want {
+					t.Fatalf("after the %s, the files are:\n%s\nwant:\n%s", verb, got, want)
+				}
+			}
+		})
+	}
+}
+
+func (u user) exists(name string) bool {
+	_, err := os.Lstat(u.path(name))
+	return err == nil
+}
+
+// killWhen sends chi SIGKILL up to 8 ms after it is due, and mostly far sooner.
+func (u user) killWhen(due func() bool, random *rand.Rand, args ...string) {
+	cmd := u.command("chi", args...)
+	u.check(cmd.Start())
+	ended := make(chan error, 1)
+	go func() { ended <- cmd.Wait() }()
+	for len(ended) == 0 && !due() {
+		time.Sleep(100 * time.Microsecond)
+	}
+	time.Sleep(time.Duration(random.Int64N(int64(time.Microsecond) << (6 + random.IntN(8)))))
+	_ = cmd.Process.Kill() // it may have exited
+	if err := <-ended; cmd.ProcessState.Exited() {
+		u.check(err)
+	} else {
+		u.Log("killed chi", args[:2])
+	}
 }

@@ -25,7 +25,7 @@ func (r *Recorder) hold(ctx context.Context) error {
 		return nil
 	}
 	root := r.options.root()
-	if root == "/" || root == resolved(r.options.Dirs.Home) {
+	if root == "/" || fspath.Within(root, resolved(r.options.Dirs.Home)) {
 		return r.giveUpScanning("it is no project's folder", "start chi in the project's folder")
 	}
 	if r.mirror == nil || r.mirror.scan.Root != root {

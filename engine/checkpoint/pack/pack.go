@@ -1,17 +1,19 @@
 // Package pack keeps the contents of many files in one, compressed and append-only.
-// A pack has no table of contents: whoever adds to it keeps the Refs.
+// Each is its length as a varint, then an LZ4 block. A pack has no table of contents: whoever adds to it keeps the Refs.
 package pack
 
 import (
 	"crypto/sha256"
+	"encoding/binary"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"sync"
 
-	"github.com/klauspost/compress/s2"
+	"github.com/pierrec/lz4/v4"
 
 	"chi/engine/disk"
 )
@@ -62,7 +64,7 @@ func Open(path string, flag int) (*Pack, error) {
 // Read returns the contents that ref names, or an error if they are not as they were stored.
 func (p *Pack) Read(ref Ref) ([]byte, error) {
 	damaged := func() error { return fmt.Errorf("%s is %w", p.file.Name(), disk.ErrDamaged) }
-	if ref.Length < 0 || ref.Length > int64(s2.MaxEncodedLen(MaxBytes)) {
+	if ref.Length < 0 || ref.Length > 2*MaxBytes {
 		return nil, damaged()
 	}
 	block := make([]byte, ref.Length)
@@ -71,11 +73,12 @@ func (p *Pack) Read(ref Ref) ([]byte, error) {
 	} else if err != nil {
 		return nil, err
 	}
-	if size, err := s2.DecodedLen(block); err != nil || size > MaxBytes {
+	size, start := binary.Uvarint(block)
+	if start <= 0 || size > MaxBytes {
 		return nil, damaged()
 	}
-	data, err := s2.Decode(nil, block)
-	if err != nil || SumOf(data) != ref.Sum {
+	data := make([]byte, size)
+	if _, err := lz4.UncompressBlock(block[start:], data); err != nil && size > 0 || SumOf(data) != ref.Sum {
 		return nil, damaged()
 	}
 	return data, nil
@@ -100,9 +103,9 @@ func (p *Pack) append(blocks []byte) (int64, error) {
 
 // A Batch adds to a pack in few writes. It is for one goroutine.
 type Batch struct {
-	pack          *Pack
-	blocks, spare []byte
-	refs          []*Ref
+	pack   *Pack
+	blocks []byte
+	refs   []*Ref
 }
 
 // Batch returns an empty Batch.
@@ -111,9 +114,14 @@ func (p *Pack) Batch() *Batch { return &Batch{pack: p} }
 // Add stores data, whose sum is already in ref. The rest of ref holds once Flush has succeeded.
 func (b *Batch) Add(ref *Ref, data []byte) error {
 	const flushAt = 1 << 20
-	b.spare = s2.Encode(b.spare[:cap(b.spare)], data)
-	ref.Offset, ref.Length = int64(len(b.blocks)), int64(len(b.spare))
-	b.blocks, b.refs = append(b.blocks, b.spare...), append(b.refs, ref)
+	offset := len(b.blocks)
+	b.blocks = slices.Grow(binary.AppendUvarint(b.blocks, uint64(len(data))), lz4.CompressBlockBound(len(data)))
+	n, err := lz4.CompressBlock(data, b.blocks[len(b.blocks):cap(b.blocks)], nil)
+	if err != nil {
+		return err
+	}
+	b.blocks, b.refs = b.blocks[:len(b.blocks)+n], append(b.refs, ref)
+	ref.Offset, ref.Length = int64(offset), int64(len(b.blocks)-offset)
 	if len(b.blocks) < flushAt {
 		return nil
 	}

@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"hash/crc32"
+	"os"
 
 	"chi/engine/disk"
 )
@@ -16,9 +17,13 @@ const (
 )
 
 // Save stores the tree at path, with the name of the pack that holds its contents.
+// It does not sync: Load notices what a power cut has done to it.
 func Save(path, packName string, root *Entry) error {
 	data := appendEntry(appendText([]byte(indexMagic), packName), root)
-	return disk.Replace(path, binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), disk.FileMode)
+	if err := os.WriteFile(path+".new", binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), disk.FileMode); err != nil {
+		return err
+	}
+	return os.Rename(path+".new", path)
 }
 
 func appendText(data []byte, text string) []byte {
