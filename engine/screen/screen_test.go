@@ -32,7 +32,7 @@ func redactor(body string) Files {
 	return sessiontest.Plugin("redact", "permissions: {results: true}", `chi.on("after_tool_call", (event) => {`+body+`})`)
 }
 
-const redact = `event.replace(event.result.replace(/zq7-[\w-]+/g, "[gone]"))`
+const redact = `event.replace(event.result.replace(/\bzq7-[\w-]+/g, "[gone]"))`
 
 func call(s *sessiontest.Session, name string, args ...string) event.ToolEnd {
 	return s.Call(name, string(tool.OriginOf("", "", args...).Args))
@@ -120,6 +120,10 @@ func TestEveryWayInIsScreened(t *testing.T) {
 			s.Turn("go", modeltest.Say("ok"))
 			s.Services.Tasks.AwaitAnnouncements(t.Context())
 			wantIn(t, conversation(s), "<task-notification")
+		},
+		"task's result": func(t *testing.T, s *sessiontest.Session) {
+			call(s, "async_run", "command", `tr ' ' '\n' < note`, "mode", "sync")
+			s.Services.Tasks.AwaitAnnouncements(t.Context())
 		},
 		"context": func(t *testing.T, s *sessiontest.Session) {
 			_, err := source.SessionStore(s.Registry.Dirs, s.ID()).Add(source.Spec{Name: "n", Cmd: "cat note"}, s.Registry.Now())

@@ -13,11 +13,20 @@ import (
 
 // A Screen keeps secrets out of what tasks store. See package screen.
 type Screen interface {
+	Text(ctx context.Context, origin tool.Origin, text string) string
 	// Sources are what a supervisor masks as it saves output.
 	Sources() secret.Sources
 	// Redacts reports whether Redact may change anything.
 	Redacts() bool
 	Redact(ctx context.Context, origin tool.Origin, to io.Writer, from io.Reader) (changed bool, _ error)
+}
+
+// screened shows output to the redacting bundles before it is put in JSON, whose escapes would defeat their patterns.
+func (m *Manager) screened(ctx context.Context, task Task, excerpt Excerpt) Excerpt {
+	if screen := m.options.Screen; screen != nil && screen.Redacts() {
+		excerpt.Text = screen.Text(ctx, tool.OriginOf(tool.FromOutput, "async_logs", "task_id", task.ID), excerpt.Text)
+	}
+	return excerpt
 }
 
 // redact has the redacting bundles go over what an ended task has stored. They

@@ -122,7 +122,7 @@ func (m *Manager) run(ctx context.Context, args json.RawMessage) (tool.Result, e
 func (m *Manager) firstResult(ctx context.Context, c runCall, task Task) (tool.Result, error) {
 	if c.Mode != "sync" {
 		if task.FailureKind == StartError {
-			return single(task), nil
+			return m.single(ctx, task), nil
 		}
 		// Even if the command is over already, its result comes one way: as a notification.
 		accepted := answer{ID: task.ID, Name: task.Name, Outcome: Outcome{Status: Running}}
@@ -135,5 +135,5 @@ func (m *Manager) firstResult(ctx context.Context, c runCall, task Task) (tool.R
 	if err != nil {
 		return tool.Result{Text: encode(answerFor(task))}, err
 	}
-	return single(tasks[0]), nil
+	return m.single(ctx, tasks[0]), nil
 }

@@ -79,8 +79,8 @@ func answerWithOutput(task Task, excerpt Excerpt, head bool) answer {
 }
 
 // single answers with one task and the end of its output, which always fit a result.
-func single(task Task) tool.Result {
-	return tool.Result{Text: encode(answerWithOutput(task, task.tail(tailBytes), false)), Marks: marks(task)}
+func (m *Manager) single(ctx context.Context, task Task) tool.Result {
+	return tool.Result{Text: encode(answerWithOutput(task, m.screened(ctx, task, task.tail(tailBytes)), false)), Marks: marks(task)}
 }
 
 func encode(value any) string {
@@ -140,7 +140,7 @@ func (m *Manager) wait(ctx context.Context, args json.RawMessage) (tool.Result, 
 	result.Tasks = make([]answer, len(tasks))
 	tails := make([]Excerpt, len(tasks))
 	for i, task := range tasks {
-		if tails[i] = task.tail(tailBytes); !task.Ready() {
+		if tails[i] = m.screened(ctx, task, task.tail(tailBytes)); !task.Ready() {
 			result.TimedOut, result.NotReady = true, append(result.NotReady, task.ID)
 		}
 	}
@@ -153,7 +153,7 @@ func (m *Manager) wait(ctx context.Context, args json.RawMessage) (tool.Result, 
 	return tool.Result{Text: text, Marks: marks(tasks...)}, nil
 }
 
-func (m *Manager) logs(_ context.Context, args json.RawMessage) (tool.Result, error) {
+func (m *Manager) logs(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 	c := struct {
 		ID       string  `json:"task_id"`
 		MaxBytes float64 `json:"max_bytes"`
@@ -167,6 +167,7 @@ func (m *Manager) logs(_ context.Context, args json.RawMessage) (tool.Result, er
 	if err != nil {
 		return tool.Result{}, err
 	}
+	excerpt = m.screened(ctx, task, excerpt)
 	result := tool.Result{Text: fit(len(excerpt.Text), func(limit int) any {
 		return answerWithOutput(task, excerpt.cut(Part{limit, part.Head}), part.Head)
 	})}
@@ -211,5 +212,5 @@ func (m *Manager) kill(ctx context.Context, args json.RawMessage) (tool.Result, 
 	if err != nil {
 		return tool.Result{}, err
 	}
-	return single(task), nil
+	return m.single(ctx, task), nil
 }
