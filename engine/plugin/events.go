@@ -3,6 +3,7 @@ package plugin
 import (
 	"cmp"
 	"context"
+	"errors"
 	"iter"
 	"slices"
 
@@ -52,7 +53,7 @@ func (h Handler) Run(ctx context.Context, e hook.Event) []hook.Effect {
 
 // report passes on what the script threw; the end of a VM has been reported as such.
 func (h Handler) report(err error) {
-	if fault := (&Error{h.Bundle(), err}); fault.Thrown() {
+	if fault, ok := errors.AsType[*Error](err); ok && fault.Thrown() {
 		h.set.options.Report(fault)
 	}
 }
@@ -123,7 +124,7 @@ func (s *Set) Broadcast(e hook.Event) {
 		handler.instance.broadcast++
 		pending := handler.instance.vm.Begin(call)
 		s.watchers.Go(func() {
-			handler.report(pending.Wait(context.Background(), nil))
+			handler.report(attribute(handler.Bundle(), pending.Wait(context.Background(), nil)))
 			s.mu.Lock()
 			defer s.mu.Unlock()
 			handler.instance.broadcast--
