@@ -11,6 +11,7 @@ import (
 
 	"chi/engine"
 	"chi/engine/bundle"
+	"chi/engine/executor"
 	"chi/engine/grant"
 	"chi/engine/hint"
 	"chi/engine/script"
@@ -23,6 +24,8 @@ type binding struct {
 	bundle  *bundle.Bundle
 	grant   fencedGrant
 	world   World
+	// programs confines what ctx.process and ctx.tasks start.
+	programs *executor.Programs
 }
 
 type (
@@ -45,7 +48,7 @@ func Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API 
 
 // Bind returns ctx for one VM of a bundle.
 func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API {
-	base := &binding{session, b, fencedGrant{g, w.Reach}, w}
+	base := &binding{session, b, fencedGrant{g, w.Reach, session.Processes.Sandbox()}, w, session.Processes.ProgramsOf(b.Name, g)}
 	processes, network := &processes{binding: base}, newNetwork(base)
 
 	all := methods{}

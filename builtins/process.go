@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"chi/engine/config"
+	"chi/engine/executor"
 	"chi/engine/fspath"
 	"chi/engine/proc"
 	"chi/engine/script"
@@ -111,14 +112,27 @@ func (p *processes) run(ctx context.Context, request *script.Request) (any, erro
 	defer p.session.Checkpoints.Program(ctx, spec.Argv)()
 	bounded, cancel := context.WithTimeout(ctx, cmp.Or(options.TimeoutMs, config.MaxMillis).Duration())
 	defer cancel()
+	end, err := p.confine(&spec)
+	if err != nil {
+		return nil, err
+	}
 	exit, err := p.runToEnd(bounded, spec, options.Stdin)
-	if err = cmp.Or(err, ctx.Err()); err != nil {
+	complaints, refusal := end(exit, stderr.String())
+	if err = cmp.Or(err, ctx.Err(), refusal); err != nil {
 		return nil, err
 	}
 	result := describeExit(exit)
-	result["stdout"], result["stderr"] = stdout.String(), stderr.String()
+	result["stdout"], result["stderr"] = stdout.String(), complaints
 	result["timedOut"], result["truncated"] = exit.Stopped, stdout.Truncated() || stderr.Truncated()
 	return result, nil
+}
+
+// confine holds a program to the grant, unless the world plays it.
+func (p *processes) confine(spec *proc.Spec) (executor.End, error) {
+	if p.world.Start != nil {
+		return func(_ proc.Exit, stderr string) (string, error) { return stderr, nil }, nil
+	}
+	return p.programs.Enter(spec)
 }
 
 // runToEnd keeps the contract of proc.Group.Run, in any world.
@@ -152,6 +166,7 @@ func describeExit(exit proc.Exit) map[string]any {
 
 func (p *processes) close() {
 	p.group.Close()
+	p.programs.Close()
 	for _, child := range p.children {
 		child.release()
 		if standIn, ok := child.process.(StandIn); ok { // no group holds it

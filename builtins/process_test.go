@@ -19,7 +19,7 @@ func TestProcesses(t *testing.T) {
 // A process holds a pipe open, so reading that to its end waits for the process's.
 func TestProcessesEndWithTheirOwner(t *testing.T) {
 	t.Parallel()
-	s := Start(t, Setup{Bundles: []Files{evaluator("js", "permissions: {shell: true}")}, Config: patient})
+	s := Start(t, Setup{Bundles: []Files{evaluator("js", "permissions: {shell: true, write: [pipe]}")}, Config: patient})
 	pipe := s.Services.Project.Cwd + "/pipe"
 	must(t, syscall.Mkfifo(pipe, 0o600))
 	holdPipe := func(ctx context.Context, call string) (awaitEnd func()) {

@@ -37,6 +37,8 @@ type child struct {
 	stdin   io.WriteCloser
 	stdout  *os.File
 	stderr  *proc.Capture
+	// outcome waits for the end, and returns stderr or what the sandbox refused.
+	outcome func() (string, error)
 
 	reading sync.Mutex
 	reader  *bufio.Reader
@@ -93,7 +95,16 @@ func (p *processes) makeRoom() error {
 	return hint.With(fmt.Errorf("%d spawned processes are already running", maxChildren), "stop one first")
 }
 
-func (p *processes) startChild(ctx context.Context, spec proc.Spec) (*child, error) {
+func (p *processes) startChild(ctx context.Context, spec proc.Spec) (_ *child, err error) {
+	end, err := p.confine(&spec)
+	if err != nil {
+		return nil, err
+	}
+	defer func() {
+		if err != nil {
+			_, _ = end(proc.Exit{}, "") // nothing ran, so nothing was refused
+		}
+	}()
 	stdout, theirStdout, err := os.Pipe()
 	if err != nil {
 		return nil, err
@@ -107,10 +118,15 @@ func (p *processes) startChild(ctx context.Context, spec proc.Spec) (*child, err
 	if err != nil {
 		return nil, errors.Join(err, stdout.Close())
 	}
+	c.outcome = sync.OnceValues(func() (string, error) {
+		exit := c.process.Wait()
+		return end(exit, c.stderr.String())
+	})
 	go func() {
 		<-c.process.Done()
 		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
 		_ = c.stdin.Close()
+		_, _ = c.outcome() // for exited to report, if the script asks
 	}()
 	return c, nil
 }
@@ -202,8 +218,12 @@ func (c *child) exited(ctx context.Context, _ string) (any, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
+	stderr, err := c.outcome()
+	if err != nil {
+		return nil, err
+	}
 	result := describeExit(c.process.Wait())
-	result["stderr"] = c.stderr.String()
+	result["stderr"] = stderr
 	return result, nil
 }
 

@@ -116,6 +116,11 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 			return nil, err
 		}
 	}
+	if b.world.Start == nil {
+		if spec.Terms, err = b.programs.Terms(judged.Argv); err != nil {
+			return nil, err
+		}
+	}
 	defer b.session.Checkpoints.Anything(ctx)()
 	started, err := b.session.Tasks.Start(ctx, spec)
 	return hook.TaskOf(started), err

@@ -5,6 +5,8 @@ import (
 	"io"
 	"net/http"
 
+	"chi/engine/config"
+	"chi/engine/executor"
 	"chi/engine/grant"
 	"chi/engine/proc"
 )
@@ -39,10 +41,11 @@ type StandIn interface {
 	proc.Running
 }
 
-// A fencedGrant is a grant whose paths are also held to a World's reach.
+// A fencedGrant is a grant whose paths are also held to a World's reach, and which changes nothing in a read-only session.
 type fencedGrant struct {
 	*grant.Grant
-	reach func(path string) error
+	reach   func(path string) error
+	sandbox *executor.Sandbox
 }
 
 func (g fencedGrant) fence(resolved string, err error) (string, error) {
@@ -52,15 +55,22 @@ func (g fencedGrant) fence(resolved string, err error) (string, error) {
 	return resolved, err
 }
 
+func (g fencedGrant) fenceChange(resolved string, err error) (string, error) {
+	if err == nil && g.sandbox.Mode() == config.SandboxReadOnly {
+		err = executor.ErrReadOnly
+	}
+	return g.fence(resolved, err)
+}
+
 func (g fencedGrant) reaches(resolved string) bool { return g.reach == nil || g.reach(resolved) == nil }
 
 func (g fencedGrant) Read(path string) (string, error) { return g.fence(g.Grant.Read(path)) }
 
 func (g fencedGrant) List(dir string) (string, error) { return g.fence(g.Grant.List(dir)) }
 
-func (g fencedGrant) Write(path string) (string, error) { return g.fence(g.Grant.Write(path)) }
+func (g fencedGrant) Write(path string) (string, error) { return g.fenceChange(g.Grant.Write(path)) }
 
-func (g fencedGrant) Remove(path string) (string, error) { return g.fence(g.Grant.Remove(path)) }
+func (g fencedGrant) Remove(path string) (string, error) { return g.fenceChange(g.Grant.Remove(path)) }
 
 func (g fencedGrant) Readable(path string) bool { return g.Grant.Readable(path) && g.reaches(path) }
 

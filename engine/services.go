@@ -11,6 +11,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/conversation"
 	"chi/engine/event"
+	"chi/engine/executor"
 	"chi/engine/gitwatch"
 	"chi/engine/grant"
 	"chi/engine/ledger"
@@ -110,6 +111,10 @@ type Processes interface {
 	Env() []string
 	// EnvFor adds the variables that a bundle was granted.
 	EnvFor(*grant.Grant) []string
+	// ProgramsOf holds a bundle's programs to its grant. The caller must close it.
+	ProgramsOf(bundle string, g *grant.Grant) *executor.Programs
+	// Sandbox confines the model's commands.
+	Sandbox() *executor.Sandbox
 }
 
 // Services returns the session's services.

@@ -79,6 +79,7 @@ func Open(options Options) (s *Session, err error) {
 	}
 	s.inbox.Restore(stored.History)
 	s.server.Serve(s.linkHandlers())
+	s.reachAdoptedTasks()
 	return s, nil
 }
 
@@ -146,6 +147,9 @@ func (s *Session) Leave(ctx context.Context, reason hook.Reason) error {
 	s.tasks.Close()
 	s.bundles.Plugins().Close()
 	closing.Wait()
+	if len(s.tasks.Outstanding()) == 0 {
+		s.executor.Sandbox().RemoveTemp()
+	}
 	s.shared.closeCheckpoints()
 	s.git.Close(tasksGoOn)
 	s.shared.hangUp(s.choices.Current().Model)

@@ -3,6 +3,7 @@ package engine
 import (
 	"chi/engine/checkpoint"
 	"chi/engine/conversation"
+	"chi/engine/executor"
 	"chi/engine/guard"
 	"chi/engine/ledger"
 	"chi/engine/mcp"
@@ -17,6 +18,8 @@ type shared struct {
 	mcp         *mcp.Pool
 	questions   question.Desk
 	checkpoints *checkpoint.Recorder
+	// sandbox is that of the user's own session, whose mode holds for all.
+	sandbox *executor.Sandbox
 	// ledger holds the usage that a cap must hold: that of the user's own session and its forks.
 	ledger *ledger.Ledger
 	// parent is the conversation that a delegate works for. It is nil in the user's own session.
@@ -30,6 +33,7 @@ func (s *Session) newShared() *shared {
 	return &shared{
 		ledger:      ledger.Open(s.conversation.Dir(), s.ID(), s.conversation.Usage),
 		checkpoints: s.newRecorder(),
+		sandbox:     s.executor.Sandbox(),
 		approvals:   guard.OpenApprovals(o.Dirs, o.Project, s.ID(), o.Now, s.stream.Warn),
 		mcp: mcp.NewPool(mcp.Options{
 			Servers: o.Config.MCP, Env: o.Env, ChildEnv: s.executor.Env(), Cwd: o.Project.Cwd, Dirs: o.Dirs, Log: s.log("mcp"), Now: o.Now,
@@ -44,6 +48,14 @@ func (s *Session) newShared() *shared {
 func (s shared) forDelegate(parent *conversation.Conversation, id string) *shared {
 	s.parent, s.questions = parent, s.questions.For(id)
 	return &s
+}
+
+// parentSandbox returns nil for a nil share, which is what the user's own session inherits.
+func (s *shared) parentSandbox() *executor.Sandbox {
+	if s == nil {
+		return nil
+	}
+	return s.sandbox
 }
 
 // charge passes on what the session has spent: a delegate's to its parent, and any other's to its forks.

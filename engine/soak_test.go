@@ -150,8 +150,8 @@ func TestSoak(t *testing.T) {
 			t.Fatalf("turn %d ended %s", turn, status)
 		}
 		if turn == turns/5 {
-			// Ten VMs and one spawned process.
-			early, earlyHeap = settleTo(t, "early on", holdings{1 << 20, 1 << 20, before.children + 11}), liveHeap()
+			// Ten VMs, and a sandbox's helper each for the commands and for the one spawned process.
+			early, earlyHeap = settleTo(t, "early on", holdings{1 << 20, 1 << 20, before.children + 12}), liveHeap()
 		}
 	}
 	late, growth := settleTo(t, "at the end", early), liveHeap()-earlyHeap

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"chi/engine/hook"
+	"chi/engine/sandbox/box"
 	"chi/engine/scope"
 	"chi/engine/store"
 	"chi/engine/task"
@@ -22,7 +23,7 @@ func (s *Session) openTasks() *task.Manager {
 	o, plugins := s.options, s.bundles.Plugins()
 	return task.Open(task.Options{
 		Dir: s.conversation.Dir(), Cwd: o.Project.Cwd, Home: o.Dirs.Home, Executable: o.Executable, Env: s.executor.Env(),
-		Config: o.Config.Tasks, Now: o.Now, Log: s.log("tasks"), StandIn: o.TaskStandIn,
+		Config: o.Config.Tasks, Now: o.Now, Log: s.log("tasks"), StandIn: o.TaskStandIn, Terms: s.taskTerms,
 		Screen: s.screen, Emit: s.stream.Emit, News: s.inbox.Changed().Raise, Warn: s.stream.Warn,
 		Finished: func(ctx context.Context, finished task.Task) {
 			s.shared.checkpoints.TaskEnded()
@@ -34,6 +35,31 @@ func (s *Session) openTasks() *task.Manager {
 			}
 		},
 	})
+}
+
+// taskTerms returns what confines a task of the model's, or of the named bundle.
+func (s *Session) taskTerms(owner string, argv []string) (*box.Terms, error) {
+	if owner == "" {
+		return s.executor.Sandbox().TaskTerms()
+	}
+	for _, entry := range s.bundles.List() {
+		if entry.Name == owner && entry.Bundle != nil {
+			programs := s.executor.ProgramsOf(owner, s.bundles.Grant(entry.Bundle))
+			defer programs.Close()
+			return programs.Terms(argv)
+		}
+	}
+	return nil, fmt.Errorf("its bundle, %s, is not loaded", owner)
+}
+
+// reachAdoptedTasks lets the tasks of an earlier run ask about new hosts again.
+func (s *Session) reachAdoptedTasks() {
+	if len(s.tasks.Outstanding()) == 0 {
+		return
+	}
+	if err := s.executor.Sandbox().OpenDoor(); err != nil {
+		s.stream.Warn(err)
+	}
 }
 
 func (s *Session) sweepTasksLater() {

@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"slices"
 	"strings"
+	"sync"
 
 	"chi/engine/active"
 	"chi/engine/bundle"
@@ -59,6 +60,7 @@ func (s *Session) wire(stored *conversation.Stored) {
 	})
 	s.inbox = inbox.New(s.conversation, s.stream.Emit)
 	s.executor = executor.New(executor.Options{
+		Executable: o.Executable, Parent: o.inherited.parentSandbox(), Network: func() executor.Network { return s.runner.calls }, Warn: s.stream.Warn,
 		SessionID: cmp.Or(o.actsFor, s.ID()), Dir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env,
 	})
 	if s.shared = o.inherited; s.shared == nil {
@@ -117,12 +119,20 @@ func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
 
 func (s *Session) newBundles() *active.Bundles {
 	o := s.options
+	checkFilter := sync.OnceFunc(func() {
+		if err := script.CheckFilter(); err != nil {
+			s.stream.Warn(err)
+		}
+	})
 	return active.New(o.Bundles, active.Options{
 		Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env, Registry: o.Registry, NoScripts: o.NoScripts, Settings: o.Settings,
 		Launcher: script.Launcher{Executable: o.Executable, Zone: o.Env.Get("TZ"), Limits: o.Config.Limits},
 		Cache:    cmp.Or(o.Compiled, script.NewCache(o.Dirs.Compiled(), o.Executable)),
-		Bind:     func(b *bundle.Bundle, g *grant.Grant) script.API { return o.Bind(s.Services(), b, g) },
-		Stream:   s.stream, Questions: s.shared.questions, Log: s.log("plugins"),
+		Bind: func(b *bundle.Bundle, g *grant.Grant) script.API {
+			checkFilter()
+			return o.Bind(s.Services(), b, g)
+		},
+		Stream: s.stream, Questions: s.shared.questions, Log: s.log("plugins"),
 	})
 }
 
@@ -132,6 +142,9 @@ func (s *Session) fetcher() source.Fetcher {
 	return source.Fetcher{
 		Bundle: o.Registry.Entry, Group: s.executor.Group(), Env: s.executor.Env(),
 		Dir: o.Project.Cwd, Timeout: o.Config.Limits.Provider.Duration(), Now: o.Now, Track: s.git.Track,
+		Programs: func(entry bundle.Entry) source.Programs {
+			return s.executor.ProgramsOf(entry.Name, s.bundles.Grant(entry.Bundle))
+		},
 		BundleEnv: func(entry bundle.Entry) []string { return s.executor.EnvFor(s.bundles.Grant(entry.Bundle)) },
 		Screen: func(ctx context.Context, name, text string) (string, error) {
 			if s.screen.Redacts() && !o.NoPolling {
@@ -166,7 +179,7 @@ func (s *Session) newRunner() *runner {
 	r.calls = &toolcall.Caller{
 		SessionID: s.ID(), SessionDir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Screen: s.screen,
 		Catalog: &toolcall.Catalog{Own: s.git.Wrap(s.ownTools(r)...), Plugins: s.bundles.Plugins(), Choices: s.choices},
-		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Questions: s.shared.questions,
+		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Sandbox: s.executor.Sandbox(), Questions: s.shared.questions,
 		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
 		Checkpoint: s.cover().Call,
 		Stream:     s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
@@ -197,6 +210,7 @@ func (s *Session) newCommands() command.Table {
 	own := slices.Concat([]command.Command{s.runner.compactor.Command()}, s.choices.Commands(), s.tasks.Commands(s.bundles.VerifyScripts))
 	own = append(own,
 		s.sources.Command(),
+		s.executor.Sandbox().Command(),
 		command.Anytime("guardrails", "List the rules, and the approvals that hold here.", func(context.Context, string) (string, error) {
 			guardrails, err := s.runner.calls.Guardrails()
 			return guardrails.Text(), err

@@ -24,7 +24,7 @@ const spawningPlugin = `export default (chi) => chi.tool({name: "report", descri
 func TestHotEditInTheMiddleOfATurn(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.write("dev/manifest.yml", "name: draft\nversion: 1\nplugin: plugin.js\npermissions: {shell: true}")
+	u.write("dev/manifest.yml", "name: draft\nversion: 1\nplugin: plugin.js\npermissions: {shell: true, write: ['**']}")
 	u.write("dev/plugin.js", fmt.Sprintf(spawningPlugin, "old"))
 	u.write("dev/saving", fmt.Sprintf(spawningPlugin, "new"))
 	u.run("chi", "bundle", "install", "--dev", "../dev", "--yes")

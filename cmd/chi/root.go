@@ -12,13 +12,17 @@ import (
 	"chi/cmd/chi/internal/cli"
 	"chi/cmd/chi/mcpcmd"
 	"chi/cmd/chi/promptcmd"
+	"chi/cmd/chi/sandboxcmd"
 	"chi/cmd/chi/sendcmd"
 	"chi/cmd/chi/sessionscmd"
 	"chi/cmd/chi/taskscmd"
 )
 
 // run is the whole program. It returns the exit status.
-func run(ctx context.Context, p cli.Process) int { return cli.Run(ctx, rootCommand(), p) }
+func run(ctx context.Context, p cli.Process) int {
+	root, p := sandboxcmd.Route(rootCommand(), p)
+	return cli.Run(ctx, root, p)
+}
 
 func rootCommand() cli.Command {
 	root := promptcmd.Command(initcmd.Offer)
@@ -32,6 +36,7 @@ func rootCommand() cli.Command {
 		bundlecmd.Command(),
 		mcpcmd.Command(),
 		guardrailscmd.Command(),
+		sandboxcmd.Command(),
 		promptcmd.WorkerCommand(),
 		initcmd.Command(),
 		doctorcmd.Command(),

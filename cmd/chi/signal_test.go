@@ -80,10 +80,10 @@ func TestSignalsEndACommandThatIgnoresTERM(t *testing.T) {
 				t.Skip("under nohup, chi ignores it too")
 			}
 			u := newUser(t)
-			u.serve("", stubborn())
+			u.serve(allowAlive, stubborn())
 			awaitStart, awaitEnd := u.watchStubborn()
 			var events strings.Builder
-			chi := u.command("chi", "-p", "go", "--json", "--allow", "write-outside-repo")
+			chi := u.command("chi", "-p", "go", "--json")
 			chi.Stdout = &events
 			u.check(chi.Start())
 			awaitStart()

@@ -19,10 +19,10 @@ import (
 // stubbornTask starts a task whose grandchild ignores TERM, and holds ~/alive open as stubborn's does.
 func stubbornTask() modeltest.Reply {
 	return modeltest.Call("async_run", `{"name": "server", "command":
-		"echo $PPID >supervisor; (trap '' TERM; exec 3>~/alive; (echo up >&3; exec sleep 120) & wait) & wait"}`)
+		"echo $(ps -o ppid= -p $PPID) >supervisor; (trap '' TERM; exec 3>~/alive; (echo up >&3; exec sleep 120) & wait) & wait"}`)
 }
 
-const allowAlive = "guardrails: {disable: [write-outside-repo]}\n"
+const allowAlive = "guardrails: {disable: [write-outside-repo]}\nsandbox: {write: [~/alive]}\n"
 
 // gatedTask starts a task that exits 7 once openGate lets it.
 func (u user) gatedTask() modeltest.Reply {
@@ -218,7 +218,7 @@ func TestWhatACrashLeftCanBeEnded(t *testing.T) {
 func TestATrialLeavesNoTaskBehind(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	u.write("b/manifest.yml", "name: b\nversion: 1.0.0\nplugin: {file: plugin.js}\npermissions: {shell: true}\n")
+	u.write("b/manifest.yml", "name: b\nversion: 1.0.0\nplugin: {file: plugin.js}\npermissions: {shell: true, write: [~/alive]}\n")
 	u.write("b/plugin.js", `export default (chi) => chi.command({name: "go", async run(alive, ctx) {
   const command = "trap '' TERM; exec 3>\"$ALIVE\"; echo up >&3; echo up; sleep 120";
   await ctx.tasks.start({name: "server", command, env: {ALIVE: alive}, watch: {successWhen: [{outputContains: "up"}]}});

@@ -40,6 +40,24 @@ type Approval struct {
 	// Also holds the call's other objections, which an approval answers too.
 	Also []string `json:"also,omitempty"`
 	Diff string   `json:"diff,omitempty"`
+	// Unconfined is true if an approval runs the call outside the sandbox.
+	Unconfined bool `json:"unconfined,omitempty"`
+	// Host is set if the question is whether Command, which is running, may connect there.
+	Host string `json:"host,omitempty"`
+}
+
+// OutsideSandbox says where an Approval that is Unconfined lets its call run.
+const OutsideSandbox = "outside the sandbox, with all your rights"
+
+// Title asks the question in a few words, which are not yet safe for a terminal.
+func (a *Approval) Title() string {
+	switch {
+	case a.Host != "":
+		return "Allow a connection to " + a.Host + "?"
+	case a.Unconfined:
+		return "Allow this call of " + a.Tool + "? It will run " + OutsideSandbox + "."
+	}
+	return "Allow this call of " + a.Tool + "?"
 }
 
 // An Answer picks options by index, or gives free text. With neither it dismisses the question.

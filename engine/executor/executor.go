@@ -1,5 +1,5 @@
 // Package executor is what the processes of one session share: their environment,
-// the group that ends them with the session, and the folder for long outputs.
+// their sandbox, the group that ends them with the session, and the folder for long outputs.
 package executor
 
 import (
@@ -25,6 +25,13 @@ type Options struct {
 	Config         config.Config
 	// Env is chi's own environment, before the policy is applied.
 	Env config.Environ
+	// Executable is chi's own binary.
+	Executable string
+	// Parent is, in a delegate, the sandbox of the session that it works for.
+	Parent *Sandbox
+	// Network is not called until a command runs.
+	Network func() Network
+	Warn    func(error)
 }
 
 // An Executor is one session's. It is safe for concurrent use.
@@ -33,14 +40,17 @@ type Executor struct {
 	env     []string
 	group   proc.Group
 	outputs *tool.Outputs
+	sandbox *Sandbox
 }
 
 // New returns an Executor. It starts nothing.
 func New(options Options) *Executor {
 	env := config.Environ(proc.Environment(options.Env, options.Config)).Without(config.SessionVariable)
+	env = slices.Clip(append(env, config.SessionVariable+"="+options.SessionID))
 	return &Executor{
 		options: options,
-		env:     slices.Clip(append(env, config.SessionVariable+"="+options.SessionID)),
+		env:     env,
+		sandbox: newSandbox(options, env),
 		outputs: tool.NewOutputs(filepath.Join(options.Dir, "outputs")),
 	}
 }
@@ -66,8 +76,15 @@ func (e *Executor) Group() *proc.Group { return &e.group }
 // Outputs keeps what is too long for the model.
 func (e *Executor) Outputs() *tool.Outputs { return e.outputs }
 
+// Sandbox confines the model's commands.
+func (e *Executor) Sandbox() *Sandbox { return e.sandbox }
+
 // Tool returns the execute tool.
-func (e *Executor) Tool() tool.Tool { return shell.Tool(e.shellOptions()) }
+func (e *Executor) Tool() tool.Tool {
+	options := e.shellOptions()
+	options.Enter = e.sandbox.Enter
+	return shell.Tool(options)
+}
 
 func (e *Executor) shellOptions() shell.Options {
 	return shell.Options{Cwd: e.options.Project.Cwd, Home: e.options.Dirs.Home, Env: e.env, Group: &e.group, Outputs: e.outputs}
@@ -86,4 +103,7 @@ func (e *Executor) RunForUser(ctx context.Context, command string, watch func(la
 }
 
 // Close ends the processes.
-func (e *Executor) Close() { e.group.Close() }
+func (e *Executor) Close() {
+	e.group.Close()
+	e.sandbox.close()
+}

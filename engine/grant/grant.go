@@ -100,7 +100,6 @@ type Flag string
 // The flags. AllSessions implies Sessions.
 const (
 	Shell       Flag = "shell: true"
-	Unconfined  Flag = "unconfined: true"
 	Model       Flag = "model: true"
 	Results     Flag = "results: true"
 	Context     Flag = "context: true"
@@ -120,8 +119,6 @@ func (g *Grant) Need(flag Flag) error {
 	switch flag {
 	case Shell:
 		granted = g.asked.Shell
-	case Unconfined:
-		granted = g.asked.Unconfined
 	case Model:
 		granted = g.asked.Model
 	case Results:

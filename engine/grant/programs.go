@@ -1,85 +1,41 @@
 package grant
 
 import (
-	"io/fs"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
-	"chi/engine/disk"
-	"chi/engine/fspath"
 	"chi/engine/hostname"
+	"chi/engine/sandbox"
 )
-
-// maxWalk bounds the search for what one glob matches. What lies beyond stays closed.
-const maxWalk = 50_000
-
-// Programs is what a bundle's programs may reach, beyond the system's own files.
-// The paths are resolved, and a folder stands for all below it.
-type Programs struct {
-	Read, Write []string
-	Hosts       []hostname.Host
-}
 
 // Unconfined reports whether argv runs outside the sandbox. Only an entry of run can say so, never shell alone.
 func (g *Grant) Unconfined(argv []string) bool {
 	return g.asked.Unconfined && slices.ContainsFunc(g.run.values, func(prefix []string) bool { return hasPrefix(argv, prefix) })
 }
 
-// Programs turns the globs into paths, as the disk is now. The kernel knows only
-// whole folders and existing files, so a glob such as docs/*.md gives the files
-// that match, and a folder that may be written is made if it is missing.
-func (g *Grant) Programs() Programs {
-	programs := Programs{Hosts: slices.Clone(g.net.values)}
-	if root, err := g.place.value(projectKey); err == nil {
-		programs.Read = append(programs.Read, root)
-	}
-	if own := g.fences().own; own != "" {
-		programs.Read = append(programs.Read, own)
-	}
-	for _, entry := range g.read().values {
-		if !g.place.inProject(entry.base) {
-			programs.Read = append(programs.Read, slices.DeleteFunc(entry.paths(), g.fences().hides)...)
+// Programs returns what the bundle's programs may reach.
+func (g *Grant) Programs() (sandbox.Bundle, []hostname.Host) {
+	reach := sandbox.Bundle{Dir: g.place.BundleDir, Code: g.place.CodeDirs, Read: globTexts(g.read().values), Write: globTexts(g.write().values)}
+	for _, host := range g.net.values {
+		if host.IsLoopback() && host.Port == 0 {
+			reach.Loopback = true
+		} else if host.IsLoopback() {
+			reach.Ports = append(reach.Ports, host.Port)
 		}
 	}
-	closed := func(path string) bool {
-		return namesGit(path) || g.fences().hides(path) || slices.ContainsFunc(g.fences().code, func(dir string) bool { return fspath.Within(dir, path) })
-	}
-	for _, entry := range g.write().values {
-		if entry.pattern == "**" && fspath.Resolve(entry.base) == entry.base && !closed(entry.base) {
-			_ = os.MkdirAll(entry.base, disk.DirMode) // if it cannot be made, the program says so
-		}
-		programs.Write = append(programs.Write, slices.DeleteFunc(entry.paths(), closed)...)
-	}
-	return programs
+	return reach, slices.Clone(g.net.values)
 }
 
-// paths returns the files that g matches, and the folders that it matches with all below them. It follows no link.
-func (g glob) paths() (paths []string) {
-	if fspath.Resolve(g.base) != g.base {
-		return nil
-	}
-	above, whole := strings.CutSuffix("/"+g.pattern, "/**")
-	folders, steps := glob{g.base, strings.TrimPrefix(above, "/")}, 0
-	_ = filepath.WalkDir(g.base, func(path string, entry fs.DirEntry, err error) error {
-		switch steps++; {
-		case steps > maxWalk:
-			return fs.SkipAll
-		case err != nil, entry.Type()&fs.ModeSymlink != 0:
-		case !entry.IsDir():
-			if g.matches(path) {
-				paths = append(paths, path)
-			}
-		case whole && folders.matches(path):
-			paths = append(paths, path)
-			return fs.SkipDir
-		case entry.Name() == ".git" || !g.mayMatchBelow(path):
-			return fs.SkipDir
+// globTexts leaves out an entry that names a folder without its files, which the sandbox would take for all of it.
+func globTexts(globs []glob) (texts []string) {
+	for _, entry := range globs {
+		if entry.pattern != "" || !isFolder(entry.base) {
+			texts = append(texts, path.Join(escapeGlob(entry.base), entry.pattern))
 		}
-		return nil
-	})
-	return paths
+	}
+	return texts
 }
 
 // RefusedHost is the error for a program that was kept from host.
@@ -107,3 +63,6 @@ func (g *Grant) RefusedPath(path string, write bool) error {
 	}
 	return g.read().refuse("read", g.entryFor(path, suffix))
 }
+
+// RefusedOutside is the error for a program that can work only outside the sandbox.
+func (g *Grant) RefusedOutside() error { return lacking("no permission", "unconfined", "true") }

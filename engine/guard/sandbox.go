@@ -10,6 +10,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/fspath"
 	"chi/engine/guard/shell"
+	"chi/engine/hostname"
 	"chi/engine/proc"
 	"chi/engine/tool"
 )
@@ -42,31 +43,36 @@ func HostCall(project config.Project, host string) Call {
 	return Call{Tool: RuleNetwork, Host: host, Targets: tool.Targets{Command: host, Cwd: project.Root()}}
 }
 
-// Hosts returns the hosts that stored approvals allow here, and whether one allows them all.
-func (a *Approvals) Hosts() (hosts []string, all bool) {
+// Hosts returns the hosts that stored approvals allow here.
+func (a *Approvals) Hosts() (hosts []hostname.Host) {
 	approvals, _ := a.List() // what cannot be read allows nothing
 	for _, stored := range approvals {
 		holds := stored.Project == a.project.Key() && (stored.Scope != Session || stored.Session == a.session)
 		if !holds || !slices.Contains(stored.Asks, AskID{Source: SourceChi, Rule: RuleNetwork}) {
 			continue
 		}
-		if all = all || stored.Scope == Rule; stored.Host != "" {
-			hosts = append(hosts, stored.Host)
+		if stored.Scope == Rule {
+			return []hostname.Host{hostname.Any()}
 		}
+		hosts = append(hosts, hostname.Host{Name: stored.Host})
 	}
-	return hosts, all
+	return hosts
 }
 
 // A Wall is the sandbox, as far as it concerns files. It takes resolved paths.
 type Wall interface {
 	Readable(path string) bool
 	Writable(path string) bool
+	// Listed reports whether the user opened path for writing, in config.yml.
+	Listed(path string) bool
 }
 
 // An Exit is a call's need to leave the sandbox.
 type Exit struct {
 	// Asks are about actions that cannot work inside.
 	Asks []Vote
+	// Moot are about writes that the user has let confined commands make.
+	Moot []Vote
 	// Alone is true if the line holds nothing but such an action, so that an
 	// answer which was given before the line was seen may let it out.
 	Alone bool
@@ -87,6 +93,10 @@ func (p *Policy) Exit(call Call, votes []Vote, wall Wall) Exit {
 		if programs := line.programsFor(vote.Rule); programs != nil {
 			exit.Asks = append(exit.Asks, vote)
 			exit.Alone = exit.Alone || line.isOnly(call, programs)
+		} else if vote.Rule == "write-outside-repo" {
+			if _, listed := findTouch(line.scene, true, func(t shell.Touch) bool { return t.Access != shell.Read && wall.Listed(t.Real) }); listed {
+				exit.Moot = append(exit.Moot, vote)
+			}
 		}
 	}
 	return exit
@@ -128,7 +138,7 @@ func (l *outsideLine) programsFor(rule string) []string {
 		if writes() {
 			return writers
 		}
-	case "read-private-key", "read-secret":
+	case "read-private-key":
 		if refused(func(t shell.Touch) bool { return t.Access == shell.Read && !l.wall.Readable(t.Real) }) {
 			return []string{"cat", "cp", "grep", "head", "tail", "wc"}
 		}

@@ -42,19 +42,41 @@ func (f Fetcher) runForBundle(ctx context.Context, source job, entry bundle.Entr
 	if f.BundleEnv != nil {
 		env = f.BundleEnv(entry)
 	}
-	return f.run(ctx, source, command, append(slices.Clip(env), urlVariable+"="+source.URL, bundleDirVariable+"="+entry.Bundle.Dir))
+	spec := f.spec(source, command, append(slices.Clip(env), urlVariable+"="+source.URL, bundleDirVariable+"="+entry.Bundle.Dir))
+	if f.Programs == nil || f.StandIn != nil {
+		return f.run(ctx, spec, nil)
+	}
+	programs := f.Programs(entry)
+	defer programs.Close()
+	end, err := programs.Enter(&spec, source.previous)
+	if err != nil {
+		return Output{}, err
+	}
+	return f.run(ctx, spec, end)
 }
 
-func (f Fetcher) run(ctx context.Context, source job, command string, env []string) (Output, error) {
+// Programs holds a bundle's commands to its grant, as executor.Programs does.
+type Programs interface {
+	Enter(spec *proc.Spec, inputs ...string) (end func(exit proc.Exit, stderr string) (string, error), err error)
+	Close()
+}
+
+func (f Fetcher) spec(source job, command string, env []string) proc.Spec {
 	dir := f.Dir
 	if info, err := os.Stat(source.Dir); err == nil && info.IsDir() {
 		dir = source.Dir
 	}
-	stdout, stderr := &limitedBuffer{full: make(chan struct{})}, proc.NewCapture(maxLineBytes, proc.KeepTail)
-	process, err := f.start(ctx, proc.Spec{
-		Argv: proc.ShellArgv(command, env), Dir: dir, Stdout: stdout, Stderr: stderr,
+	return proc.Spec{
+		Argv: proc.ShellArgv(command, env), Dir: dir,
 		Env: append(proc.WithPWD(env, dir), "CHI_CONTEXT_NAME="+source.Name, "CHI_CONTEXT_PREVIOUS="+source.previous),
-	})
+	}
+}
+
+// run takes the end of a confined command, or nil.
+func (f Fetcher) run(ctx context.Context, spec proc.Spec, end func(proc.Exit, string) (string, error)) (Output, error) {
+	stdout, stderr := &limitedBuffer{full: make(chan struct{})}, proc.NewCapture(maxLineBytes, proc.KeepTail)
+	spec.Stdout, spec.Stderr = stdout, stderr
+	process, err := f.start(ctx, spec)
 	if err != nil {
 		return Output{}, err
 	}
@@ -65,13 +87,19 @@ func (f Fetcher) run(ctx context.Context, source job, command string, env []stri
 	}
 	process.Stop() // after a normal end too, or what each poll left behind would pile up
 	exit := process.Wait()
+	complaints := stderr.String()
+	if end != nil {
+		if complaints, err = end(exit, complaints); err != nil {
+			return Output{}, fmt.Errorf("%w; %s", err, hint.Of(err)) // a snapshot keeps only the message
+		}
+	}
 	switch {
 	case stdout.data.Len() > MaxBytes:
 		return Output{}, tooMuch()
 	case exit.Stopped:
 		return Output{}, proc.ErrClosed
 	case exit.Code != 0:
-		return Output{}, describeFailure(exit, plain.Line(stderr.String(), maxLineBytes))
+		return Output{}, describeFailure(exit, plain.Line(complaints, maxLineBytes))
 	}
 	return parseOutput(stdout.data.Bytes())
 }

@@ -34,6 +34,8 @@ type Fetcher struct {
 	Env []string
 	// BundleEnv, if set, gives the environment of a bundle's commands instead.
 	BundleEnv func(bundle.Entry) []string
+	// Programs, if set, confines a bundle's commands.
+	Programs func(bundle.Entry) Programs
 	// Screen, if set, sees all that Refresh stores.
 	Screen  Screen
 	Timeout time.Duration    // of one refresh; 0 means a minute
@@ -130,7 +132,7 @@ func (f Fetcher) fetch(ctx context.Context, source job) (Output, error) {
 	case source.Bundle != "":
 		return f.runForBundle(ctx, source, owner, source.Cmd)
 	}
-	return f.run(ctx, source, source.Cmd, f.Env)
+	return f.run(ctx, f.spec(source, source.Cmd, f.Env), nil)
 }
 
 // provide matches the URL anew, so that a source follows its bundle's upgrades.

@@ -29,6 +29,8 @@ type Lineage struct {
 	Parent string `json:"parent,omitempty"`
 	// Bundle is the one that made the fork.
 	Bundle string `json:"bundle,omitempty"`
+	// StartedBy is the session whose command made this one, with chi send --new.
+	StartedBy string `json:"started_by,omitempty"`
 	// Depth counts the ancestors that the user did not start.
 	Depth int `json:"depth,omitempty"`
 	// Scratch is true if the session is deleted when it ends.

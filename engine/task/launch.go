@@ -12,8 +12,7 @@ import (
 	"chi/engine/disk"
 	"chi/engine/hint"
 	"chi/engine/proc"
-	"chi/engine/sandbox"
-	"chi/engine/sandbox/keeper"
+	"chi/engine/sandbox/box"
 	"chi/engine/secret"
 )
 
@@ -36,8 +35,8 @@ type order struct {
 	Env        [][]byte // JSON would mend a value that is not UTF-8
 	MaxOutput  int64
 	Secrets    secret.Sources
-	Keeper     keeper.Options
-	Policy     *sandbox.Policy
+	Executable string
+	Terms      *box.Terms
 }
 
 // supervisorEnv keeps a supervisor small and still. With the collector's pacing
@@ -59,8 +58,7 @@ func (m *Manager) launch(r record, spec Spec) (folder, *link, error) {
 	if err != nil {
 		return f, nil, hint.With(fmt.Errorf("make the task's folder: %w", err), "the session's folder must be writable, and its disk have room")
 	}
-	order := order{Definition: r.Definition, MaxOutput: int64(m.options.Config.OutputMB) << 20, Policy: spec.Policy}
-	order.Keeper = keeper.Options{Executable: m.options.Executable, Session: m.options.Session}
+	order := order{Definition: r.Definition, MaxOutput: int64(m.options.Config.OutputMB) << 20, Executable: m.options.Executable, Terms: spec.Terms}
 	for _, variable := range spec.Env {
 		order.Env = append(order.Env, []byte(variable))
 	}

@@ -14,15 +14,13 @@ import (
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/proc"
-	"chi/engine/sandbox"
+	"chi/engine/sandbox/box"
 )
 
-// Options are what a Manager needs of its session. Only Policy and StandIn may be left out.
+// Options are what a Manager needs of its session. Only Terms and StandIn may be left out.
 type Options struct {
 	// Dir is the session's folder, as an absolute path. Task files go below it.
-	Dir string
-	// Session is the session's id. Its commands and its tasks may signal each other.
-	Session   string
+	Dir       string
 	Cwd, Home string
 	// Executable is chi's own binary, whose main calls SupervisorMain.
 	Executable string
@@ -30,9 +28,9 @@ type Options struct {
 	Config     config.Tasks
 	Now        func() time.Time
 	Log        *slog.Logger
-	// Policy returns what confines a task from an earlier run of the session, when it
-	// is run again. bundle is its owner, or "".
-	Policy func(bundle string) (*sandbox.Policy, error)
+	// Terms returns what confines a task of the model's, or one from an earlier
+	// run of the session that is run again. bundle is its owner, or "".
+	Terms func(bundle string, argv []string) (*box.Terms, error)
 	// StandIn, if set, plays each command. No process starts then, and a task ends with its Manager.
 	StandIn proc.StandIn
 	// Screen, if set, keeps secrets out of what is stored.
@@ -180,18 +178,23 @@ func (m *Manager) Rerun(ctx context.Context, id string) (Task, error) {
 	case !task.Finished():
 		return task, hint.With(fmt.Errorf("task %s is still %s", task.ID, task.Status), "kill it first")
 	case e.spec != nil:
-		return m.Start(ctx, task.spec(e.spec.Env, e.spec.Policy))
+		return m.Start(ctx, task.spec(e.spec.Env, e.spec.Terms))
 	case task.OwnEnv:
 		return task, hint.With(fmt.Errorf("task %s had variables of its own, which chi does not store", task.ID), "have it started afresh")
 	default:
-		var policy *sandbox.Policy
-		if m.options.Policy != nil {
-			if policy, err = m.options.Policy(task.Bundle); err != nil {
-				return task, err
-			}
+		terms, err := m.options.terms(task.Bundle, task.process(m.options.Env).Argv)
+		if err != nil {
+			return task, err
 		}
-		return m.Start(ctx, task.spec(m.options.Env, policy))
+		return m.Start(ctx, task.spec(m.options.Env, terms))
 	}
+}
+
+func (o Options) terms(bundle string, argv []string) (*box.Terms, error) {
+	if o.Terms == nil {
+		return nil, nil
+	}
+	return o.Terms(bundle, argv)
 }
 
 // ClearFinished deletes the finished tasks and their output, except those that

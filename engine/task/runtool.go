@@ -27,7 +27,7 @@ func (m *Manager) runTool() tool.Tool {
 			"Watch success notifies and leaves it running; watch failure or timeout kills it.",
 		Schema: tool.NewSchema(`{"type":"object","required":["command"],"additionalProperties":false,"properties":{` +
 			`"command":{"type":"string"},"name":{"type":"string"},"cwd":{"type":"string"},` +
-			`"env":{"type":"object","additionalProperties":{"type":"string"}},` +
+			`"env":{"type":"object","additionalProperties":{"type":"string"}},` + tool.UnconfinedProperty + `,` +
 			`"mode":{"type":"string","enum":["background","delayed","sync"]},` +
 			`"delay_ms":{"type":"integer"},"timeout_ms":{"type":"integer"},"task_timeout_ms":{"type":"integer"},` +
 			`"notify":{"type":"boolean"},"wake":{"type":"boolean","description":"Start a turn when idle; default true"},` +
@@ -51,6 +51,7 @@ type runCall struct {
 	Notify      bool              `json:"notify"`
 	Wake        bool              `json:"wake"`
 	Watch       *watch.Spec       `json:"watch"`
+	Unconfined  bool              `json:"unconfined"`
 }
 
 // decode is shared by targets and run, so that what is judged is what runs, and
@@ -102,11 +103,14 @@ func (m *Manager) targets(_ context.Context, args json.RawMessage) (tool.Targets
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		fmt.Fprintf(&line, "export %s=%s\n", name, plain.ShellQuote(c.Env[name]))
 	}
-	return tool.Targets{Command: line.String() + spec.Command, Cwd: spec.Cwd}, err
+	return tool.Targets{Command: line.String() + spec.Command, Cwd: spec.Cwd, Confinement: tool.ConfinementOf(c.Unconfined)}, err
 }
 
 func (m *Manager) run(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 	c, spec, err := m.decode(args)
+	if err == nil && !c.Unconfined {
+		spec.Terms, err = m.options.terms("", nil)
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}

@@ -17,7 +17,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/proc"
-	"chi/engine/sandbox"
+	"chi/engine/sandbox/box"
 	"chi/engine/task/watch"
 )
 
@@ -41,8 +41,8 @@ type Spec struct {
 	// Notify tells the model of the result; Wake then starts a turn if need be.
 	Notify, Wake bool
 	Watch        *watch.Spec
-	// Policy confines the command. It is unconfined if that is nil.
-	Policy *sandbox.Policy
+	// Terms confine the command. It is unconfined if they are nil.
+	Terms *box.Terms
 }
 
 // define checks spec, and gives it an id.
@@ -80,9 +80,9 @@ func (o Options) define(spec Spec) (Definition, error) {
 func millisUp(span time.Duration) int64 { return (span + time.Millisecond - 1).Milliseconds() }
 
 // spec asks for the same task again, at once.
-func (d Definition) spec(env []string, policy *sandbox.Policy) Spec {
+func (d Definition) spec(env []string, terms *box.Terms) Spec {
 	return Spec{
-		Name: d.Name, Bundle: d.Bundle, Command: d.Command, Argv: d.Argv, Cwd: d.Cwd, Env: env, Policy: policy,
+		Name: d.Name, Bundle: d.Bundle, Command: d.Command, Argv: d.Argv, Cwd: d.Cwd, Env: env, Terms: terms,
 		Timeout: config.Millis(d.TimeoutMs).Duration(), Notify: d.Notify, Wake: d.Wake, Watch: d.Watch,
 	}
 }

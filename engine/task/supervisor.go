@@ -16,7 +16,6 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/proc"
-	"chi/engine/sandbox/keeper"
 	"chi/engine/task/watch"
 )
 
@@ -37,12 +36,11 @@ func SupervisorMain(args []string, stderr io.Writer) int {
 // A supervisor runs one command.
 type supervisor struct {
 	Definition
-	env      []string
-	standIn  func(proc.Spec) (proc.Running, error) // nil for a real command
-	keeper   *keeper.Keeper
-	launch   *keeper.Launch // nil for an unconfined command
-	board    *board
-	stopping chan struct{} // closed with the first reason to stop
+	env         []string
+	standIn     func(proc.Spec) (proc.Running, error) // nil for a real command
+	confinement *confinement                          // nil for an unconfined command
+	board       *board
+	stopping    chan struct{} // closed with the first reason to stop
 
 	mu      sync.Mutex
 	report  report
@@ -60,9 +58,7 @@ func newSupervisor(f folder, order order, outputFile io.Writer) *supervisor {
 	for _, variable := range order.Env {
 		s.env = append(s.env, string(variable))
 	}
-	if s.keeper = keeper.New(order.Keeper); order.Policy != nil {
-		s.launch = s.keeper.Under(order.Policy)
-	}
+	s.confinement = newConfinement(order)
 	s.mask(order.Secrets)
 	s.board = newBoard(f, record{s.report, s.Definition})
 	return s
@@ -102,7 +98,7 @@ func (s *supervisor) seeThrough() error {
 	if process != nil {
 		process.Stop() // what the command left in the background ends with it
 	}
-	s.keeper.Close()
+	s.confinement.close()
 	return err
 }
 
@@ -129,11 +125,7 @@ func (s *supervisor) run() proc.Running {
 		process.Stop()
 	}
 	exit := process.Wait()
-	if exit.Code != 0 && s.launch != nil {
-		for _, refusal := range s.launch.Refused() {
-			fmt.Fprintf(s, "chi: the sandbox refused %v\n", refusal)
-		}
-	}
+	s.tellRefusals(exit)
 	s.finish(exit)
 	return process
 }
@@ -168,8 +160,8 @@ func (s *supervisor) spawn() (proc.Running, proc.Identity, error) {
 		played, err := s.standIn(spec)
 		return played, proc.Identity{}, err
 	}
-	if s.launch != nil {
-		spec.Launcher = s.launch
+	if err := s.confinement.enter(&spec, s.Command); err != nil {
+		return nil, proc.Identity{}, err
 	}
 	process, err := proc.Start(spec)
 	if err != nil {

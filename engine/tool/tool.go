@@ -83,6 +83,9 @@ const (
 	Unconfined
 )
 
+// UnconfinedProperty is that argument, for a schema.
+const UnconfinedProperty = `"unconfined":{"type":"boolean","description":"Ask the user to run it outside the sandbox; only once that has refused it"}`
+
 // ConfinementOf returns what the argument unconfined asks for.
 func ConfinementOf(unconfined bool) Confinement {
 	if unconfined {

@@ -2,6 +2,7 @@ package toolcall
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -13,11 +14,15 @@ import (
 )
 
 // seekApproval returns nil if the user lets the call run in spite of asks.
-func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.Call, asks []guard.Vote) error {
+func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.Call, asks []guard.Vote, unconfined bool) error {
 	decision := guard.Decide(asks)
 	approval := &event.Approval{
 		Tool: call.Tool, Args: call.Args, Command: call.Targets.Command, Folder: c.folderOf(call.Targets),
-		Rule: decision.Rule, Reason: decision.Reason, Protected: decision.Protected, Scopes: decision.Scopes,
+		Rule: decision.Rule, Reason: decision.Reason, Protected: decision.Protected, Scopes: decision.Scopes, Unconfined: unconfined,
+	}
+	text := "Allow " + call.Tool + "? " + explain(decision)
+	if unconfined {
+		text += ". It will run " + event.OutsideSandbox
 	}
 	for _, ask := range asks {
 		if also := explain(ask); also != explain(decision) && !slices.Contains(approval.Also, also) {
@@ -28,22 +33,29 @@ func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.
 		approval.Diff = c.Screen.Secrets.Current().Mask(called.Preview(call.Args))
 	}
 	end := c.Questions.Ask(ctx, event.Question{
-		Text: "Allow " + call.Tool + "? " + explain(decision), Options: approvalOptions(decision), AllowFreeform: true, Approval: approval,
+		Text: text, Options: approvalOptions(decision), AllowFreeform: true, Approval: approval,
 	})
 	switch {
 	case end.Outcome == event.Withdrawn:
 		return context.Canceled
 	case end.Outcome == event.Unanswered:
+		if slices.ContainsFunc(asks, func(ask guard.Vote) bool { return ask.Rule == guard.RuleUnconfined && ask.Source == guard.SourceChi }) {
+			c.Stream.Warn(hint.With(errors.New("a command was not run outside the sandbox, since nobody is there to ask"), "to let it, pass --allow unconfined"))
+		}
 		return deny("it needs the user's approval, and nobody is there to ask: " + explain(decision))
 	case end.Freeform != "":
 		return deny("the user said: " + end.Freeform)
 	case len(end.Selected) != 1 || end.Selected[0] >= len(decision.Scopes):
 		return deny("the user did not allow it: " + explain(decision))
 	}
-	if err := c.Approvals.Grant(call, asks, decision.Scopes[end.Selected[0]]); err != nil {
+	c.store(call, asks, decision.Scopes[end.Selected[0]])
+	return nil
+}
+
+func (c *Caller) store(call guard.Call, asks []guard.Vote, scope guard.Scope) {
+	if err := c.Approvals.Grant(call, asks, scope); err != nil {
 		c.Stream.Warn(fmt.Errorf("allowed once, since the approval could not be stored: %w", err))
 	}
-	return nil
 }
 
 func approvalOptions(decision guard.Vote) []string {

@@ -43,6 +43,7 @@ type Caller struct {
 	// Allow holds unprotected rules whose asks pass without a question.
 	Allow     []string
 	Questions question.Desk
+	Sandbox   Sandbox
 	Screen    *screen.Screen
 	Outputs   *tool.Outputs
 	// Count returns the number of a new call.
@@ -90,7 +91,7 @@ func (c *Caller) Prepare(turn scope.Turn, call model.Call) *Prepared {
 		p.refusal = c.Screen.CheckMasks(turn.Work, p.tool, p.args)
 	}
 	if p.refusal == nil {
-		p.refusal = c.guard(turn, p.tool, p.args)
+		p.args, p.refusal = c.guard(turn, p.tool, p.args)
 	}
 	return p
 }

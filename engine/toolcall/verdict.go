@@ -30,51 +30,56 @@ func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
 	if err != nil {
 		return guard.Vote{}, err
 	}
-	_, votes, err := c.objections(turn, called, args)
+	_, _, votes, err := c.objections(turn, called, args)
 	if denied, ok := errors.AsType[denial](err); ok {
 		return guard.Vote{Verdict: guard.Deny, Reason: hint.Text(denied)}, nil
 	}
 	return guard.Decide(votes), err
 }
 
-// guard returns nil if the call may run.
-func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) error {
-	call, votes, err := c.objections(turn, called, args)
+// guard returns the arguments with which the call may run, or why it may not.
+func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) (json.RawMessage, error) {
+	call, exit, votes, err := c.objections(turn, called, args)
 	if err != nil {
-		return err
+		return args, err
 	}
-	decision := guard.Decide(votes)
-	if decision.Verdict == guard.Allow {
-		return nil
+	decision, unconfined := guard.Decide(votes), exit.taken(votes)
+	if decision.Verdict != guard.Allow {
+		c.GuardrailLog.Info("objection", "tool", call.Tool, "verdict", decision.Verdict, "rule", decision.Rule)
 	}
-	c.GuardrailLog.Info("objection", "tool", call.Tool, "verdict", decision.Verdict, "rule", decision.Rule)
-	if decision.Verdict == guard.Deny {
-		return deny(explain(decision))
+	switch decision.Verdict {
+	case guard.Deny:
+		err = deny(explain(decision))
+	case guard.Ask:
+		err = c.seekApproval(turn.Work, called, call, votes, unconfined)
 	}
-	return c.seekApproval(turn.Work, called, call, votes)
+	if err != nil || call.Targets.Confinement == 0 {
+		return args, err
+	}
+	return withUnconfined(args, unconfined)
 }
 
 // objections gathers the votes on a call that no approval or --allow answers.
-func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMessage) (guard.Call, []guard.Vote, error) {
+func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMessage) (guard.Call, exit, []guard.Vote, error) {
 	call := guard.Call{SessionDir: c.SessionDir, Tool: called.Name, Args: args}
 	if err := c.Bundles.Plugins().Blocked(); err != nil {
-		return call, nil, denial{err}
+		return call, exit{}, nil, denial{err}
 	}
 	if called.Targets != nil {
 		var err error
 		if call.Targets, err = called.Targets(turn.Work, args); err != nil {
-			return call, nil, err
+			return call, exit{}, nil, err
 		}
 	}
-	votes := append(c.handlerVotes(turn, call), c.Bundles.Rules().Votes(call)...)
+	exit, votes := c.confine(call, append(c.handlerVotes(turn, call), c.Bundles.Rules().Votes(call)...))
 	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(c.Allow, vote.Rule)
 	})
 	if turn.Handlers.Err() == nil && guard.Decide(votes).Verdict == guard.Deny {
-		return call, votes, nil // the reason stands, even if its handler also stopped the turn
+		return call, exit, votes, nil // the reason stands, even if its handler also stopped the turn
 	}
-	return call, c.Approvals.Uncovered(call, votes), turn.Work.Err()
+	return call, exit, c.Approvals.Uncovered(call, votes), turn.Work.Err()
 }
 
 func explain(vote guard.Vote) string {

@@ -20,6 +20,9 @@ const maxOfferedSessions = 50
 
 // flagValues goes by the placeholder in a flag's help, so a new flag of a known kind needs nothing here.
 func flagValues(p cli.Process, flag *pflag.Flag) offer {
+	if flag.Name == "sandbox" {
+		return offerOf(config.SandboxModes()...)
+	}
 	if flag.Name == "toolkit" {
 		return values(p, "TOOLKIT")
 	}

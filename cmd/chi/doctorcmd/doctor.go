@@ -19,6 +19,7 @@ import (
 	"chi/cmd/chi/internal/cli"
 	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/mcpcmd"
+	"chi/cmd/chi/sandboxcmd"
 	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/hint"
@@ -32,7 +33,7 @@ func Command() cli.Command {
 	return cli.Command{
 		Name:    "doctor",
 		Summary: "Check chi's folders, config, model, bundles and sandbox on this machine.",
-		Details: `It contacts no host, shows no key, and runs no bundle's code. It starts a script host to try the sandbox.
+		Details: `It contacts no host, shows no key, and runs no bundle's code. It starts a script host and a confined process to try the sandboxes.
 Exit status: 1 if there is a problem; warnings do not count.`,
 		Setup: func(flags *pflag.FlagSet) cli.Action {
 			asJSON := flags.Bool("json", false, "print JSON")
@@ -57,6 +58,7 @@ func doctor(ctx context.Context, p cli.Process, asJSON bool) error {
 			d.checkModel(w)
 		}
 		d.checkBundles(w)
+		d.checkCommands(w)
 	}
 	d.checkSandbox(ctx, p.Executable)
 
@@ -203,6 +205,15 @@ func (d *Diagnosis) checkBundles(w cli.Workspace) {
 	}
 	for _, warning := range warnings {
 		d.warning("guardrails", warning)
+	}
+}
+
+func (d *Diagnosis) checkCommands(w cli.Workspace) {
+	d.Commands = new(sandboxcmd.Describe(w))
+	if d.Commands.Mode == config.SandboxOff {
+		d.warning("sandbox", hint.With(errors.New("the sandbox is off"), "remove sandbox.mode from config.yml, and list what commands need under sandbox:"))
+	} else if fault := d.Commands.Fault; fault != nil {
+		d.problem("sandbox", fmt.Errorf("commands cannot be confined, so each one asks: %w", fault))
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"chi/cmd/chi/internal/cli"
 	"chi/engine/bundle"
 	"chi/engine/hint"
+	"chi/engine/overview"
 	"chi/engine/script"
 )
 
@@ -21,6 +22,7 @@ type Diagnosis struct {
 	Config     *configDiagnosis  `json:"config"`
 	Model      *modelDiagnosis   `json:"model"`
 	Bundles    []bundleDiagnosis `json:"bundles"`
+	Commands   *overview.Sandbox `json:"commands"`
 	Sandbox    []script.Layer    `json:"sandbox"`
 	Problems   []complaint       `json:"problems"`
 	Warnings   []complaint       `json:"warnings"`
@@ -95,6 +97,12 @@ func (d *Diagnosis) write(w io.Writer) error {
 	}
 	for _, b := range d.Bundles {
 		fmt.Fprintf(table, "  %s\t%s\t%s\t%s\n", b.Name, cmp.Or(cli.Shown(b.Version), "?"), b.Scope, b.State)
+	}
+	if d.Commands != nil {
+		fmt.Fprintln(table, "\nCommands")
+		for _, described := range d.Commands.Rows() {
+			fmt.Fprintf(table, "  %s\t%s\n", described[0], described[1])
+		}
 	}
 	if len(d.Sandbox) > 0 {
 		fmt.Fprintln(table, "\nSandbox")

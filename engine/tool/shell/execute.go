@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"strings"
 	"time"
 
 	"chi/engine/config"
@@ -14,6 +15,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/proc"
+	"chi/engine/sandbox/box"
 	"chi/engine/tool"
 )
 
@@ -27,6 +29,8 @@ type Options struct {
 	Outputs   *tool.Outputs
 	// Watch, if set, gets the end of a command's output a few times a second, while that changes.
 	Watch func(latest string)
+	// Enter puts a command in the sandbox. If it is nil, the commands are the user's own.
+	Enter func(spec *proc.Spec, command string, unconfined bool) (*box.Run, error)
 }
 
 // Tool returns the execute tool.
@@ -36,7 +40,7 @@ func Tool(options Options) tool.Tool {
 		Description: "Run a command in a fresh bash (else sh), with no terminal or stdin. Returns stdout and stderr together; long output is cut and saved to a file.",
 		Schema: tool.NewSchema(`{"type":"object","required":["command"],"additionalProperties":false,"properties":{` +
 			`"command":{"type":"string","minLength":1},` +
-			`"cwd":{"type":"string"},` +
+			`"cwd":{"type":"string"},` + tool.UnconfinedProperty + `,` +
 			`"timeout_ms":{"type":"integer","minimum":1,"description":"Default 120000"}}}`).Ignoring(tool.Remarks()...),
 		Targets: options.targets,
 		Run:     tool.Text(options.run),
@@ -47,6 +51,8 @@ type call struct {
 	Command string  `json:"command"`
 	Cwd     string  `json:"cwd"`
 	Timeout float64 `json:"timeout_ms"` // to JSON Schema, 1e3 and 5.0 are integers too
+
+	Unconfined bool `json:"unconfined"`
 }
 
 // decode is shared by targets and run, so that what is judged is what runs.
@@ -59,7 +65,7 @@ func (o Options) decode(args json.RawMessage) (call, error) {
 
 func (o Options) targets(_ context.Context, args json.RawMessage) (tool.Targets, error) {
 	c, err := o.decode(args)
-	return tool.Targets{Command: c.Command, Cwd: c.Cwd}, err
+	return tool.Targets{Command: c.Command, Cwd: c.Cwd, Confinement: tool.ConfinementOf(c.Unconfined)}, err
 }
 
 func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) {
@@ -83,15 +89,20 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 	watched := newWatcher(o.Watch)
 	defer watched.stop()
 	output := io.MultiWriter(cleaner, watched)
-	exit, err := o.Group.Run(limited, proc.Spec{
-		Argv:   proc.ShellArgv(c.Command, o.Env),
-		Dir:    c.Cwd,
-		Env:    proc.WithPWD(o.Env, c.Cwd),
-		Stdout: output,
-		Stderr: output,
-	})
+	spec := proc.Spec{Argv: proc.ShellArgv(c.Command, o.Env), Dir: c.Cwd, Env: proc.WithPWD(o.Env, c.Cwd), Stdout: output, Stderr: output}
+	var confined *box.Run
+	if o.Enter != nil {
+		if confined, err = o.Enter(&spec, c.Command, c.Unconfined); err != nil {
+			return "", err
+		}
+	}
+	exit, err := o.Group.Run(limited, spec)
 	_ = cleaner.Flush() // the collector never fails
 	text := collector.Finish()
+	refused := confined.End(text).ForModel(exit.Code != 0)
+	if refused != "" && (exit.Code == 0 || exit.Stopped || exit.Signal != "") {
+		text = strings.TrimLeft(strings.TrimSuffix(text, "\n")+"\nchi: "+refused+"\n", "\n")
+	}
 	switch {
 	case err != nil:
 		return "", err
@@ -105,7 +116,7 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 	case exit.Signal != "":
 		return text, fmt.Errorf("the command was killed by %s", exit.Signal)
 	case exit.Code != 0:
-		return text, fmt.Errorf("exit status %d", exit.Code)
+		return text, hint.With(fmt.Errorf("exit status %d", exit.Code), "%s", refused)
 	case text == "":
 		return "(no output)", nil
 	}

@@ -20,6 +20,7 @@ import (
 type Flags struct {
 	Prompt, Model, Thinking, Toolkit string
 	Set, allow, memory, mute         []string
+	sandbox                          SandboxFlag
 	JSON                             bool
 	// System is added to the system prompt, and maxSteps is 0 unless it was given.
 	System   string
@@ -58,6 +59,7 @@ func DeclareFlags(flags *pflag.FlagSet, setUsage, jsonUsage string) *Flags {
 	flags.Var(&f.maxSteps, "max-steps", "fail a turn that needs more than `N` requests to the model")
 	flags.StringArrayVar(&f.Set, "set", nil, setUsage)
 	flags.StringArrayVar(&f.allow, "allow", nil, "let calls pass that the unprotected `RULE` would ask about (repeatable)")
+	f.sandbox.Declare(flags)
 	flags.StringSliceVar(&f.memory, "memory", nil, "put the memories `A,B` in the prompt whole (repeatable)")
 	flags.StringSliceVar(&f.mute, "mute", nil, "hide the memories `A,B` (repeatable)")
 	flags.BoolVar(&f.JSON, "json", false, jsonUsage)

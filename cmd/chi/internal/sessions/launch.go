@@ -60,6 +60,9 @@ func Launch(w cli.Workspace, f *LaunchFlags, use func(engine.Options) error) err
 	}
 	options.Stored, options.Lineage.Scratch = stored, f.Scratch
 	options.NoScripts, options.Courier = f.noBundles, new(Courier(w))
+	if mode := options.Config.Sandbox.Mode; mode != config.SandboxOff && mode != w.Config.Sandbox.Mode {
+		options.Courier.Flags = []string{"--sandbox=" + string(mode)} // or a bundle's fork would be less confined
+	}
 	if options.Settings, err = sessionSettings(f.Set, options.Bundles); err != nil {
 		return err
 	}

@@ -83,6 +83,7 @@ func workerFlags(w cli.Workspace, f *LaunchFlags) (flags []string) {
 	add("max-steps", f.maxSteps.String())
 	add("set", f.Set...)
 	add("allow", f.allow...)
+	add("sandbox", f.sandbox.String())
 	add("memory", f.memory...)
 	add("mute", f.mute...)
 	if f.noBundles {

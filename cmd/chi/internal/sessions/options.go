@@ -49,6 +49,7 @@ func Options(w cli.Workspace, flags *Flags, modelName string, log *slog.Logger) 
 	options := EngineOptions(w, log)
 	options.Thinking, options.Toolkit, options.Allow = cmp.Or(flags.Thinking, w.Config.Thinking), flags.Toolkit, slices.Clone(flags.allow)
 	options.System, options.Config.MaxSteps = strings.TrimSpace(flags.System), cmp.Or(int(flags.maxSteps), w.Config.MaxSteps)
+	flags.sandbox.Apply(&options.Config)
 	err := flags.checkToolkit(w.Config)
 	if err != nil {
 		return options, err

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"chi/cmd/chi/internal/cli"
+	"chi/engine/config"
 	"chi/engine/conversation"
 	"chi/engine/hint"
 	"chi/engine/store"
@@ -25,7 +26,7 @@ func Create(w cli.Workspace, f *Flags) (string, error) {
 	if _, err := Options(w, f, name, log); err != nil { // a worker could not give a usage error
 		return "", err
 	}
-	stored, err := conversation.Create(w.Dirs, w.Project, store.Lineage{}, w.Now())
+	stored, err := conversation.Create(w.Dirs, w.Project, store.Lineage{StartedBy: w.Env.Get(config.SessionVariable)}, w.Now())
 	if err != nil {
 		return "", err
 	}

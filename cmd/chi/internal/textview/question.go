@@ -39,7 +39,7 @@ func approval(a *event.Approval) []string {
 	if a.Protected {
 		rule += " (protected)"
 	}
-	lines := []string{"? Allow this call of " + a.Tool + "?", field("call", call), field("folder", a.Folder), field("reason", a.Reason), field("rule", rule)}
+	lines := []string{"? " + plain.VisibleLine(a.Title()), field("call", call), field("folder", a.Folder), field("reason", a.Reason), field("rule", rule)}
 	for _, also := range a.Also {
 		lines = append(lines, field("also", also))
 	}

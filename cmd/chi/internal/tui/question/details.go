@@ -16,7 +16,7 @@ const maxDiffLines = 2000
 func (f *Form) Title() string {
 	title := plain.Line(cmp.Or(f.Header, f.Text), 300)
 	if f.Approval != nil {
-		title = "Allow this call of " + plain.VisibleLine(f.Approval.Tool) + "?"
+		title = plain.VisibleLine(f.Approval.Title())
 	}
 	return f.heading(title)
 }

@@ -1,0 +1,239 @@
+package executor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"chi/engine/config"
+	"chi/engine/fspath"
+	"chi/engine/guard"
+	"chi/engine/hint"
+	"chi/engine/hostname"
+	"chi/engine/proc"
+	"chi/engine/sandbox"
+	"chi/engine/sandbox/box"
+	"chi/engine/sandbox/door"
+	"chi/engine/secret"
+)
+
+// A Network decides on the hosts that config.yml does not list.
+type Network interface {
+	// AllowedHosts returns those that need no question.
+	AllowedHosts() []hostname.Host
+	// AskHost returns nil if the user lets command connect to host.
+	AskHost(ctx context.Context, command, host string) error
+}
+
+// A Sandbox confines a session's commands. It starts nothing until the first one runs, and is safe for concurrent use.
+type Sandbox struct {
+	options Options
+	env     []string
+	// readOnly is shared with the session's delegates.
+	readOnly *atomic.Bool
+	box      *box.Box
+	// writing and reading are the policies of the two modes.
+	writing, reading func() sandbox.Policy
+	// asking is full while a host is asked about, so that one answer can serve those who wait.
+	asking chan struct{}
+	// relayed owns the processes of chi that act for a confined command.
+	relayed proc.Group
+	warn    sync.Once
+
+	mu        sync.Mutex
+	closed    bool
+	closeDoor func()          // nil until it is open
+	temps     map[string]bool // the temporary folders that may have been made
+}
+
+func newSandbox(options Options, env []string) *Sandbox {
+	s := &Sandbox{options: options, env: env, readOnly: new(atomic.Bool), asking: make(chan struct{}, 1), temps: map[string]bool{}}
+	if options.Parent != nil {
+		s.readOnly = options.Parent.readOnly
+	}
+	s.box = box.New(box.Options{Executable: options.Executable, Owner: s.owner(""), Approved: s.approved, Ask: s.ask})
+	s.writing = sync.OnceValue(func() sandbox.Policy { return s.newPolicy(false) })
+	s.reading = sync.OnceValue(func() sandbox.Policy { return s.newPolicy(true) })
+	return s
+}
+
+// Mode returns the mode in force.
+func (s *Sandbox) Mode() config.SandboxMode {
+	if s.readOnly.Load() {
+		return config.SandboxReadOnly
+	}
+	return s.options.Config.Sandbox.Mode
+}
+
+// SetReadOnly makes the session and its delegates read-only from the next call on, or gives
+// them back the mode that they began with. What is already running keeps its rights.
+func (s *Sandbox) SetReadOnly(readOnly bool) { s.readOnly.Store(readOnly) }
+
+// Wall returns the policy of the model's commands. An error says why there can be none on this machine.
+func (s *Sandbox) Wall() (guard.Wall, error) {
+	if _, err := s.box.Probe(); err != nil {
+		if !errors.Is(err, proc.ErrClosed) {
+			s.warn.Do(func() {
+				s.options.Warn(hint.With(fmt.Errorf("the sandbox does not work here, so a command can only run unconfined: %w", err),
+					"each one asks, unless you pass --allow unconfined or --sandbox off; chi doctor says more"))
+			})
+		}
+		return nil, err
+	}
+	return wall{s.policy(), s.options}, nil
+}
+
+type wall struct {
+	sandbox.Policy
+	options Options
+}
+
+func (w wall) Listed(path string) bool {
+	return slices.ContainsFunc(w.options.Config.Sandbox.Write, func(entry string) bool {
+		return fspath.Within(fspath.Resolve(fspath.Abs(entry, w.options.Project.Root(), w.options.Dirs.Home)), path)
+	})
+}
+
+func (s *Sandbox) policy() sandbox.Policy {
+	if s.Mode() == config.SandboxReadOnly {
+		return s.reading()
+	}
+	return s.writing()
+}
+
+// owner names the programs of a bundle, or with "" the model's commands.
+func (s *Sandbox) owner(bundle string) string {
+	return filepath.Join(filepath.Base(s.options.Dir), bundle)
+}
+
+func (s *Sandbox) place(bundle string) sandbox.Place {
+	o := s.options
+	place := sandbox.Place{Project: o.Project, Dirs: o.Dirs, Env: o.Env, Temp: sandbox.TempFor(o.Dirs, s.owner(bundle))}
+	for _, credential := range secret.Places(o.Env.Get) {
+		place.Credentials = append(place.Credentials, credential.Path)
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.temps[place.Temp] = true
+	return place
+}
+
+func (s *Sandbox) newPolicy(readOnly bool) sandbox.Policy {
+	o, place := s.options, s.place("")
+	lists := o.Config.Sandbox
+	place.Outputs = []string{filepath.Join(o.Dir, "outputs"), filepath.Join(o.Dir, "tasks"), o.Executable}
+	policy := sandbox.ForCommands(place, sandbox.Settings{ReadOnly: readOnly, Read: lists.Read, Write: lists.Write, Hide: lists.Hide})
+	policy.Sockets = append(policy.Sockets, fspath.Resolve(door.Path(o.Dir)))
+	return s.tidy(policy)
+}
+
+// tidy keeps a trial from making caches in the user's home that no program has asked for.
+func (s *Sandbox) tidy(policy sandbox.Policy) sandbox.Policy {
+	if s.options.Dirs.User != nil {
+		policy.Create = nil
+	}
+	return policy
+}
+
+// terms returns nil if the sandbox is off.
+func (s *Sandbox) terms() (*box.Terms, error) {
+	if s.Mode() == config.SandboxOff {
+		return nil, nil
+	}
+	o := s.options
+	return &box.Terms{
+		Owner: s.owner(""), Policy: s.policy(), Hosts: o.Config.Sandbox.Hosts, Upstream: box.Upstream(o.Env), Door: door.Path(o.Dir),
+	}, s.OpenDoor()
+}
+
+// TaskTerms returns what confines a task of the model's, or nil if the sandbox
+// is off. They list the hosts that are allowed by now, since it may outlive chi.
+func (s *Sandbox) TaskTerms() (*box.Terms, error) {
+	terms, err := s.terms()
+	if terms != nil {
+		terms.Hosts = slices.Concat(terms.Hosts, s.options.Network().AllowedHosts())
+	}
+	return terms, err
+}
+
+// Enter is box.Box.Enter for a command of the model's.
+func (s *Sandbox) Enter(spec *proc.Spec, command string, unconfined bool) (_ *box.Run, err error) {
+	var terms *box.Terms
+	if !unconfined {
+		if terms, err = s.terms(); err != nil {
+			return nil, err
+		}
+	}
+	return s.box.Enter(spec, terms, command)
+}
+
+func (s *Sandbox) approved(host string) bool {
+	return slices.ContainsFunc(s.options.Network().AllowedHosts(), func(allowed hostname.Host) bool { return allowed.Covers(hostname.Host{Name: host}) })
+}
+
+func (s *Sandbox) ask(ctx context.Context, command, host string) error {
+	select {
+	case s.asking <- struct{}{}:
+		defer func() { <-s.asking }()
+	case <-ctx.Done():
+		return errors.New("the command ended before the user was asked")
+	}
+	if parsed, valid := hostname.Parse(host); !valid || parsed.Name != host { // the door takes any text
+		return errors.New("that is not a host")
+	}
+	if s.approved(host) {
+		return nil
+	}
+	return s.options.Network().AskHost(ctx, command, host)
+}
+
+// OpenDoor lets the session's commands and tasks reach it. It does nothing if they can already.
+func (s *Sandbox) OpenDoor() (err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.closed {
+		return proc.ErrClosed
+	}
+	if s.closeDoor == nil {
+		s.closeDoor, err = door.Open(door.Path(s.options.Dir), door.Handlers{Ask: s.ask, Chi: s.relay})
+	}
+	return err
+}
+
+// relay runs chi for a confined command. That chi judges args itself, since only it knows the command line.
+func (s *Sandbox) relay(ctx context.Context, args []string, stdio [3]*os.File) (int, error) {
+	exit, err := s.relayed.Run(ctx, proc.Spec{
+		Argv: append([]string{proc.OwnBinary(s.options.Executable), door.RelayedCommand, string(s.Mode())}, args...),
+		Dir:  s.options.Project.Cwd, Env: proc.WithPWD(s.env, s.options.Project.Cwd), Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2],
+	})
+	if exit.Code < 0 {
+		exit.Code = 1
+	}
+	return exit.Code, err
+}
+
+func (s *Sandbox) close() {
+	s.mu.Lock()
+	s.closed = true
+	closeDoor := s.closeDoor
+	s.mu.Unlock()
+	s.box.Close()
+	if closeDoor != nil {
+		closeDoor()
+	}
+	s.relayed.Close()
+}
+
+// RemoveTemp deletes the programs' temporary folders. None of them may still run.
+func (s *Sandbox) RemoveTemp() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for dir := range s.temps {
+		_ = os.RemoveAll(dir) // what stays is in the machine's temporary folder, which is swept
+	}
+}
