@@ -40,6 +40,7 @@ import (
 // one, it gets a function, which it does not call until all are made.
 func (s *Session) wire(stored *conversation.Stored) {
 	o := s.options
+	files.Writer{State: o.Dirs.State}.Sweep()
 	s.stream = stream.New(func(e event.Event) {
 		if o.Observe != nil {
 			o.Observe(e)
@@ -194,7 +195,8 @@ func (s *Session) newRunner() *runner {
 // ownTools returns chi's tools, in the order that the model is offered them.
 func (s *Session) ownTools(r *runner) []tool.Tool {
 	o := s.options
-	tools := append(files.Tools(o.Project.Cwd, o.Dirs.Home), s.executor.Tool())
+	fileTools := files.Tools(files.Options{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Writer: files.Writer{State: o.Dirs.State}, Messages: s.conversation.Messages})
+	tools := append(fileTools, s.executor.Tool())
 	if o.Memories != nil {
 		tools = append(tools, o.Memories.Tools(func() string { return s.choices.Current().Model.Key })...)
 	}

@@ -23,15 +23,26 @@ func Lock(path string) (unlock func(), err error) {
 	return lockFile(path, syscall.LOCK_EX)
 }
 
-// LockContext is Lock, unless ctx ends first. A blocked flock cannot be
-// cancelled, so it is tried at growing pauses.
+// LockContext is Lock, unless ctx ends first.
 func LockContext(ctx context.Context, path string) (unlock func(), err error) {
-	const shortestPause, longestPause = 2 * time.Millisecond, 250 * time.Millisecond
-	for pause := shortestPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+	return keepTrying(ctx, func() (func(), error) {
 		if err := os.MkdirAll(filepath.Dir(path), DirMode); err != nil {
 			return nil, err
 		}
-		if unlock, err := lockFile(path, syscall.LOCK_EX|syscall.LOCK_NB); !errors.Is(err, ErrLocked) {
+		return lockFile(path, syscall.LOCK_EX|syscall.LOCK_NB)
+	})
+}
+
+// LockDirContext is LockDir, unless ctx ends first.
+func LockDirContext(ctx context.Context, dir string) (unlock func(), err error) {
+	return keepTrying(ctx, func() (func(), error) { return lockDir(dir, syscall.LOCK_EX|syscall.LOCK_NB) })
+}
+
+// keepTrying tries a lock at growing pauses, since a blocked flock cannot be cancelled.
+func keepTrying(ctx context.Context, try func() (unlock func(), err error)) (unlock func(), err error) {
+	const shortestPause, longestPause = 2 * time.Millisecond, 250 * time.Millisecond
+	for pause := shortestPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
+		if unlock, err := try(); !errors.Is(err, ErrLocked) {
 			return unlock, err
 		}
 		select {
@@ -68,12 +79,14 @@ func IsLocked(path string) bool {
 
 // LockDir waits for the lock on a folder itself, which leaves no file behind.
 // If the folder was removed meanwhile, the error wraps fs.ErrNotExist.
-func LockDir(dir string) (unlock func(), err error) {
-	folder, err := os.Open(dir)
+func LockDir(dir string) (unlock func(), err error) { return lockDir(dir, syscall.LOCK_EX) }
+
+func lockDir(dir string, how int) (unlock func(), err error) {
+	folder, err := os.OpenFile(dir, os.O_RDONLY|syscall.O_DIRECTORY, 0)
 	if err != nil {
 		return nil, err
 	}
-	if unlock, err = hold(folder, syscall.LOCK_EX); err != nil {
+	if unlock, err = hold(folder, how); err != nil {
 		return nil, err
 	}
 	held, _ := folder.Stat()

@@ -1,13 +1,18 @@
 package files
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"io/fs"
+	"os"
 	"strconv"
 	"strings"
 
 	"chi/engine/disk"
 	"chi/engine/hint"
+	"chi/engine/model"
+	"chi/engine/tool"
 )
 
 const (
@@ -15,26 +20,34 @@ const (
 	byteOrderMark = "\uFEFF"
 )
 
-func edit(c call) (string, error) {
-	file, err := load(c.abs, maxEdited)
-	if err != nil {
-		return "", err
+// edit is the edit tool. It needs no read first: old_text shows what the model means to replace.
+func (w *workspace) edit(ctx context.Context, c call) (result tool.Result, err error) {
+	if _, err := os.Stat(c.abs); errors.Is(err, fs.ErrNotExist) { // before any folder is made for it
+		return result, missing(c.abs)
 	}
-	edited, err := c.apply(file.text, maxEdited)
-	if err != nil {
-		return "", err
+	var edited revision
+	var seen *model.Seen
+	err = w.Writer.change(ctx, c.abs, func() ([]byte, error) {
+		file, err := load(c.abs, maxEdited)
+		if err != nil {
+			return nil, err
+		}
+		if edited, err = c.apply(file.text, maxEdited); err != nil {
+			return nil, err
+		}
+		data, err := file.encode(edited.text)
+		if w.checkSeen(c, file.data) == nil {
+			seen = written(c.resolved, data)
+		}
+		return data, err
+	})
+	switch {
+	case err != nil:
+		return result, err
+	case edited.count > 1:
+		return tool.Result{Text: fmt.Sprintf("Edited %s in %d places, from line %d.", c.Path, edited.count, edited.line), Seen: seen}, nil
 	}
-	data, err := file.encode(edited.text)
-	if err != nil {
-		return "", err
-	}
-	if err := Write(c.abs, data); err != nil {
-		return "", err
-	}
-	if edited.count > 1 {
-		return fmt.Sprintf("Edited %s in %d places, from line %d.", c.Path, edited.count, edited.line), nil
-	}
-	return fmt.Sprintf("Edited %s at line %d.", c.Path, edited.line), nil
+	return tool.Result{Text: fmt.Sprintf("Edited %s at line %d.", c.Path, edited.line), Seen: seen}, nil
 }
 
 // A revision is a file's text after an edit.

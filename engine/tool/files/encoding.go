@@ -28,6 +28,7 @@ func checkText(path string, start []byte) error {
 
 // A document is a whole text file, and the way back to its bytes.
 type document struct {
+	data  []byte
 	text  string // UTF-16 is decoded; other bytes are as they are
 	utf16 encoding.Encoding
 }
@@ -42,7 +43,7 @@ func load(path string, limit int64) (document, error) {
 	if err != nil {
 		return document{}, hint.With(err, "change it with execute, for example with sed")
 	}
-	d := document{utf16: plain.UTF16Of(data)}
+	d := document{data: data, utf16: plain.UTF16Of(data)}
 	if d.utf16 == nil {
 		d.text = string(data)
 		return d, checkText(path, data)
@@ -50,7 +51,7 @@ func load(path string, limit int64) (document, error) {
 	text, _, _ := transform.Bytes(plain.NewDecoder(), data) // damage is replaced, and shows below
 	d.text = byteOrderMark + string(text)
 	if again, err := d.encode(d.text); err != nil || !bytes.Equal(again, data) {
-		return document{}, hint.With(fmt.Errorf("%s is %w: it is damaged UTF-16", path, errNotText), "convert it with execute and iconv, or replace it with write")
+		return document{}, hint.With(fmt.Errorf("%s is %w: it is damaged UTF-16", path, errNotText), "convert it with execute and iconv")
 	}
 	return d, nil
 }

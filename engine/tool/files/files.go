@@ -4,19 +4,24 @@ package files
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"strings"
 	"sync"
 
-	"chi/engine/disk"
 	"chi/engine/fspath"
-	"chi/engine/hint"
+	"chi/engine/model"
 	"chi/engine/tool"
 )
 
-// Tools returns read, write and edit for a session that works in cwd.
-func Tools(cwd, home string) []tool.Tool {
-	w := &workspace{cwd: cwd, home: home}
+// Options describe the session that the tools work for.
+type Options struct {
+	Cwd, Home string
+	Writer    Writer
+	// Messages returns the conversation, whose results say what the model has seen of each file.
+	Messages func() []model.Message
+}
+
+// Tools returns read, write and edit.
+func Tools(options Options) []tool.Tool {
+	w := &workspace{Options: options}
 	return []tool.Tool{{
 		Name:        "read",
 		Description: "Read a text file, in pages if long, or see an image.",
@@ -26,11 +31,11 @@ func Tools(cwd, home string) []tool.Tool {
 		Run:     w.read,
 	}, {
 		Name:        "write",
-		Description: "Create or overwrite a file, making its folders.",
+		Description: "Create a file and its folders, or overwrite one that you have read.",
 		Schema:      schema(`"path","content"`, `"content":{"type":"string"}`),
 		Targets:     w.targets(true),
 		Preview:     w.previewWrite,
-		Run:         tool.Text(w.changing(write)),
+		Run:         w.changing(w.write),
 	}, {
 		Name:        "edit",
 		Description: "Replace old_text in a file. It must match exactly, whitespace too, and only once unless replace_all.",
@@ -38,7 +43,7 @@ func Tools(cwd, home string) []tool.Tool {
 			`"old_text":{"type":"string","minLength":1},"new_text":{"type":"string"},"replace_all":{"type":"boolean"}`),
 		Targets: w.targets(true),
 		Preview: w.previewEdit,
-		Run:     tool.Text(w.changing(edit)),
+		Run:     w.changing(w.edit),
 	}}
 }
 
@@ -48,14 +53,16 @@ func schema(required, properties string) *tool.Schema {
 }
 
 type workspace struct {
-	cwd, home string
-	changes   sync.Mutex // so that one edit cannot undo another
+	Options
+	changes sync.Mutex // so that one edit cannot undo another
 }
 
 // A call holds the arguments of any of the three tools.
 type call struct {
 	Path string `json:"path"` // as the model wrote it
 	abs  string // what the guard judges and the tool opens
+	// resolved names the file whichever link leads to it.
+	resolved string
 
 	// To JSON Schema, 1e3 and 5.0 are integers too.
 	Offset float64 `json:"offset"`
@@ -71,7 +78,8 @@ type call struct {
 func (w *workspace) decode(args json.RawMessage) (call, error) {
 	var c call
 	err := json.Unmarshal(args, &c)
-	c.abs = fspath.Abs(c.Path, w.cwd, w.home)
+	c.abs = fspath.Abs(c.Path, w.Cwd, w.Home)
+	c.resolved = fspath.Resolve(c.abs)
 	return c, err
 }
 
@@ -83,27 +91,14 @@ func (w *workspace) targets(writes bool) func(context.Context, json.RawMessage) 
 }
 
 // changing makes the Run of a tool that changes a file.
-func (w *workspace) changing(change func(call) (string, error)) func(context.Context, json.RawMessage) (string, error) {
-	return func(ctx context.Context, args json.RawMessage) (string, error) {
+func (w *workspace) changing(change func(context.Context, call) (tool.Result, error)) tool.Func {
+	return func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 		c, err := w.decode(args)
 		if err != nil {
-			return "", err
+			return tool.Result{}, err
 		}
 		w.changes.Lock()
 		defer w.changes.Unlock()
-		if err := ctx.Err(); err != nil {
-			return "", err
-		}
-		return change(c)
+		return change(ctx, c)
 	}
-}
-
-func write(c call) (string, error) {
-	if strings.HasSuffix(c.Path, "/") {
-		return "", hint.With(fmt.Errorf("%s names a folder", c.Path), "name a file in it: its folders are made as needed")
-	}
-	if err := Write(c.abs, []byte(c.Content)); err != nil {
-		return "", err
-	}
-	return fmt.Sprintf("Wrote %s to %s.", disk.Size(int64(len(c.Content))), c.Path), nil
 }

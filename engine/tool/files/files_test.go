@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"chi/engine/hint"
+	"chi/engine/model"
 	"chi/engine/tool"
 
 	"go.uber.org/goleak"
@@ -30,12 +31,19 @@ type project struct {
 	testing.TB
 	dir, home string
 	tools     map[string]tool.Tool
+	writer    Writer
+	// messages is the conversation, in which each call is a step of its own.
+	messages *[]model.Message
 }
 
 func newProject(tb testing.TB) project {
 	tb.Helper()
-	p := project{tb, tb.TempDir(), tb.TempDir(), map[string]tool.Tool{}}
-	for _, tool := range Tools(p.dir, p.home) {
+	return project{TB: tb, dir: tb.TempDir(), home: tb.TempDir(), writer: Writer{tb.TempDir()}}.anotherSession()
+}
+
+func (p project) anotherSession() project {
+	p.tools, p.messages = map[string]tool.Tool{}, new([]model.Message)
+	for _, tool := range Tools(Options{p.dir, p.home, p.writer, func() []model.Message { return *p.messages }}) {
 		p.tools[tool.Name] = tool
 	}
 	return p
@@ -66,6 +74,7 @@ func (p project) call(name string, a args) string {
 		var result tool.Result
 		result, err = p.tools[name].Run(p.Context(), raw)
 		text = result.Text
+		*p.messages = append(*p.messages, model.Message{Role: model.Tool, Seen: result.Seen}, model.Message{Role: model.Assistant})
 	}
 	if err != nil {
 		text += "error: " + strings.ReplaceAll(hint.Text(err), p.dir+"/", "")

@@ -3,9 +3,6 @@ package files
 import (
 	"bufio"
 	"bytes"
-	"crypto/sha256"
-	"encoding/binary"
-	"encoding/hex"
 	"fmt"
 	"image"
 	"image/gif"
@@ -13,6 +10,8 @@ import (
 	"image/png"
 	"io"
 	"net/http"
+
+	"golang.org/x/image/webp"
 
 	"chi/engine/disk"
 	"chi/engine/hint"
@@ -26,10 +25,16 @@ const (
 	maxImageSide  = 8000
 )
 
+// The limits of what is decoded, to scale it down.
+const (
+	maxOriginalBytes  = 64 << 20
+	maxOriginalPixels = 64 << 20
+)
+
 const shrinkRemedy = "make a smaller copy, for example with magick IN -resize 2000x2000 OUT.jpg"
 
 // ReadImage returns the image in a regular file, whatever the file is called.
-// It refuses an image whose header is damaged, or that is too large for a model.
+// One that is too large for a model is scaled down. It refuses an image whose header is damaged.
 func ReadImage(path string) (model.Image, error) {
 	file, err := open(path)
 	if err != nil {
@@ -46,76 +51,69 @@ func ReadImage(path string) (model.Image, error) {
 }
 
 func showImage(c call, mediaType string, in io.Reader) (tool.Result, error) {
-	picture, size, err := readImage(c.abs, mediaType, in)
+	picture, about, err := readImage(c.abs, mediaType, in)
 	if err != nil {
 		return tool.Result{}, err
 	}
-	text := fmt.Sprintf("[%s: %s, %dx%d, %s]", c.Path, mediaType, size.Width, size.Height, disk.Size(int64(len(picture.Data))))
-	return tool.Result{Text: text, Images: []model.Image{picture}}, nil
+	return tool.Result{Text: fmt.Sprintf("[%s: %s]", c.Path, about), Images: []model.Image{picture}}, nil
 }
 
 // imageType peeks at a file's start, and returns its media type if it is an image.
 func imageType(in *bufio.Reader) string {
 	start, _ := in.Peek(sniffSize) // whoever reads on meets the error again
 	// Text can begin with GIF89a too.
-	if mediaType := http.DetectContentType(start); measurer(mediaType) != nil && bytes.IndexByte(start, 0) >= 0 {
+	if mediaType := http.DetectContentType(start); formatOf(mediaType) != nil && bytes.IndexByte(start, 0) >= 0 {
 		return mediaType
 	}
 	return ""
 }
 
-func readImage(path, mediaType string, in io.Reader) (model.Image, image.Config, error) {
-	data, err := io.ReadAll(io.LimitReader(in, maxImageBytes+1))
+// readImage also returns the image's type and size, in words.
+func readImage(path, mediaType string, in io.Reader) (picture model.Image, about string, err error) {
+	data, err := io.ReadAll(io.LimitReader(in, maxOriginalBytes+1))
 	if err != nil {
-		return model.Image{}, image.Config{}, err
+		return model.Image{}, "", err
 	}
-	size, err := measurer(mediaType)(bytes.NewReader(data))
+	size, err := formatOf(mediaType).measure(bytes.NewReader(data))
+	about = fmt.Sprintf("%s, %dx%d, %s", mediaType, size.Width, size.Height, disk.Size(int64(len(data))))
 	switch {
-	case len(data) > maxImageBytes:
-		err = hint.With(fmt.Errorf("%s is %w: the limit for an image is %s", path, disk.ErrTooLarge, disk.Size(maxImageBytes)), shrinkRemedy)
+	case len(data) > maxOriginalBytes:
+		err = hint.With(fmt.Errorf("%s is %w: the limit for an image is %s", path, disk.ErrTooLarge, disk.Size(maxOriginalBytes)), shrinkRemedy)
 	case err != nil || min(size.Width, size.Height) == 0:
 		err = hint.With(fmt.Errorf("%s starts as %s, but its header cannot be read", path, mediaType), "save it again, or convert it to PNG")
-	case max(size.Width, size.Height) > maxImageSide:
-		err = hint.With(fmt.Errorf("%s is %w: it has %dx%d pixels, and the limit is %d a side",
-			path, disk.ErrTooLarge, size.Width, size.Height, maxImageSide), shrinkRemedy)
+	case size.Width*size.Height > maxOriginalPixels:
+		err = hint.With(fmt.Errorf("%s is %w: it has %dx%d pixels, and the limit is %d megapixels",
+			path, disk.ErrTooLarge, size.Width, size.Height, maxOriginalPixels>>20), shrinkRemedy)
+	case len(data) > maxImageBytes || max(size.Width, size.Height) > maxImageSide:
+		var shrunk image.Point
+		if mediaType, data, shrunk, err = shrink(mediaType, data); err != nil {
+			err = hint.With(fmt.Errorf("%s is %w for a model, and cannot be scaled down: %w", path, disk.ErrTooLarge, err), shrinkRemedy)
+		}
+		about += fmt.Sprintf("; reduced to fit, and shown at %dx%d", shrunk.X, shrunk.Y)
 	}
 	if err != nil {
-		return model.Image{}, size, err
+		return model.Image{}, "", err
 	}
-	sum := sha256.Sum256(data)
-	return model.Image{MediaType: mediaType, SHA256: hex.EncodeToString(sum[:]), Data: data}, size, nil
+	return model.Image{MediaType: mediaType, SHA256: digest(data), Data: data}, about, nil
 }
 
-// measurer returns what reads the size from a header, or nil for a type that models do not take.
-func measurer(mediaType string) func(io.Reader) (image.Config, error) {
+// A format reads images of one type.
+type format struct {
+	measure func(io.Reader) (image.Config, error)
+	decode  func(io.Reader) (image.Image, error)
+}
+
+// formatOf returns nil for a type that models do not take.
+func formatOf(mediaType string) *format {
 	switch mediaType {
 	case "image/png":
-		return png.DecodeConfig
+		return &format{png.DecodeConfig, png.Decode}
 	case "image/jpeg":
-		return jpeg.DecodeConfig
+		return &format{jpeg.DecodeConfig, jpeg.Decode}
 	case "image/gif":
-		return gif.DecodeConfig
+		return &format{gif.DecodeConfig, gif.Decode}
 	case "image/webp":
-		return measureWebP
+		return &format{webp.DecodeConfig, webp.Decode}
 	}
 	return nil
-}
-
-// measureWebP reads the first chunk, which is lossy, lossless or extended.
-func measureWebP(in io.Reader) (image.Config, error) {
-	const low14, low24 = 1<<14 - 1, 1<<24 - 1
-	var header [32]byte
-	if _, err := io.ReadAtLeast(in, header[:], 25); err != nil {
-		return image.Config{}, err
-	}
-	at := func(offset int) int { return int(binary.LittleEndian.Uint32(header[offset:])) }
-	switch string(header[12:16]) {
-	case "VP8 ":
-		return image.Config{Width: at(26) & low14, Height: at(28) & low14}, nil
-	case "VP8L":
-		return image.Config{Width: at(21)&low14 + 1, Height: at(21)>>14&low14 + 1}, nil
-	case "VP8X":
-		return image.Config{Width: at(24)&low24 + 1, Height: at(27)&low24 + 1}, nil
-	}
-	return image.Config{}, image.ErrFormat
 }

@@ -31,7 +31,8 @@ func (w *workspace) previewWrite(args json.RawMessage) string {
 	case err != nil:
 		return ""
 	}
-	return diff(c.Path, c.Path, file.text, c.Content)
+	text, _ := file.conform(c.Content)
+	return diff(c.Path, c.Path, file.text, text)
 }
 
 func (w *workspace) previewEdit(args json.RawMessage) string {

@@ -5,10 +5,13 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"unicode/utf8"
 
@@ -16,6 +19,7 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/hint"
+	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/tool"
 )
@@ -46,7 +50,7 @@ func (w *workspace) read(ctx context.Context, args json.RawMessage) (tool.Result
 		result, err = showImage(c, mediaType, in)
 	} else {
 		first, limit := int64(min(max(c.Offset, 1), maxCount)), int64(min(cmp.Or(c.Limit, defaultLines), maxCount))
-		result.Text, err = readPage(c.abs, in, first, limit)
+		result, err = showText(c, file, in, first, limit)
 	}
 	if ctx.Err() != nil {
 		return tool.Result{}, ctx.Err()
@@ -54,45 +58,84 @@ func (w *workspace) read(ctx context.Context, args json.RawMessage) (tool.Result
 	return result, err
 }
 
+// showText returns a page of the file that in reads. Unless the file is huge, it reads on to the end, to count and hash it.
+func showText(c call, file *os.File, in io.Reader, first, limit int64) (tool.Result, error) {
+	info, err := file.Stat()
+	if err != nil {
+		return tool.Result{}, err
+	}
+	// Files under /proc have no size, and may have no end.
+	measured, sum := info.Size() > 0 && info.Size() <= maxEdited, sha256.New()
+	if measured {
+		in = io.TeeReader(in, sum)
+	}
+	p, err := readPage(c.abs, in, first, limit)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	if p.last == 0 {
+		return tool.Result{Text: "(empty file)"}, nil
+	}
+	var seen *model.Seen
+	length := ""
+	if measured {
+		more, err := skipLines(p.rest, maxCount)
+		if !errors.Is(err, io.EOF) {
+			return tool.Result{}, err
+		}
+		lines := p.consumed + more
+		seen = &model.Seen{Path: c.resolved, SHA256: hex.EncodeToString(sum.Sum(nil)), First: first, Last: p.last, Lines: lines, Altered: p.cut || p.invalid}
+		length = fmt.Sprintf(" of %d", lines)
+	} else if info.Size() > 0 {
+		length = " of a file of " + disk.Size(info.Size())
+	}
+	if p.more {
+		p.note(fmt.Sprintf("lines %d-%d%s; go on with offset=%d", first, p.last, length, p.last+1))
+	}
+	return tool.Result{Text: p.String(), Seen: seen}, nil
+}
+
 // readPage returns up to limit lines, from line number first, in constant memory.
-func readPage(path string, file io.Reader, first, limit int64) (string, error) {
+func readPage(path string, file io.Reader, first, limit int64) (*page, error) {
 	in := bufio.NewReaderSize(file, bufferSize)
 	start, err := in.Peek(sniffSize)
 	if len(start) == 0 {
 		if errors.Is(err, io.EOF) {
-			return "(empty file)", nil
+			return &page{}, nil
 		}
-		return "", err
+		return nil, err
 	}
 	if err := checkText(path, start); err != nil {
-		return "", err
+		return nil, err
 	}
 	if plain.UTF16Of(start) != nil {
 		in = bufio.NewReaderSize(transform.NewReader(in, plain.NewDecoder()), bufferSize)
 	}
 	if lines, err := skipLines(in, first-1); errors.Is(err, io.EOF) {
-		return "", hint.With(fmt.Errorf("offset %d is past the end of %s", first, path), "its last line is %d", lines)
+		return nil, hint.With(fmt.Errorf("offset %d is past the end of %s", first, path), "its last line is %d", lines)
 	} else if err != nil {
-		return "", err
+		return nil, err
 	}
 
-	var p page
-	for number := first; ; number++ {
+	p := &page{last: first - 1, consumed: first - 1, rest: in}
+	for !p.more {
 		if _, err := in.Peek(1); errors.Is(err, io.EOF) {
-			return p.String(), nil
+			break
 		}
-		if number-first < limit {
-			line, omitted, err := readLine(in)
-			if err != nil {
-				return "", err
-			}
-			if p.add(line, omitted) {
-				continue
-			}
+		if p.more = p.last-first+1 == limit; p.more {
+			break
 		}
-		p.note(fmt.Sprintf("lines %d-%d; go on with offset=%d", first, number-1, number))
-		return p.String(), nil
+		line, omitted, err := readLine(in)
+		if err != nil {
+			return nil, err
+		}
+		if p.consumed++; p.add(line, omitted) {
+			p.last++
+		} else {
+			p.more = true
+		}
 	}
+	return p, nil
 }
 
 // skipLines discards n lines. If nothing follows them it returns io.EOF, and
@@ -141,6 +184,13 @@ func readLine(in *bufio.Reader) (line string, omitted int64, _ error) {
 
 // A page is a result of read: lines, then notes in brackets.
 type page struct {
+	// last is the number of its last line, and more is true if others follow.
+	last int64
+	more bool
+	// rest reads on after the line with the number consumed.
+	rest     *bufio.Reader
+	consumed int64
+
 	text         strings.Builder
 	notes        []string
 	cut, invalid bool
@@ -163,7 +213,7 @@ func (p *page) add(line string, omitted int64) bool {
 	}
 	if invalid && !p.invalid {
 		p.invalid = true
-		p.note("\uFFFD stands for bytes that are not UTF-8; edit keeps them, write would not")
+		p.note("\uFFFD stands for bytes that are not UTF-8; edit keeps them")
 	}
 	return true
 }

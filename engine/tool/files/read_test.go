@@ -24,12 +24,12 @@ func TestRead(t *testing.T) {
 	}{
 		{"\uFEFFa\r\n\tb \x1b[1m\rc", args{}, "\uFEFFa\r\n\tb \x1b[1m\rc"},
 		{"", args{}, "(empty file)"},
-		{"a\nb\nc\n", args{"offset": "2", "limit": 1}, "b\n\n[lines 2-2; go on with offset=3]"},
+		{"a\nb\nc\n", args{"offset": "2", "limit": 1}, "b\n\n[lines 2-2 of 3; go on with offset=3]"},
 		{"a\nb\nc\n", args{"offset": 2, "limit": 2}, "b\nc\n"},
 		{"a\nb", args{"offset": 2, "limit": 1e30}, "b"},
 		{"a\nb\n", args{"offset": 3}, "error: offset 3 is past the end of f\nhint: its last line is 2"},
 		{"a\nb", args{"offset": 9}, "error: offset 9 is past the end of f\nhint: its last line is 2"},
-		{"caf\xe9\n", args{}, "caf\uFFFD\n\n[\uFFFD stands for bytes that are not UTF-8; edit keeps them, write would not]"},
+		{"caf\xe9\n", args{}, "caf\uFFFD\n\n[\uFFFD stands for bytes that are not UTF-8; edit keeps them]"},
 		{"\xff\xfea\x00\n\x00\xe9\x00", args{"offset": 2}, "é"},
 		{"\xfe\xff\x00a", args{}, "a"},
 		{"\x89PNG\x00", args{}, "error: f is not text: it holds binary data\nhint: use execute with a program that knows its format, or file, strings or xxd; if it is UTF-16 without a byte-order mark, save it as UTF-8"},
@@ -53,7 +53,7 @@ func TestPagesAddUpToTheFile(t *testing.T) {
 		fmt.Fprintf(&whole, "%d %s\n", i, strings.Repeat("é", i/3000*(i%90)))
 	}
 	p.put("f", whole.String())
-	more := regexp.MustCompile(`\n\[lines \d+-\d+; go on with offset=(\d+)\]$`)
+	more := regexp.MustCompile(`\n\[lines \d+-\d+ of \d+; go on with offset=(\d+)\]$`)
 	for offset := "1"; ; {
 		page := p.call("read", args{"path": "f", "offset": offset})
 		text := more.ReplaceAllString(page, "")

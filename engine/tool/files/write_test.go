@@ -1,129 +1,139 @@
 package files
 
 import (
-	"io/fs"
+	"fmt"
 	"os"
 	"slices"
 	"strings"
-	"syscall"
+	"sync"
 	"testing"
 
-	"golang.org/x/sys/unix"
+	"chi/engine/model"
 )
 
-func (p project) stat(name string) fs.FileInfo {
-	info, err := os.Lstat(p.path(name))
-	p.must(err)
-	return info
-}
-
-func TestWriteKeepsLinksAndMode(t *testing.T) {
+func TestWriteReplacesOnlyWhatWasSeen(t *testing.T) {
 	t.Parallel()
-	p := newProject(t)
-	for _, name := range []string{"script", "twin"} {
-		p.put(name, "old text")
-		p.must(os.Chmod(p.path(name), 0o751))
+	const three = "a\nb\nc\n"
+	read := func(p project, offset, limit int) {
+		p.call("read", args{"path": "f", "offset": offset, "limit": limit})
 	}
-	p.must(os.Symlink("script", p.path("symlink")))
-	p.must(os.Symlink("sub/later", p.path("dangling")))
-	p.must(os.Link(p.path("twin"), p.path("hardlink")))
-
-	for _, content := range []string{"text that is longer", "short", ""} {
-		for through, target := range map[string]string{"symlink": "script", "dangling": "sub/later", "hardlink": "twin"} {
-			if got := p.call("write", args{"path": through, "content": content}); p.get(target) != content {
-				t.Errorf("%s: %s; %s is %q", through, got, target, p.get(target))
+	edit := func(p project) { p.call("edit", args{"path": "f", "old_text": "b", "new_text": "B"}) }
+	for name, test := range map[string]struct {
+		file    string
+		before  func(project)
+		refusal string
+	}{
+		"unread":             {three, func(project) {}, "has not read it"},
+		"read":               {three, func(p project) { read(p, 1, 9) }, ""},
+		"read in part":       {three, func(p project) { read(p, 1, 1); read(p, 3, 1) }, "offset=2"},
+		"read in pages":      {three, func(p project) { read(p, 2, 2); read(p, 1, 1) }, ""},
+		"without a last end": {"a\nb", func(p project) { read(p, 1, 1) }, "offset=2"},
+		"a full page":        {strings.Repeat(strings.Repeat("x", 999)+"\n", 50), func(p project) { read(p, 1, 99) }, "of the 50 lines"},
+		"changed":            {three, func(p project) { read(p, 1, 9); p.put("f", "a\nB\nc\n") }, "has changed"},
+		"saved unchanged":    {three, func(p project) { read(p, 1, 9); p.put("f", three) }, ""},
+		"read and edited":    {three, func(p project) { read(p, 1, 9); edit(p) }, ""},
+		"only edited":        {three, edit, "has not read it"},
+		"changed, edited":    {three, func(p project) { read(p, 1, 9); p.put("f", three+"d\n"); edit(p) }, "has changed"},
+		"empty":              {"", func(project) {}, ""},
+		"the same already":   {"new", func(project) {}, ""},
+		"a line that is cut": {strings.Repeat("x", 2*maxLine), func(p project) { read(p, 1, 9) }, "were cut"},
+		"Latin-1":            {"caf\xe9\n", func(p project) { read(p, 1, 9) }, "replaced or hidden"},
+		"binary":             {"\x00\x01", func(p project) { read(p, 1, 9) }, "is binary"},
+		"read in this step": {three, func(p project) {
+			read(p, 1, 9)
+			*p.messages = slices.DeleteFunc(*p.messages, func(m model.Message) bool { return m.Role == model.Assistant })
+		}, "has not read it"},
+		"its own": {"", func(p project) { p.call("write", args{"path": "f", "content": three}) }, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t)
+			p.put("f", test.file)
+			test.before(p)
+			want := "new"
+			if test.refusal != "" {
+				want = p.get("f")
 			}
+			if got := p.call("write", args{"path": "f", "content": "new"}); !strings.Contains(got, test.refusal) || p.get("f") != want {
+				t.Errorf("got %q, and the file is %.40q", got, p.get("f"))
+			}
+		})
+	}
+}
+
+func TestWriteKeepsTheFilesConventions(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	for _, test := range []struct{ old, content, want string }{
+		{"\uFEFFa\r\nb\r\n", "x\ny\n", "\uFEFFx\r\ny\r\n"},
+		{"\uFEFFa\r\nb\r\n", "\uFEFFx\r\ny\n", "\uFEFFx\r\ny\r\n"},
+		{"a\r\nb\r\nc\n", "x\ny\n", "x\r\ny\r\n"},
+		{"a\r\nb\r\nc\n", "x\r\ny\n", "x\r\ny\n"},
+		{"a\nb\nc\r\n", "x\ny\n", "x\ny\n"},
+		{"a\n", "x\r\n", "x\r\n"},
+		{"\xFF\xFEa\x00\r\x00\n\x00", "x\n", "\xFF\xFEx\x00\r\x00\n\x00"},
+	} {
+		p.put("f", test.old)
+		p.call("read", args{"path": "f"})
+		if got := p.call("write", args{"path": "f", "content": test.content}); p.get("f") != test.want {
+			t.Errorf("%q over %q gave %q: %s", test.content, test.old, p.get("f"), got)
 		}
 	}
-	if script, twin := p.stat("script").Mode(), p.stat("twin").Mode(); script != 0o751 || twin != 0o751 {
-		t.Errorf("modes: %v, %v", script, twin)
-	}
-	if got := names(p.dir); !slices.Equal(got, []string{"dangling", "hardlink", "script", "sub", "symlink", "twin"}) {
-		t.Errorf("the folder holds %v", got)
-	}
 }
 
-func TestNewFileFollowsTheUmask(t *testing.T) {
+func TestSessionsDoNotUndoEachOthersEdits(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.must(os.WriteFile(p.path("model"), nil, 0o666))
-	p.must(Write(p.path("new"), nil))
-	if got, want := p.stat("new").Mode(), p.stat("model").Mode(); got != want {
-		t.Errorf("got %v, want %v", got, want)
+	var lines strings.Builder
+	for i := range 200 {
+		fmt.Fprintf(&lines, "old %d.\n", i)
+	}
+	p.put("f", lines.String())
+	var editing sync.WaitGroup
+	for first := range 2 {
+		session := p.anotherSession()
+		editing.Go(func() {
+			for i := first; i < 200; i += 2 {
+				session.call("edit", args{"path": "f", "old_text": fmt.Sprintf("old %d.", i), "new_text": "new"})
+			}
+		})
+	}
+	editing.Wait()
+	if count := strings.Count(p.get("f"), "new"); count != 200 {
+		t.Errorf("%d of 200 edits are in the file", count)
 	}
 }
 
-func TestWriteKeepsOwnerAndAttributes(t *testing.T) {
+func TestASaveDuringAWriteWins(t *testing.T) {
 	t.Parallel()
 	p := newProject(t)
-	p.put("f", "old")
-	if err := unix.Setxattr(p.path("f"), "user.tag", []byte("red"), 0); err != nil {
-		t.Skip("no extended attributes here:", err)
-	}
-	owner := os.Getuid()
-	if owner == 0 {
-		owner = 4321
-		p.must(os.Chown(p.path("f"), owner, -1))
-	}
-	p.must(Write(p.path("f"), []byte("new")))
-	tag := make([]byte, 3)
-	_, err := unix.Getxattr(p.path("f"), "user.tag", tag)
-	if uid := p.stat("f").Sys().(*syscall.Stat_t).Uid; string(tag) != "red" || int(uid) != owner {
-		t.Errorf("tag %q (%v), owner %d", tag, err, uid)
-	}
-}
-
-func TestWriteRespectsPermissions(t *testing.T) {
-	t.Parallel()
-	if os.Getuid() == 0 {
-		t.Skip("root may write anything")
-	}
-	p := newProject(t)
-	p.put("locked", "old")
-	p.put("open", "old")
-	p.must(os.Chmod(p.path("locked"), 0o444))
-	if got := p.call("write", calls("locked")["write"]); !strings.Contains(got, "read-only") || p.get("locked") != "old" {
-		t.Errorf("a read-only file: %s", got)
-	}
-	p.must(os.Chmod(p.dir, 0o555))
-	defer func() { p.must(os.Chmod(p.dir, 0o755)) }()
-	if got := p.call("write", calls("open")["write"]); p.get("open") != "a" {
-		t.Errorf("a read-only folder: %s", got)
-	}
-}
-
-func TestWriteErrors(t *testing.T) {
-	t.Parallel()
-	p := newProject(t)
-	p.put("f", "")
-	for path, want := range map[string]string{"f/g": "needs a folder", "new/": "names a folder", strings.Repeat("n", 300): "too long"} {
-		if got := p.call("write", calls(path)["write"]); !strings.Contains(got, want) {
-			t.Errorf("%s: got %q", path, got)
-		}
-	}
-	if err := Write("relative", nil); err == nil {
-		t.Error("a relative path was accepted")
-	}
-}
-
-// Not parallel: the limit that stands for a full disk is the whole process's.
-func TestFailedWriteLosesNothing(t *testing.T) {
-	p := newProject(t)
-	p.put("single", "old")
-	p.put("linked", "old")
+	p.put("old", "text")
+	p.put("linked", "text")
 	p.must(os.Link(p.path("linked"), p.path("twin")))
-
-	const size = 4 << 20 // above any file that the test binary itself writes
-	var limit unix.Rlimit
-	p.must(unix.Getrlimit(unix.RLIMIT_FSIZE, &limit))
-	p.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &unix.Rlimit{Cur: size, Max: limit.Max}))
-	defer func() { p.must(unix.Setrlimit(unix.RLIMIT_FSIZE, &limit)) }()
-	for _, name := range []string{"single", "linked", "new"} {
-		if err := Write(p.path(name), make([]byte, size+1)); err == nil || !strings.Contains(err.Error(), name+": file too large") {
-			t.Errorf("%s: %v", name, err)
+	for _, name := range []string{"old", "linked", "new"} {
+		err := p.writer.change(t.Context(), p.path(name), func() ([]byte, error) {
+			p.put(name, "the user's")
+			return []byte("the model's"), nil
+		})
+		if err == nil || p.get(name) != "the user's" {
+			t.Errorf("%s is %q: %v", name, p.get(name), err)
 		}
 	}
-	if got := names(p.dir); len(got) != 3 || p.get("single") != "old" || p.get("linked") != "old" {
-		t.Errorf("the folder holds %v, or a file changed", got)
+}
+
+func TestSweepRemovesOnlyAbandonedTemporaryFiles(t *testing.T) {
+	t.Parallel()
+	p := newProject(t)
+	unlock, err := lockFolder(t.Context(), p.dir)
+	p.must(err)
+	temp, _, err := p.writer.createBeside(p.path("f"), 0o600)
+	p.must(err)
+	p.must(temp.Close())
+	if p.writer.Sweep(); len(names(p.dir)) != 1 {
+		t.Error("the file of a running write was removed")
+	}
+	unlock() // as the writer's death would
+	if p.writer.Sweep(); len(names(p.dir))+len(names(p.writer.pending())) > 0 {
+		t.Errorf("left: %v, %v", names(p.dir), names(p.writer.pending()))
 	}
 }
