@@ -4,11 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
+	"chi/engine/checkpoint/change"
 	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/plain"
+	"chi/engine/scope"
 	"chi/engine/store"
 	"chi/engine/tool"
 )
@@ -50,16 +55,43 @@ func (d delegator) run(ctx context.Context, args json.RawMessage) (string, error
 		return "", err
 	}
 	defer d.parent.stream.Emit(event.Activity{ID: delegateName})
+	changes := d.shared.checkpoints.Since()
 	child.Start(ctx)
 	result := child.Run(ctx, store.Input{Text: given.Task, Origin: event.FromParent, Literal: true})
 	child.Drain(ctx)
-	if err := child.Close(ctx); err != nil {
-		return "", err
+	if err = child.Close(ctx); result.Status != event.OK {
+		err = errors.Join(result.Fault, err)
 	}
-	if result.Status != event.OK {
-		return result.Answer, fmt.Errorf("the delegate, session %s, did not finish: %w", child.ID(), result.Fault)
+	if err == nil {
+		return cmp.Or(result.Answer, "The delegate finished without an answer."), nil
 	}
-	return cmp.Or(result.Answer, "The delegate finished without an answer."), nil
+	// This is the result's text, since the error of an interrupted call is not shown.
+	listing, cancel := scope.WithShutdownGrace(ctx)
+	defer cancel()
+	files, complete := changes(listing)
+	text := strings.TrimSpace(result.Answer + "\n\n" + unfinishedWork(child.ID(), files, complete))
+	return text, fmt.Errorf("the delegate, session %s, did not finish: %w", child.ID(), err)
+}
+
+// unfinishedWork tells the parent where a delegate's work is, and which files changed while it ran.
+func unfinishedWork(id string, files []change.FileDiff, complete bool) string {
+	const maxNamed = 50
+	lines := []string{fmt.Sprintf("The delegate is session %[1]s; chi sessions show %[1]s prints what it did.", id)}
+	if len(files) > 0 {
+		lines = append(lines, "These files changed while it ran, and stay so:")
+	} else if complete {
+		lines = append(lines, "No file of the project changed while it ran.")
+	}
+	for _, file := range files[:min(len(files), maxNamed)] {
+		lines = append(lines, fmt.Sprintf("- %s: %s, +%d -%d", plain.VisibleLine(file.Path), file.Status, file.Added, file.Removed))
+	}
+	if len(files) > maxNamed {
+		lines = append(lines, fmt.Sprintf("- and %d more", len(files)-maxNamed))
+	}
+	if !complete {
+		lines = append(lines, "Not all of its changes are known: look at the files before you go on.")
+	}
+	return strings.Join(lines, "\n")
 }
 
 func (d delegator) childOptions(stored *conversation.Stored) Options {

@@ -95,3 +95,20 @@ func TestCancellingATurnEndsItsDelegates(t *testing.T) {
 		t.Errorf("the next turn ended with %+v", end.Result)
 	}
 }
+
+func TestAnInterruptedDelegateSaysWhatItChanged(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Setup{Project: Files{"old": "one\n"}})
+	hang := modeltest.Hang()
+	go func() {
+		<-hang.Reached()
+		s.Cancel()
+	}()
+	s.Turn("go", modeltest.Call("write", `{"path":"parents","content":"x"}`), delegating("a"),
+		modeltest.Call("write", `{"path":"new","content":"x\n"}`).Call("execute", `{"command":"echo two >>old"}`), hang)
+	end := Last[event.ToolEnd](s)
+	wantCall(t, end, tool.Interrupted, s.Services.Conversation.Children()[0].ID, "- new: added, +1 -0", "- old: modified, +1 -0")
+	if strings.Contains(end.Result, "parents") || strings.Contains(end.Result, "Not all") {
+		t.Error(end.Result)
+	}
+}
