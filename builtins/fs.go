@@ -91,17 +91,17 @@ func (b *binding) read(_ context.Context, request *script.Request) (any, error) 
 	return string(data), err
 }
 
-func (b *binding) write(_ context.Context, request *script.Request) (any, error) {
+func (b *binding) write(ctx context.Context, request *script.Request) (any, error) {
 	var text string
 	path, err := b.permitted(request, b.grant.Write, "text", &text)
 	if err != nil {
 		return nil, err
 	}
-	if isFolder(os.Stat(path)) { // files.Write would list it, which write does not permit
+	if isFolder(os.Stat(path)) { // the Writer would list it, which write does not permit
 		return nil, syscall.EISDIR
 	}
 	defer b.session.Checkpoints.Files(path)()
-	return nil, bare(files.Write(path, []byte(text)))
+	return nil, bare(files.Writer{State: b.session.Dirs.State}.Write(ctx, path, []byte(text)))
 }
 
 func isFolder(info fs.FileInfo, err error) bool { return err == nil && info.IsDir() }
