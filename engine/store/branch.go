@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"io"
 	"slices"
 	"sort"
@@ -71,6 +72,9 @@ type branch []span
 type span struct{ from, to int64 }
 
 func findBranch(log io.ReaderAt, end int64) (branch, error) {
+	if maybe, err := mayHoldRewind(log, end); !maybe {
+		return branch{{0, end}}, err
+	}
 	var found branch
 	err := walkBranch(log, end, func(l line) bool {
 		if last := len(found) - 1; last >= 0 && found[last].from == l.end() {
@@ -82,6 +86,17 @@ func findBranch(log io.ReaderAt, end int64) (branch, error) {
 	})
 	slices.Reverse(found)
 	return found, err
+}
+
+// mayHoldRewind spares most logs the walk, which is several times slower than this search.
+func mayHoldRewind(log io.ReaderAt, end int64) (bool, error) {
+	chunks := chunksOf(log, 0, end)
+	for chunks.Scan() {
+		if bytes.Contains(chunks.Bytes(), []byte(`wind"`)) { // a search is quickest from a rare byte
+			return true, nil
+		}
+	}
+	return false, chunks.Err()
 }
 
 func (b branch) holds(offset int64) bool {

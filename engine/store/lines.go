@@ -48,9 +48,7 @@ type decodedLine struct {
 // scan visits the lines of a log between two offsets, oldest first. It holds a
 // chunk at a time, and shares the decoding of it among the cores.
 func scan(log io.ReaderAt, from, to int64, visit func(*decodedLine)) error {
-	chunks := bufio.NewScanner(io.NewSectionReader(log, from, to-from))
-	chunks.Buffer(make([]byte, min(to-from+1, chunkBytes)), math.MaxInt)
-	chunks.Split(wholeLines)
+	chunks := chunksOf(log, from, to)
 	var lines []decodedLine
 	for chunks.Scan() {
 		lines = lines[:0]
@@ -72,6 +70,14 @@ func scan(log io.ReaderAt, from, to int64, visit func(*decodedLine)) error {
 		}
 	}
 	return chunks.Err()
+}
+
+// chunksOf reads a log between two offsets, in runs of whole lines.
+func chunksOf(log io.ReaderAt, from, to int64) *bufio.Scanner {
+	chunks := bufio.NewScanner(io.NewSectionReader(log, from, to-from))
+	chunks.Buffer(make([]byte, min(to-from+1, chunkBytes)), math.MaxInt)
+	chunks.Split(wholeLines)
+	return chunks
 }
 
 // wholeLines is a bufio.SplitFunc that gives as many lines as it can.
