@@ -60,7 +60,7 @@ func TestFailedEditExplainsAndChangesNothing(t *testing.T) {
 		{"aaa", "aa", "more than once"},
 		{strings.Repeat("a\n", 100), "a", "at lines 1, 2, 3, 4, 5, 6, 7, 8, …"},
 		{"new", "new", "changes nothing"},
-		{source, "", "old_text: minLength"},
+		{source, "", "old_text must not be empty"},
 		{"a\x00", "a", "binary"},
 		{"\xff\xfea\x00\x00\xd8", "a", "damaged UTF-16"},
 		{strings.Repeat("x;", 100_000) + "call( 1 )" + strings.Repeat(";y", 100_000), "call(1)", "x;call( 1 );y"},
