@@ -22,3 +22,13 @@ func Nearest(word string, known []string) string {
 	}
 	return nearest
 }
+
+// Near is Nearest, but returns "" if word is too far from every name to be a misspelling. A model follows any hint.
+func Near(word string, known []string) string {
+	nearest := Nearest(word, known)
+	word = strings.ToLower(word[:min(len(word), comparedBytes)])
+	if levenshtein.ComputeDistance(word, strings.ToLower(nearest)) > (max(len(word), len(nearest))+1)/2 {
+		return ""
+	}
+	return nearest
+}

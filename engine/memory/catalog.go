@@ -125,7 +125,7 @@ func (c *catalog) find(name string) (*entry, error) {
 		}
 	}
 	err := nameError{fmt.Errorf("there is no memory named %q", plain.Clip(name, maxNameBytes))}
-	if nearest := hint.Nearest(bare(name), slices.Sorted(maps.Keys(c.memories))); nearest != "" {
+	if nearest := hint.Near(bare(name), slices.Sorted(maps.Keys(c.memories))); nearest != "" {
 		return nil, hint.With(err, "the nearest is %q", c.memories[nearest].name)
 	}
 	return nil, err

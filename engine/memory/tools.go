@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"chi/engine/hint"
 	"chi/engine/model"
 	"chi/engine/tool"
 )
@@ -16,14 +17,14 @@ import (
 func (l *Library) Tools(modelKey func() string) []tool.Tool {
 	return []tool.Tool{{
 		Name:        "memory_read",
-		Description: "Read a memory, or list all.",
+		Description: "Read a memory (not a file), or list all.",
 		Schema:      tool.NewSchema(`{"type":"object","additionalProperties":false,"properties":{"name":{"type":"string"}}}`),
 		Run: func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 			return l.read(ctx, args, modelKey())
 		},
 	}, {
 		Name:        "memory_write",
-		Description: "Save a Markdown note for later sessions. Its first line is indexed. Empty content deletes.",
+		Description: "Save a note (not a file) for later sessions. Its first line is indexed. Empty content deletes.",
 		Schema: tool.NewSchema(`{"type":"object","required":["name","content"],"additionalProperties":false,"properties":{` +
 			`"name":{"type":"string"},"content":{"type":"string"},"append":{"type":"boolean"},` +
 			`"scope":{"type":"string","enum":["project","system"]}}}`),
@@ -47,6 +48,9 @@ func (l *Library) read(ctx context.Context, args json.RawMessage, modelKey strin
 		return tool.Result{Text: listing}, err
 	}
 	e, err := c.find(call.Name)
+	if err != nil && hint.Of(err) == "" {
+		err = hint.With(err, "memories are notes; for a file of the project, call read with its path")
+	}
 	if err != nil {
 		return tool.Result{}, err
 	}
