@@ -18,6 +18,7 @@ EVERYTHING_VERSION := 2026.8.31
 EVERYTHING := .tools/server-everything-$(EVERYTHING_VERSION)/node_modules/.bin/mcp-server-everything
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
+STEPS ?= 20
 
 .PHONY: catalogue test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
 
@@ -73,6 +74,13 @@ catalogue:
 	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/pi-ai @earendil-works/pi-ai@latest
 	go run ./scripts/catalogue .tools/pi-ai/node_modules/@earendil-works/pi-ai > .tools/pi-ai/models.tsv
 	mv .tools/pi-ai/models.tsv engine/model/catalogue/models.tsv
+
+# MODEL=HOST:MODEL names a real model. TASKS="a b" runs only those.
+eval: build
+	go run ./scripts/eval -steps $(STEPS) bin/chi $(MODEL) $(TASKS)
+
+eval-pi: build $(PI)
+	PATH="$(dir $(NODE)):$$PATH" go run ./scripts/eval -steps $(STEPS) -pi "$(abspath $(PI))" bin/chi $(MODEL) $(TASKS)
 
 soak:
 	go test ./engine -run '^TestSoak$$' -count=1 -timeout=30m -v -soak=10000

@@ -80,7 +80,7 @@ const (
 // A Result is how a turn ended.
 type Result struct {
 	Status Status `json:"status"`
-	// Answer is the text of the model's last message.
+	// Answer is the text of the model's last message, joined to those before it that were cut off.
 	Answer string `json:"answer"`
 	Failure
 }

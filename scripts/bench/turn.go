@@ -32,7 +32,7 @@ func turnWithBundles(b *bench) error {
 }
 
 func firstRequest(b *bench) error {
-	return b.report(figure{"the first request", "KB", 9}, b.requestSize("-p", "hi"))
+	return b.report(figure{"the first request", "KB", 8}, b.requestSize("-p", "hi"))
 }
 
 // requestSize samples the first request's size, in KB.
