@@ -20,7 +20,7 @@ NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 STEPS ?= 20
 
-.PHONY: catalogue test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
+.PHONY: eval eval-pi catalogue test-all bench-pi soak fuzz build install dist test-release test crash-test lint bench
 
 build:
 	$(STATIC) go build $(BUILD_FLAGS) -o bin/chi ./cmd/chi
