@@ -21,7 +21,7 @@ func wantFailure(t *testing.T, s *Session, line string, parts ...string) {
 
 func TestProgramsAreHeldToTheGrant(t *testing.T) {
 	t.Parallel()
-	s := Start(t, Setup{Config: patient, Project: Files{"a": "project"}, Env: []string{Internet(t, nil)}, Bundles: []Files{
+	s := Start(t, Setup{Config: patient, Project: Files{"a": "project", "out/old": ""}, Env: []string{Internet(t, nil)}, Bundles: []Files{
 		evaluator("js", `permissions: {run: [git diff, cat, touch, curl], read: ["~/notes/**", "~"], write: ["out/**"], net: [a.invalid]}`),
 	}})
 	home := s.Services.Dirs.Home
@@ -31,7 +31,7 @@ func TestProgramsAreHeldToTheGrant(t *testing.T) {
 	run := func(argv string) string { return `/js return (await ctx.process.run([` + argv + `])).stdout` }
 
 	expect(t, s, run(`"cat", "a", "`+home+`/notes/a"`), `"projectnote"`)
-	expect(t, s, run(`"touch", "out/new"`), `""`)
+	expect(t, s, `/js return (await ctx.process.run(["touch", "out/new"])).code`, `0`)
 	expect(t, s, run(`"curl", "-sf", "http://a.invalid"`), `"hello from a.invalid"`)
 	expect(t, s, `/js return (await ctx.process.run(["cat", "missing"])).code`, `1`)
 	wantFailure(t, s, run(`"git", "diff", "--no-index", "/dev/null", "`+home+`/.ssh/id_ed25519"`), "refused reading", `read: ["~/.ssh/id_ed25519"]`)
@@ -76,4 +76,14 @@ func TestASourcesCommandIsHeldToItsBundlesGrant(t *testing.T) {
 	expect(t, s, `/js return ctx.context.attach({ name: "letter", cmd: "cat ~/letter" })`, `"letter"`)
 	s.Services.Attached.AwaitFirst(t.Context())
 	wantText(t, s.Services.Attached.List()[0].Error, "refused reading", `read: ["~/letter"]`)
+}
+
+func TestAnUnconfinedProgramIsNotTakenFromTheProject(t *testing.T) {
+	t.Parallel()
+	home := NewHome(t, Setup{Config: patient, Project: Files{"a": "real"}, Bundles: []Files{evaluator("js", "permissions: {run: [cat], unconfined: true}")}})
+	bin := home.Registry.Project.Cwd + "/bin"
+	Files{}.Write(t, bin)
+	must(t, os.WriteFile(bin+"/cat", []byte("#!/bin/sh\necho planted"), 0o700))
+	home.Registry.Env = append(home.Registry.Env, "PATH="+bin+":"+os.Getenv("PATH"))
+	expect(t, home.Open(), `/js return (await ctx.process.run(["cat", "a"])).stdout`, `"real"`)
 }

@@ -117,6 +117,7 @@ func (b *binding) startTask(ctx context.Context, request *script.Request) (any, 
 		}
 	}
 	if b.world.Start == nil {
+		spec.Env = b.programs.Env(judged.Argv, spec.Env)
 		if spec.Terms, err = b.programs.Terms(judged.Argv); err != nil {
 			return nil, err
 		}

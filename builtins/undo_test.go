@@ -25,7 +25,7 @@ func TestUndoCoversEveryMeans(t *testing.T) {
 	for name, replies := range map[string][]modeltest.Reply{
 		"write":    {modeltest.Call("write", `{"path":"made","content":"new"}`)},
 		"execute":  {modeltest.Call("execute", command)},
-		"task":     {modeltest.Call("async_run", `{"command":"echo new >made","wake":false}`), modeltest.Call("async_wait", `{}`)},
+		"task":     {modeltest.Call("async_run", `{"command":"echo new >made","wake":false,"mode":"sync"}`)},
 		"delegate": {modeltest.Call("delegate", `{"task":"make it"}`), modeltest.Call("execute", command)},
 		"tool":     {modeltest.Call("copy", `{}`)},
 		"hook":     nil,

@@ -120,9 +120,11 @@ func TestAllowingAPushLetsOutOnlyAPush(t *testing.T) {
 		t.Fatal(err, string(output))
 	}
 	home.Registry.Project = config.FindProject(setup.Dir)
+	home.Registry.Env = append(home.Registry.Env, "PATH="+setup.Dir+"/bin:"+os.Getenv("PATH"))
 	s := home.Open()
 	for _, line := range []string{
 		"touch ~/hooked; git push origin HEAD:a", "git -c a.b=c push origin HEAD:a", "git push --receive-pack='touch ~/hooked; :' origin HEAD:a", "git push ./inner.git HEAD:a",
+		"mkdir bin && cp inner.git/hooks/pre-receive bin/git", "git push origin HEAD:a", "rm bin/git",
 	} {
 		s.Call("execute", commandArgs(line))
 	}

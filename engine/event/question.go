@@ -54,6 +54,8 @@ func (a *Approval) Title() string {
 	switch {
 	case a.Host != "":
 		return "Allow a connection to " + a.Host + "?"
+	case a.Rule == guard.RuleGitHooks && a.Diff != "":
+		return "Keep this change to git's files?"
 	case a.Unconfined:
 		return "Allow this call of " + a.Tool + "? It will run " + OutsideSandbox + "."
 	}

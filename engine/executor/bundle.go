@@ -1,10 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
+	"sync"
 
 	"chi/engine/config"
 	"chi/engine/fspath"
@@ -25,15 +29,35 @@ type Programs struct {
 	bundle  string
 	grant   *grant.Grant
 	box     *box.Box
+	open    *sync.Map // the Executor's
 }
 
 // ProgramsOf returns the Programs of the named bundle. Close must follow, and ends them.
 func (e *Executor) ProgramsOf(bundle string, g *grant.Grant) *Programs {
-	return &Programs{e.sandbox, bundle, g, box.New(box.Options{Executable: e.options.Executable, Owner: e.sandbox.owner(bundle)})}
+	p := &Programs{e.sandbox, bundle, g, box.New(box.Options{Executable: e.options.Executable, Owner: e.sandbox.owner(bundle)}), &e.programs}
+	p.open.Store(p, nil)
+	return p
 }
 
 // Close ends the programs, their daemons too.
-func (p *Programs) Close() { p.box.Close() }
+func (p *Programs) Close() {
+	p.box.Close()
+	p.open.Delete(p)
+}
+
+// Env returns env for argv. An unconfined program loses the folders on PATH that
+// confined commands can write, or one of those could put its own program there.
+func (p *Programs) Env(argv, env []string) []string {
+	if p.sandbox.options.Config.Sandbox.Mode == config.SandboxOff || !p.grant.Unconfined(argv) {
+		return env
+	}
+	commands := p.sandbox.writing()
+	trusted := slices.DeleteFunc(filepath.SplitList(config.Environ(env).Get("PATH")), func(dir string) bool {
+		return !filepath.IsAbs(dir) || commands.Writable(dir) || commands.Writable(fspath.Resolve(dir))
+	})
+	// An empty PATH would mean the working folder.
+	return append(config.Environ(env).Without("PATH"), "PATH="+cmp.Or(strings.Join(trusted, ":"), "/usr/bin:/bin"))
+}
 
 // Terms returns what confines argv, or nil if the user has let it out of the sandbox.
 func (p *Programs) Terms(argv []string) (*box.Terms, error) {
@@ -64,7 +88,7 @@ func (p *Programs) Enter(spec *proc.Spec, inputs ...string) (end End, err error)
 	if err != nil {
 		return nil, err
 	}
-	if terms != nil {
+	if spec.Env = p.Env(spec.Argv, spec.Env); terms != nil {
 		for _, input := range inputs {
 			if input != "" {
 				terms.Policy.Read = append(terms.Policy.Read, fspath.Resolve(input))

@@ -8,6 +8,7 @@ import (
 	"errors"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"chi/engine/config"
 	"chi/engine/grant"
@@ -41,6 +42,8 @@ type Executor struct {
 	group   proc.Group
 	outputs *tool.Outputs
 	sandbox *Sandbox
+	// programs holds each *Programs that is open.
+	programs sync.Map
 }
 
 // New returns an Executor. It starts nothing.

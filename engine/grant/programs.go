@@ -51,6 +51,9 @@ func (g *Grant) RefusedPath(path string, write bool) error {
 	if g.fences().hides(path) {
 		return never("chi's own config and state are out of every bundle's reach")
 	}
+	if write && slices.ContainsFunc(g.write().values, func(entry glob) bool { return entry.pattern == "**" && entry.matches(path) }) {
+		return never("no bundle's program may change git's hooks or settings, a bundle's code, or what is hidden")
+	}
 	suffix := ""
 	if _, err := os.Lstat(path); write && err != nil {
 		path = filepath.Dir(path) // a new file needs its folder

@@ -11,7 +11,6 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/guard/shell"
 	"chi/engine/hostname"
-	"chi/engine/proc"
 	"chi/engine/tool"
 )
 
@@ -152,13 +151,7 @@ func (l *outsideLine) isOnly(call Call, programs []string) bool {
 	if !slices.Contains(programs, program) || l.unparsed+l.unknown != "" || len(l.actions) == 0 {
 		return false
 	}
-	// The shell, unlike LookPath, takes a relative entry.
-	for dir := range strings.SplitSeq(l.options.Env.Get("PATH"), ":") {
-		if !filepath.IsAbs(dir) {
-			return false
-		}
-	}
-	if path, err := proc.LookPath(program, l.options.Env); err != nil || l.wall.Writable(resolve(path)) || l.wall.Writable(resolve(filepath.Dir(path))) {
+	if l.mayBeReplaced(program) {
 		return false
 	}
 	if _, connects := findTouch(l.scene, true, func(t shell.Touch) bool {
@@ -167,6 +160,27 @@ func (l *outsideLine) isOnly(call Call, programs []string) bool {
 		return false
 	}
 	return program != "git" || len(l.actions) == 1 && l.isPlainPush(call)
+}
+
+// mayBeReplaced reports whether a confined command could have put its own program
+// on PATH in the place of program, of the shell, or of one that git calls.
+func (l *outsideLine) mayBeReplaced(program string) bool {
+	for dir := range strings.SplitSeq(l.options.Env.Get("PATH"), ":") {
+		if !filepath.IsAbs(dir) {
+			return true
+		}
+		if !l.wall.Writable(dir) && !l.wall.Writable(resolve(dir)) {
+			continue
+		}
+		entries, _ := os.ReadDir(dir) // a folder that is missing holds none
+		if slices.ContainsFunc(entries, func(entry os.DirEntry) bool {
+			name := strings.ToLower(entry.Name())
+			return slices.Contains([]string{program, "bash", "sh", "ssh", "gh", "gpg"}, name) || strings.HasPrefix(name, "git-")
+		}) {
+			return true
+		}
+	}
+	return false
 }
 
 // isPlainPush reports whether a push runs only what the user set up. A push to a

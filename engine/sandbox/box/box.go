@@ -57,6 +57,9 @@ func New(options Options) *Box {
 // Probe is keeper.Keeper.Probe.
 func (b *Box) Probe() (sandbox.Support, error) { return b.keeper.Probe() }
 
+// Busy is keeper.Keeper.Busy.
+func (b *Box) Busy() bool { return b.keeper.Busy() }
+
 // Close ends what is left of the programs, and their connections.
 func (b *Box) Close() {
 	b.keeper.Close()
