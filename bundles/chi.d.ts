@@ -412,7 +412,7 @@ declare module "chi" {
 
   /** Needs `run` or `shell`. A word that starts with {bundle_dir} names one of the bundle's own files. */
   export interface Processes {
-    /** Stopped when the call is cancelled. */
+    /** Stopped when the call is cancelled. Rejects with a PermissionError if the program fails on what the manifest does not allow. */
     run(argv: string[], options?: RunOptions): Promise<RunResult>;
     /** Lasts until it is stopped, or the VM ends. */
     spawn(argv: string[], options?: SpawnOptions): Promise<ChildProcess>;
