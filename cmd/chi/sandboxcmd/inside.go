@@ -56,8 +56,8 @@ func stateIsHidden(env config.Environ) bool {
 type line struct {
 	path  string // such as "context push"
 	flags *pflag.FlagSet
-	// inert is true if the line only gives help, or an error.
-	inert bool
+	// unclear is true if the line asks for help or does not parse. Such a line is run only inside the sandbox.
+	unclear bool
 }
 
 func parse(root cli.Command, args []string) line {
@@ -65,7 +65,7 @@ func parse(root cli.Command, args []string) line {
 	for len(command.Subcommands) > 0 && len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		index := slices.IndexFunc(command.Subcommands, func(sub cli.Command) bool { return sub.Name == args[0] })
 		if index < 0 {
-			return line{inert: true}
+			return line{unclear: true}
 		}
 		command, words, args = command.Subcommands[index], append(words, args[0]), args[1:]
 	}
@@ -84,7 +84,7 @@ func (l line) within(names string) bool {
 
 // needsNoFolders reports whether the line works with an empty config and state.
 func (l line) needsNoFolders() bool {
-	return l.inert || l.path == "" && l.flags.Changed("version") || l.path == "bundle build" && l.within("out") ||
+	return l.unclear || l.path == "" && l.flags.Changed("version") || l.path == "bundle build" && l.within("out") ||
 		slices.Contains([]string{"bundle new", "bundle check", "bundle test", "bundle try", "completion"}, l.path)
 }
 
@@ -127,11 +127,8 @@ func runRelayed(ctx context.Context, root cli.Command, p cli.Process, mode confi
 	if err != nil {
 		return err
 	}
-	parsed := parse(root, args)
-	if !parsed.inert {
-		err = relay{dirs: dirs, process: p, mode: mode, session: p.Env.Get(config.SessionVariable)}.judge(parsed)
-	}
-	if err != nil {
+	acting := relay{dirs: dirs, process: p, mode: mode, session: p.Env.Get(config.SessionVariable)}
+	if err := acting.judge(parse(root, args)); err != nil {
 		return hint.With(err, "make the call again with unconfined: true, which asks the user")
 	}
 	return exitWith(cli.Run(ctx, root, p))

@@ -39,7 +39,7 @@ type relay struct {
 }
 
 func (r relay) judge(l line) error {
-	if flags, relayed := relayedFlags(l.path); !relayed || !l.within(flags) || l.path == "sandbox" && l.flags.NArg() > 0 {
+	if flags, relayed := relayedFlags(l.path); l.unclear || !relayed || !l.within(flags) || l.path == "sandbox" && l.flags.NArg() > 0 {
 		return fmt.Errorf("the sandbox does not let a command run %s like that", strings.TrimSpace("chi "+l.path))
 	}
 	if l.flags.Changed("session") {

@@ -40,6 +40,7 @@ func Command() cli.Command {
 The guardrails do not judge it, but a new host is asked about. It cannot read the terminal.
 Exit status: the command's; 1 if the sandbox does not work here; 2 for usage.`,
 		Setup: func(flags *pflag.FlagSet) cli.Action {
+			flags.SetInterspersed(false) // what follows the program is the program's
 			var mode sessions.SandboxFlag
 			mode.Declare(flags)
 			allow := flags.StringArray("allow", nil, "with the `RULE` network, connect to any host without a question")
@@ -111,6 +112,11 @@ func run(ctx context.Context, w cli.Workspace, allow, words []string) error {
 		if !terminal.Is(w.Stdin) { // that is for the questions
 			spec.Stdin = w.Stdin
 		}
+		untrack, err := session.Services().Git.Track()
+		if err != nil {
+			return err
+		}
+		defer untrack()
 		return runConfined(ctx, w, processes.Sandbox(), spec, strings.Join(words, " "))
 	})
 }
