@@ -23,6 +23,7 @@ import (
 	"chi/engine/inbox"
 	"chi/engine/link"
 	"chi/engine/model"
+	"chi/engine/model/capacity"
 	"chi/engine/model/connect"
 	"chi/engine/news"
 	"chi/engine/prompt"
@@ -108,8 +109,8 @@ func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
 			}
 			return s.screen.Mask(strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories))
 		},
-		Connect: func(name string) (model.Model, error) {
-			return connect.Open(name, connect.Options{Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Log: s.log("http")})
+		Hosts: connect.Options{
+			Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Windows: capacity.Store(o.Dirs.Windows()), Log: s.log("http"),
 		},
 		Changed: func() {
 			s.bundles.Plugins().SyncState()
@@ -232,6 +233,6 @@ func (s *Session) linkHandlers() link.Handlers {
 		Fork:    func(title string) (string, error) { return s.relatives().Fork("", title, s.conversation.Messages()) },
 		Changes: s.changes(), Emit: s.stream.Emit,
 		Commands: s.commands.List, History: s.conversation.History, Tasks: s.tasks,
-		Bundles: s.bundles.Describe, Guardrails: s.runner.calls.Guardrails,
+		Bundles: s.bundles.Describe, Models: s.choices.Models, Guardrails: s.runner.calls.Guardrails,
 	}
 }

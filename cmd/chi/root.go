@@ -11,6 +11,7 @@ import (
 	"chi/cmd/chi/initcmd"
 	"chi/cmd/chi/internal/cli"
 	"chi/cmd/chi/mcpcmd"
+	"chi/cmd/chi/modelscmd"
 	"chi/cmd/chi/promptcmd"
 	"chi/cmd/chi/sandboxcmd"
 	"chi/cmd/chi/sendcmd"
@@ -39,6 +40,7 @@ func rootCommand() cli.Command {
 		sandboxcmd.Command(),
 		promptcmd.WorkerCommand(),
 		initcmd.Command(),
+		modelscmd.Command(),
 		doctorcmd.Command(),
 		completioncmd.Command(),
 		completioncmd.CompleteCommand(rootCommand),

@@ -10,6 +10,7 @@ import (
 
 	"chi/engine/config"
 	"chi/engine/model"
+	"chi/engine/model/connect"
 	"chi/engine/store"
 )
 
@@ -42,8 +43,8 @@ type Options struct {
 	// System returns the system prompt for a choice, and Briefing is the part of that which is logged.
 	System   func(*Choice) string
 	Briefing store.Briefing
-	// Connect turns a name into a model.
-	Connect func(name string) (model.Model, error)
+	// Hosts turns a name into a model.
+	Hosts connect.Options
 	// Record logs a change before it holds, and Changed follows once it does. Neither may call Change.
 	Record  func(store.Entry) error
 	Changed func()

@@ -16,35 +16,10 @@ import (
 // Commands returns /model, /thinking and /toolkit.
 func (c *Chooser) Commands() []command.Command {
 	return []command.Command{
-		command.Anytime("model", "Show or change the model: /model [HOST:MODEL].", c.model),
-		command.Anytime("thinking", "Show or change how hard the model thinks: /thinking [off|low|medium|high].", c.thinking),
+		command.Anytime("model", "Show or change the model: /model [HOST:MODEL, or part of a name].", c.model),
+		command.Anytime("thinking", "Show or change how hard the model thinks: /thinking [off|low|medium|high|xhigh|max].", c.thinking),
 		command.Anytime("toolkit", "Show or change the toolkit: /toolkit [NAME|all].", c.toolkit),
 	}
-}
-
-func (c *Chooser) model(_ context.Context, name string) (string, error) {
-	if name == "" {
-		return "The model is " + c.Current().Model.Name + "." + cmp.Or(offer(c.configuredModels()), " /model HOST:MODEL changes it."), nil
-	}
-	opened, err := c.options.Connect(name)
-	if err != nil {
-		return "", err
-	}
-	return "The model is now " + opened.Name + ".", c.Change(func(next *Choice) {
-		next.Model.Close()
-		next.Model = opened
-	})
-}
-
-func (c *Chooser) configuredModels() []string {
-	var names []string
-	for name, host := range c.options.Config.Hosts {
-		for served := range host.Models {
-			names = append(names, name+":"+served)
-		}
-	}
-	slices.Sort(names)
-	return names
 }
 
 func (c *Chooser) thinking(_ context.Context, level string) (string, error) {
@@ -52,7 +27,7 @@ func (c *Chooser) thinking(_ context.Context, level string) (string, error) {
 	case level == "":
 		return "Thinking is " + cmp.Or(c.Current().Thinking, "left to the server") + "." + offer(config.ThinkingLevels()), nil
 	case !slices.Contains(config.ThinkingLevels(), level):
-		return "", fmt.Errorf("want off, low, medium or high, got %q", level)
+		return "", fmt.Errorf("want off, low, medium, high, xhigh or max, got %q", level)
 	}
 	return "Thinking is now " + level + ".", c.Change(func(next *Choice) { next.Thinking = level })
 }

@@ -94,5 +94,8 @@ func (d Dirs) SessionContext(id string) string { return filepath.Join(d.Sessions
 // MCPTools holds the cached tool lists of MCP servers.
 func (d Dirs) MCPTools() string { return filepath.Join(d.State, "mcp") }
 
+// Windows holds the context windows that model servers have stated.
+func (d Dirs) Windows() string { return filepath.Join(d.State, "windows") }
+
 // LogFile is the debug log.
 func (d Dirs) LogFile() string { return filepath.Join(d.State, "chi.log") }

@@ -9,6 +9,7 @@ import (
 	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/hint"
+	"chi/engine/model/catalogue"
 	"chi/engine/overview"
 	"chi/engine/store"
 	"chi/engine/task"
@@ -28,14 +29,15 @@ type Handlers struct {
 	Guardrails func() (overview.Guardrails, error)
 	Changes    checkpoint.History
 	// Emit tells every client, and the session's own front end.
-	Emit func(event.Event)
+	Emit   func(event.Event)
+	Models func(context.Context) []catalogue.Entry
 	// Left is called when a client has gone.
 	Left func()
 }
 
-func (h Handlers) reply(r request) frame {
+func (h Handlers) reply(ctx context.Context, r request) frame {
 	reply := frame{Reply: r.ID}
-	result, err := h.run(r)
+	result, err := h.run(ctx, r)
 	if err == nil && result != nil {
 		reply.Result, err = json.Marshal(result)
 	}
@@ -43,7 +45,7 @@ func (h Handlers) reply(r request) frame {
 	return reply
 }
 
-func (h Handlers) run(r request) (any, error) {
+func (h Handlers) run(ctx context.Context, r request) (any, error) {
 	switch r.Op {
 	case opSend:
 		return nil, h.Send(r.Input)
@@ -69,6 +71,8 @@ func (h Handlers) run(r request) (any, error) {
 		return excerpt, err
 	case opBundles:
 		return h.Bundles(), nil
+	case opModels:
+		return h.Models(ctx), nil
 	case opGuardrails:
 		return h.Guardrails()
 	case opDiff:

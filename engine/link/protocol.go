@@ -34,6 +34,7 @@ const (
 	opTaskOutput = "task_output"
 	opBundles    = "bundles"
 	opGuardrails = "guardrails"
+	opModels     = "models"
 
 	opDiff         = "diff"
 	opUndo         = "undo"

@@ -6,6 +6,7 @@ import (
 
 	"chi/engine/command"
 	"chi/engine/event"
+	"chi/engine/model/catalogue"
 	"chi/engine/overview"
 	"chi/engine/store"
 	"chi/engine/task"
@@ -69,6 +70,11 @@ func (c *Client) Bundles(ctx context.Context) (overview.Bundles, error) {
 // Guardrails returns what /guardrails tells.
 func (c *Client) Guardrails(ctx context.Context) (overview.Guardrails, error) {
 	return fetch[overview.Guardrails](ctx, c, request{Op: opGuardrails})
+}
+
+// Models returns those that /model can turn to. It may take a few seconds, and holds up no other request.
+func (c *Client) Models(ctx context.Context) ([]catalogue.Entry, error) {
+	return fetch[[]catalogue.Entry](ctx, c, request{Op: opModels})
 }
 
 func fetch[T any](ctx context.Context, c *Client, r request) (result T, err error) {

@@ -2,6 +2,7 @@ package link
 
 import (
 	"bufio"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -106,17 +107,19 @@ func (s *Server) read(client *peer) {
 	lines := bufio.NewScanner(client.conn)
 	lines.Buffer(nil, maxRequestBytes)
 	var waiting sync.WaitGroup
+	ctx, cancel := context.WithCancel(context.Background())
 	for lines.Scan() {
 		var r request
 		if json.Unmarshal(lines.Bytes(), &r) != nil {
 			break
 		}
-		if reply := func() { client.post(encode(s.handlers.reply(r))) }; r.mayWait() {
+		if reply := func() { client.post(encode(s.handlers.reply(ctx, r))) }; r.mayWait() {
 			waiting.Go(reply)
 		} else {
 			reply()
 		}
 	}
+	cancel()
 	waiting.Wait()
 	client.finish()
 	s.mu.Lock()

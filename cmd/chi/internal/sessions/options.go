@@ -19,6 +19,7 @@ import (
 	"chi/engine/hint"
 	"chi/engine/memory"
 	"chi/engine/model"
+	"chi/engine/model/capacity"
 	"chi/engine/model/connect"
 	"chi/engine/private"
 )
@@ -75,7 +76,12 @@ func openModel(w cli.Workspace, name string, log *slog.Logger) (model.Model, err
 	if name == "" {
 		return model.Model{}, ErrNoModel(w)
 	}
-	return connect.Open(name, connect.Options{Config: w.Config, Env: w.Env, Cwd: w.Cwd, Home: w.Dirs.Home, Log: log.With(debuglog.TagKey, "http")})
+	return connect.Open(name, Hosts(w, log.With(debuglog.TagKey, "http")))
+}
+
+// Hosts is what a model's name is resolved against. log may be nil.
+func Hosts(w cli.Workspace, log *slog.Logger) connect.Options {
+	return connect.Options{Config: w.Config, Env: w.Env, Cwd: w.Cwd, Home: w.Dirs.Home, Windows: capacity.Store(w.Dirs.Windows()), Log: log}
 }
 
 // ModelIfAny is for work that may never ask the model.

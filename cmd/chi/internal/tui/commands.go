@@ -43,6 +43,9 @@ func (a *app) runOwn(text string) (tea.Cmd, bool) {
 	if !isCommand || a.isBundles(line.Name) {
 		return nil, false
 	}
+	if line == (command.Line{Name: "model"}) && a.ready {
+		return a.pickModel(), true
+	}
 	for _, own := range ownCommands() {
 		if own.name == strings.TrimPrefix(line.Name, command.OwnPrefix) {
 			return own.run(a, line.Text), true
