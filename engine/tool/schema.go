@@ -133,12 +133,12 @@ func (s *Schema) Check(given json.RawMessage) (json.RawMessage, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the schema is invalid: %w", err)
 	}
-	if resolved.check(given) == nil {
+	if err = resolved.check(given); err == nil {
 		return given, nil
 	}
 	value, ok := decodeExactly(string(given))
-	if !ok {
-		return nil, resolved.check(given)
+	if !ok || errors.Is(err, errTooComplex) {
+		return nil, err
 	}
 	if object, ok := value.(map[string]any); ok {
 		for _, name := range s.ignored {
