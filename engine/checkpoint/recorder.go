@@ -126,6 +126,9 @@ func (r *Recorder) Changed() *event.Changed {
 	if r.running = false; r.turn.Number == 0 {
 		return nil
 	}
+	if r.failure != "" && r.turn.all.Failure == "" && !r.holds() {
+		r.fail(r.journal.append(entry{Settled: &settled{Turn: r.turn.Number, Failure: r.failure}}))
+	}
 	diff, err := r.diff(context.Background(), r.turn)
 	if r.fail(err) || len(diff.Files) == 0 {
 		return nil

@@ -67,24 +67,27 @@ func (r *Recorder) report(done *restore) Report {
 		report.Files = append(report.Files, outcome)
 	}
 	if done.Action != Redo {
-		report.Notes = r.notes(done.Turns)
+		report.Notes = r.notes(done)
 	} else if done.done.Stranded != "" {
 		report.Notes = append(report.Notes, "What was said after the rewind is kept: /rewind offers to go back to it.")
 	}
 	return report
 }
 
-// notes tells what else those turns did.
-func (r *Recorder) notes(numbers []int) []string {
+// notes tells what else was done by the turns that were taken back, and by those after
+// them that left nothing to take back, such as one that only made a commit.
+func (r *Recorder) notes(done *restore) []string {
 	var all settled
-	for _, number := range numbers {
-		if t := r.journal.turns[number]; t != nil {
+	for number, reached := 1, false; number < done.Number; number++ {
+		takenBack := slices.Contains(done.Turns, number)
+		reached = reached || takenBack
+		if t := r.journal.turns[number]; t != nil && (takenBack || reached && len(t.all.Changes) == 0) {
 			all.add(&t.all)
 		}
 	}
 	notes := []string{}
 	if head := all.Head; head != nil && head.From != head.To {
-		notes = append(notes, fmt.Sprintf("The turn made commits or moved git's HEAD, from %s to %s. Undo does not move branches, so HEAD stays there.",
+		notes = append(notes, fmt.Sprintf("The agent made commits or moved git's HEAD, from %s to %s. Undo does not move branches, so HEAD stays there.",
 			commitName(head.From), commitName(head.To)))
 	}
 	if len(all.Unrecorded) > 0 {
@@ -97,7 +100,7 @@ func (r *Recorder) notes(numbers []int) []string {
 		notes = append(notes, "A task ran on after the turn, so all that changed until it ended was put back. If some of that was yours, /redo brings it back.")
 	}
 	if all.Failure != "" {
-		notes = append(notes, "A checkpoint failed during the turn, so some changes may remain: "+all.Failure)
+		notes = append(notes, "A checkpoint had failed, so some changes may remain: "+all.Failure)
 	}
 	return notes
 }

@@ -236,12 +236,39 @@ func TestWhatIsNotCoveredIsNamedOnce(t *testing.T) {
 func TestAFailureIsReported(t *testing.T) {
 	t.Parallel()
 	p := newProject(t, "")
+	p.turn("touch earlier")
+	p.check(os.RemoveAll(p.options.Dirs.Checkpoints()))
 	p.check(os.WriteFile(p.options.Dirs.Checkpoints(), nil, 0o600))
 	p.during(func() {
 		p.command("touch a")
 		p.command("touch b")
 	})
 	if len(p.warnings) != 1 || !strings.Contains(p.warnings[0], "a checkpoint failed") {
+		t.Errorf("warnings: %q", p.warnings)
+	}
+	p.wantIn(p.undo(), "removed     earlier", "A checkpoint had failed")
+}
+
+func TestALaterTurnsCommitIsNamed(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "git init -q")
+	p.turn("touch a")
+	p.turn("git add a; git commit -qm first")
+	p.wantIn(p.undo(), "removed     a", "made commits", "from no commit to "+p.sh("git rev-parse HEAD")[:10])
+}
+
+func TestAHugeFolderThatIsNoRepository(t *testing.T) {
+	t.Parallel()
+	p := newProject(t, "touch a b c")
+	p.Recorder.mirror = newMirror(p.options, p.root)
+	p.Recorder.mirror.scan.MaxEntries = 2
+	p.turn("rm a")
+	p.during(func() {
+		defer p.Recorder.Files(p.root + "/b")()
+		p.command("rm b")
+	})
+	p.undo()
+	if p.want("ls", "b\nc\n"); len(p.warnings) != 1 || !strings.Contains(p.warnings[0], "it is no repository") {
 		t.Errorf("warnings: %q", p.warnings)
 	}
 }
