@@ -2,6 +2,8 @@ package main
 
 import (
 	"encoding/json"
+	"fmt"
+	"os"
 	"strings"
 	"testing"
 
@@ -48,4 +50,23 @@ func TestUndoAndRewindInTheTerminal(t *testing.T) {
 	u.wantIn(u.run("chi", "--resume", id, "-p", "/rewind"), "1  add b", "3  change a again (the conversation that /redo left)")
 	u.run("chi", "--resume", id, "-p", "/rewind 3")
 	u.wantIn(u.run("chi", "--resume", id, "-p", "/rewind"), "1  change a again (no file")
+}
+
+func TestASessionOfTheFirstReleaseCanBeRewound(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	server := u.serveBothAPIs(echo)
+	u.check(os.CopyFS(u.path(sessionsDir), os.DirFS("testdata/sessions_release_0_1")))
+	id := u.onlySession()
+	run := func(text string) string { return u.run("chi", "--resume", id, "--model", "chat:m", "-p", text) }
+	run("go on") // and so does the message that waited
+	first := strings.Count(run("/rewind"), "changed since")
+	u.wantIn(run(fmt.Sprint("/rewind ", first)), "Rewound the conversation to before “Which fruit is listed?”")
+	run("afresh")
+	run("/redo")
+	run("and back")
+	requests := server.Requests()
+	if afresh, back := string(requests[len(requests)-2].Body), string(requests[len(requests)-1].Body); strings.Contains(afresh, "pears") || !strings.Contains(back, "pears") {
+		t.Errorf("after the rewind the model was sent:\n%s\nand after the redo:\n%s", afresh, back)
+	}
 }

@@ -19,7 +19,9 @@ const (
 // Save stores the tree at path, with the name of the pack that holds its contents.
 // It does not sync: Load notices what a power cut has done to it.
 func Save(path, packName string, root *Entry) error {
-	data := appendEntry(appendText([]byte(indexMagic), packName), root)
+	const usualEntryBytes = 100
+	data := append(make([]byte, 0, root.count()*usualEntryBytes), indexMagic...)
+	data = appendEntry(appendText(data, packName), root)
 	if err := os.WriteFile(path+".new", binary.BigEndian.AppendUint32(data, crc32.ChecksumIEEE(data)), disk.FileMode); err != nil {
 		return err
 	}

@@ -117,7 +117,7 @@ func (s *scanner) folder(ctx context.Context, at place, folder, last *Entry) err
 	}
 	for i := range entries {
 		entry := &entries[i]
-		before := last.child(entry.Name)
+		before := last.childNear(i, entry.Name)
 		known := before != nil && before.Kind.Recorded() && (s.Sticky || judged && before.Kind == entry.Kind)
 		if err := s.entry(ctx, at, entry, before, known); err != nil {
 			return err

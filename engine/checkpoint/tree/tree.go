@@ -63,6 +63,22 @@ func (e *Entry) child(name string) *Entry {
 	return &e.Entries[i]
 }
 
+// childNear is child for an entry that is most likely at index i.
+func (e *Entry) childNear(i int, name string) *Entry {
+	if e != nil && i < len(e.Entries) && e.Entries[i].Name == name {
+		return &e.Entries[i]
+	}
+	return e.child(name)
+}
+
+func (e *Entry) count() int {
+	total := 1
+	for i := range e.Entries {
+		total += e.Entries[i].count()
+	}
+	return total
+}
+
 // Covers reports whether the tree knows what is at the relative path, even if that is nothing.
 func (e *Entry) Covers(path string) bool {
 	if !filepath.IsLocal(path) {
