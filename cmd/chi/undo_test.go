@@ -29,8 +29,8 @@ func TestUndoAndRewindInTheTerminal(t *testing.T) {
 	s.press("/redo"+keyEnter, "Brought back", "restored    b.txt", idle)
 
 	s.press(keyEsc, "Esc again")
-	s.press(keyEsc, "Rewind to before", "add b", "1 file changed since", "change a", "2 files changed since")
-	s.press(keyUp+keyEnter, "What should go back?")
+	s.press(keyEsc, "Rewind to before", "add b", "1 file", "change a", "2 files")
+	s.press("change"+keyEnter, "What should go back?", "2 files changed since")
 	s.press(keyEnter, "Rewound the files and the conversation to before “change a”", "❯ change a")
 	if got := u.read("work/a.txt") + u.read("work/b.txt"); got != "one\n" {
 		t.Errorf("the files hold %q", got)

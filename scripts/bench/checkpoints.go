@@ -74,7 +74,7 @@ func (b *bench) measureCheckpoints(files int) error {
 	if err := b.report(figure{name("the first checkpoint"), "ms", float64(files) / 10}, median(3, first)); err != nil {
 		return err
 	}
-	times, err := medians(checkpointRuns, status, checkpoint, b.timeToCommand("date +%s%N"))
+	times, err := medians(checkpointRuns, status, checkpoint, b.timeToCommand("date +%s%N | cat"))
 	if err != nil {
 		return err
 	}

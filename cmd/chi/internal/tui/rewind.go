@@ -7,6 +7,7 @@ import (
 	tea "charm.land/bubbletea/v2"
 
 	"chi/cmd/chi/internal/tui/picker"
+	"chi/cmd/chi/internal/tui/style"
 	"chi/engine/checkpoint"
 	"chi/engine/event"
 	"chi/engine/plain"
@@ -31,7 +32,12 @@ func (a *app) rewind(argument string) tea.Cmd {
 		}
 		var items []picker.Item
 		for _, point := range points {
-			detail := ago(a.Now().Sub(point.Time)) + " · " + point.Detail()
+			detail := ago(a.Now().Sub(point.Time)) // in few words, since the filter reads them too
+			if point.Left {
+				detail += " · " + point.Detail()
+			} else if point.Files > 0 {
+				detail += " · " + style.Count(point.Files, "file")
+			}
 			items = append(items, picker.Item{Label: cmp.Or(plain.Line(point.Prompt, 200), "(empty)"), Detail: detail, Value: point.ID})
 		}
 		a.choice = &choice{picker.New("Rewind to before", items), func(id string) tea.Cmd {
