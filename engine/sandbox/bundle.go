@@ -45,7 +45,7 @@ func ForBundle(place Place, settings Settings, bundle Bundle) Policy {
 	// What is written to these would run with the user's full rights, or another bundle's.
 	code := slices.Concat(own, resolveAll(bundle.Code))
 	if git := place.Project.GitDir; git != "" {
-		code = append(code, filepath.Join(git, "hooks"), filepath.Join(git, "config"))
+		code = append(code, git+"/hooks", git+"/config", git+"/config.worktree", git+"/commondir")
 	}
 	p.keep(code...)
 	p.Write = append(p.Write, slices.DeleteFunc(write, func(path string) bool { return longest(path, code) > 0 })...)

@@ -148,5 +148,5 @@ func TestBundlesPrograms(t *testing.T) {
 	)
 	confine(sandbox.Bundle{Write: []string{w.project + "/**"}})
 	w.allows("echo x > new; git add new; git commit -qm first")
-	w.refuses("echo x > .git/hooks/pre-commit", "git config core.pager x", "mv .git moved")
+	w.refuses("echo x > .git/hooks/pre-commit", "git config core.pager x", "echo x > .git/commondir", "mv .git moved")
 }
