@@ -33,7 +33,7 @@ type Manifest struct {
 	Plugin                     *Plugin
 	Hooks                      []Hook // in manifest order
 	// Listed holds every file but the manifest: the plugin, then hooks, scripts,
-	// rules and other files, each in manifest order.
+	// packages, rules and other files, each in manifest order.
 	Listed          []Listed
 	Needs           []Need
 	SessionSettings []string
@@ -68,6 +68,7 @@ const (
 	PluginFile Kind = "plugin"
 	HookFile   Kind = "hooks"
 	ScriptFile Kind = "scripts"
+	VendorFile Kind = "vendor" // an npm package, or the licences
 	RuleFile   Kind = "guardrails"
 	OtherFile  Kind = "files" // a memory, or an asset
 )

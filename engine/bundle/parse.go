@@ -30,6 +30,7 @@ type document struct {
 	Plugin          yamlfile.Value `yaml:"plugin"`
 	Hooks           yamlfile.Value `yaml:"hooks"`
 	Scripts         yamlfile.Value `yaml:"scripts"`
+	Vendor          yamlfile.Value `yaml:"vendor"`
 	Guardrails      yamlfile.Value `yaml:"guardrails"`
 	Files           yamlfile.Value `yaml:"files"`
 	Needs           yamlfile.Value `yaml:"needs"`
@@ -146,7 +147,7 @@ func (p *parser) checkProfile() error {
 	if len(p.manifest.Includes) == 0 {
 		return nil
 	}
-	for _, key := range []string{"plugin", "hooks", "scripts", "guardrails", "files", "needs", "session_settings", "context_providers", "permissions"} {
+	for _, key := range []string{"plugin", "hooks", "scripts", "vendor", "guardrails", "files", "needs", "session_settings", "context_providers", "permissions"} {
 		if at := p.root.Get(key); !at.IsNull() {
 			return hint.With(at.Errorf("a profile holds nothing but includes"), "move this into a bundle of its own, and include that")
 		}

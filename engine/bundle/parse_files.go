@@ -26,7 +26,7 @@ func (p *parser) parseFiles(doc document) {
 	for _, section := range []struct {
 		kind Kind
 		at   yamlfile.Value
-	}{{ScriptFile, doc.Scripts}, {RuleFile, doc.Guardrails}, {OtherFile, doc.Files}} {
+	}{{ScriptFile, doc.Scripts}, {VendorFile, doc.Vendor}, {RuleFile, doc.Guardrails}, {OtherFile, doc.Files}} {
 		for _, entry := range p.entries(section.at, `NAME: ""`) {
 			p.note(CodeManifest, p.parseFile(section.kind, entry))
 		}
@@ -124,7 +124,9 @@ func checkFileName(at yamlfile.Value, kind Kind, name string) error {
 	switch extension := path.Ext(name); {
 	case !tree.IsLocal(name):
 		return hint.With(at.Errorf("%q is not a path inside the bundle's folder", shown), "write it with / and without ..")
-	case kind.Folder() != "" && strings.Contains(name, "/"):
+	case kind == ScriptFile && strings.HasPrefix(name, kind.Folder()):
+		return hint.With(at.Errorf("%q repeats the folder's name", shown), "write %q", strings.TrimPrefix(shown, kind.Folder()))
+	case (kind == HookFile || kind == RuleFile) && strings.Contains(name, "/"):
 		return hint.With(at.Errorf("%q is not a plain file name", shown), "write %q, and keep the file directly in %s", path.Base(shown), kind.Folder())
 	case tree.Ignored(kind.Folder() + name):
 		return hint.With(at.Errorf("%q is never installed", shown), "hidden files, test/, sample/ and node_modules/ are left out; move or rename it")

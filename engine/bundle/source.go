@@ -165,7 +165,7 @@ func KindByPath(path string) Kind {
 		return PluginFile
 	case folder == HookFile.Folder() && IsModule(name):
 		return HookFile
-	case folder == ScriptFile.Folder():
+	case folder == ScriptFile.Folder(), strings.HasPrefix(folder, ScriptFile.Folder()) && (IsModule(name) || extension == ".json"):
 		return ScriptFile
 	case folder == RuleFile.Folder() && (extension == ".yml" || extension == ".yaml"):
 		return RuleFile

@@ -17,6 +17,7 @@ func Command() cli.Command {
 		Summary: "Write, install and manage bundles.",
 		Subcommands: []cli.Command{
 			bundleNewCommand(),
+			bundleVendorCommand(),
 			bundleCheckCommand(),
 			bundleTestCommand(),
 			tryCommand(),

@@ -97,7 +97,7 @@ func (p *Package) listMemories() error {
 		delete(unlisted, file.Path)
 	}
 	if len(gone) > 0 {
-		if err := p.setManifest(rewrite.Unlist(p.Files[bundle.ManifestFile].Data, gone)); err != nil {
+		if err := p.setManifest(rewrite.Unlist(p.Files[bundle.ManifestFile].Data, bundle.OtherFile, gone)); err != nil {
 			return err
 		}
 	}

@@ -60,15 +60,15 @@ func List(manifest []byte, files []Entry) ([]byte, error) {
 	})
 }
 
-// Unlist returns the manifest without the given paths under files:. It keeps
+// Unlist returns the manifest without the given paths of one kind. It keeps
 // comments and order, but not the layout.
-func Unlist(manifest []byte, paths []string) ([]byte, error) {
+func Unlist(manifest []byte, kind bundle.Kind, paths []string) ([]byte, error) {
 	return edit(manifest, func(root *yaml.Node) *yaml.Node {
 		gone := map[string]bool{}
 		for _, path := range paths {
-			gone[path] = true
+			gone[strings.TrimPrefix(path, kind.Folder())] = true
 		}
-		if files := valueOf(root, string(bundle.OtherFile)); files != nil && files.Kind == yaml.MappingNode {
+		if files := valueOf(root, string(kind)); files != nil && files.Kind == yaml.MappingNode {
 			var kept []*yaml.Node
 			for pair := range slices.Chunk(files.Content, 2) {
 				if !gone[strings.TrimPrefix(pair[0].Value, "./")] {
@@ -76,6 +76,10 @@ func Unlist(manifest []byte, paths []string) ([]byte, error) {
 				}
 			}
 			files.Content = kept
+			if len(kept) == 0 && kind != bundle.OtherFile { // an empty files: has a meaning
+				at := slices.Index(root.Content, files)
+				root.Content = slices.Delete(root.Content, at-1, at+1)
+			}
 		}
 		return mapping()
 	})

@@ -15,6 +15,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/plain"
+	"chi/engine/script/imports"
 	"chi/engine/script/wire"
 )
 
@@ -45,13 +46,13 @@ func (l *loop) compile(m wire.Message) error {
 // build joins the ES modules named by entries, and what they import, into one
 // function expression. The program is its source map, a NUL, and its code.
 func build(files map[string][]byte, entries []string) (program []byte, _ *wire.Failure) {
-	var imports, handed strings.Builder
+	var imported, handed strings.Builder
 	for i, entry := range entries {
-		fmt.Fprintf(&imports, "import * as entry%d from %s;\n", i, strconv.Quote("./"+entry))
+		fmt.Fprintf(&imported, "import * as entry%d from %s;\n", i, strconv.Quote("./"+entry))
 		fmt.Fprintf(&handed, "%s: {...entry%d},", strconv.Quote(entry), i)
 	}
 	result := api.Build(api.BuildOptions{
-		Stdin:         &api.StdinOptions{Contents: imports.String() + "__hand({" + handed.String() + "})", Sourcefile: "<entry>"},
+		Stdin:         &api.StdinOptions{Contents: imported.String() + "__hand({" + handed.String() + "})", Sourcefile: "<entry>"},
 		Plugins:       []api.Plugin{{Name: "bundle", Setup: modules(files).setup}},
 		Bundle:        true,
 		AbsWorkingDir: "/",
@@ -68,7 +69,6 @@ func build(files map[string][]byte, entries []string) (program []byte, _ *wire.F
 		Sourcemap:      api.SourceMapExternal,
 		SourcesContent: api.SourcesContentExclude,
 		LegalComments:  api.LegalCommentsNone,
-		TreeShaking:    api.TreeShakingFalse,
 		LogLevel:       api.LogLevelSilent,
 	})
 	if len(result.Errors) > 0 {
@@ -119,7 +119,7 @@ func (m modules) setup(build api.PluginBuild) {
 		loader := loaderFor(args.Path)
 		if (loader == api.LoaderJS || loader == api.LoaderTS) && strings.Contains(text, "sourceMappingURL") {
 			// esbuild would read the file that the last such comment names, where no filter stops it.
-			text += "\n//# sourceMappingURL=none:"
+			text += "\n//# sourceMappingURL=" + inlineSourceMap(text)
 		}
 		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
 	})
@@ -130,44 +130,50 @@ func (m modules) resolve(specifier, importer string) (string, error) {
 	if testing && specifier == "chi/test" {
 		return wire.TestKit, nil
 	}
-	if !strings.HasPrefix(specifier, "./") && !strings.HasPrefix(specifier, "../") {
-		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files", specifier), "%s", instead(specifier))
+	if !imports.IsRelative(specifier) {
+		return m.resolvePackage(specifier, importer)
 	}
-	file := path.Join(path.Dir(importer), specifier)
-	// TypeScript names a .ts file by the .js file that it would become.
-	for _, candidate := range []string{file, file + ".ts", file + ".js", strings.TrimSuffix(file, ".js") + ".ts"} {
+	candidates := imports.Candidates(specifier, importer)
+	for _, candidate := range candidates {
 		if _, listed := m[candidate]; listed {
 			return candidate, nil
 		}
 	}
+	file := candidates[0]
 	own := slices.DeleteFunc(slices.Sorted(maps.Keys(m)), func(name string) bool { return strings.HasPrefix(name, "<") })
 	if testing && strings.HasPrefix(file, "test/") {
 		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
+	}
+	if strings.HasPrefix(file, imports.VendorFolder) {
+		return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s under vendor:", specifier, file), "run chi bundle vendor")
 	}
 	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s among its scripts", specifier, file),
 		"put the file in scripts/ and list it in manifest.yml under scripts:, or read a listed file's text with ctx.asset")
 }
 
-// instead says what a bundle uses in place of a package.
-func instead(specifier string) string {
-	switch specifier {
-	case "chi/test", "node:test", "node:assert", "node:assert/strict", "assert", "vitest", "@jest/globals":
-		return `tests belong in test/*.test.js, and import { test, assert, load } from "chi/test"`
+func (m modules) resolvePackage(specifier, importer string) (string, error) {
+	if !imports.IsPackage(specifier) {
+		return "", hint.With(fmt.Errorf("cannot import %q: a bundle imports only its own files and vendored packages", specifier), "%s", imports.Instead(specifier))
 	}
-	module, _, _ := strings.Cut(strings.TrimPrefix(specifier, "node:"), "/")
-	switch module {
-	case "fs":
-		return "use ctx.fs, with the read or write permission"
-	case "child_process":
-		return "use ctx.process, with the run permission"
-	case "http", "https", "net":
-		return "use ctx.fetch, with the net permission"
-	case "process", "os":
-		return "use ctx.cwd, or ctx.env.get with the env permission"
-	case "chi":
-		return `"chi" holds only types: write import type, or import("chi") in a JSDoc comment`
+	if _, listed := m[imports.Vendored(specifier)]; listed {
+		return imports.Vendored(specifier), nil
 	}
-	return "copy the code into scripts/, list it in manifest.yml and import it by a relative path; files, processes and the network are ctx.fs, ctx.process and ctx.fetch"
+	err := hint.With(fmt.Errorf("cannot import %q: it is not among the bundle's vendored packages", specifier), "%s", imports.Instead(specifier))
+	if strings.HasPrefix(importer, "test/") {
+		err = hint.With(err, `a test imports { test, assert, load } from "chi/test", and only those packages that chi bundle vendor finds in the bundle's own code`)
+	}
+	return "", err
+}
+
+// inlineSourceMap returns the data: URL of the source map that a module ends with, or else a URL that leads nowhere.
+func inlineSourceMap(text string) string {
+	const key = "sourceMappingURL="
+	if at := strings.LastIndex(text, key); at >= 0 {
+		if rest := strings.Fields(text[at+len(key):]); len(rest) > 0 && len(rest) <= 2 && strings.HasPrefix(rest[0], "data:application/json") {
+			return rest[0]
+		}
+	}
+	return "none:"
 }
 
 func loaderFor(file string) api.Loader {
