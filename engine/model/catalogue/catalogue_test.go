@@ -59,3 +59,10 @@ func TestConfigWinsKeyByKey(t *testing.T) {
 		t.Error("a snapshot goes by its model; another host's model, or part of a name, by none")
 	}
 }
+
+// A name that the table lacks is the slowest to look up.
+func BenchmarkFind(b *testing.B) {
+	for b.Loop() {
+		Find("openrouter", "no/such-model")
+	}
+}
