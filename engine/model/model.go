@@ -17,8 +17,6 @@ type Model struct {
 	Key string
 	// Window is shared by all copies of the Model, and its provider keeps it up to date.
 	Window *Window
-	// Local is true if the host is a built-in one that users run themselves, so that tokens cost nothing.
-	Local bool
 	// Scripted is true if the answers come from a file.
 	Scripted bool
 }

@@ -70,7 +70,7 @@ func Open(name string, o Options) (model.Model, error) {
 		return model.Model{}, err
 	}
 	watcher := capacity.Watch(server, target, o.Windows, assumedWindow(host, id))
-	return model.Model{Provider: watcher, Name: name, Key: key(id), Window: watcher.Window, Local: host.IsSelfHosted()}, nil
+	return model.Model{Provider: watcher, Name: name, Key: key(id), Window: watcher.Window}, nil
 }
 
 func (o Options) hostNames() []string {
