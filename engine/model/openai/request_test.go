@@ -20,7 +20,7 @@ func TestAnyTextArrivesIntact(t *testing.T) {
 	server := modeltest.Start(t, modeltest.Say("ok"))
 	open(t, server.URL).ask(t, model.Request{Messages: []model.Message{{Role: model.User, Text: text.String() + "😀\xff"}}})
 	if sent := server.Requests()[0]; len(sent.Messages) != 1 || sent.Last().Content != text.String()+"😀\uFFFD" {
-		t.Errorf("the server read %q", sent.Messages)
+		t.Errorf("the server read %+v", sent.Messages)
 	}
 }
 
