@@ -36,6 +36,7 @@ func busyTurn() []modeltest.Reply {
 const eventsOfBusyTurn = 50
 
 func crashSettings(t *testing.T) (kills int, seed uint64) {
+	t.Helper()
 	kills, _ = strconv.Atoi(cmp.Or(os.Getenv("CRASH_KILLS"), "20"))
 	seed, err := strconv.ParseUint(cmp.Or(os.Getenv("CRASH_SEED"), "1"), 10, 64)
 	if kills < 1 || err != nil {

@@ -39,6 +39,7 @@ func (l *taskList) set(status task.Status) {
 }
 
 func newProject(tb testing.TB, setup string) *project {
+	tb.Helper()
 	top := fspath.Resolve(tb.TempDir())
 	p := &project{TB: tb, root: top + "/work", tasks: new(taskList)}
 	p.options = Options{
@@ -100,9 +101,9 @@ func (p *project) during(work func()) *event.Changed {
 }
 
 // turn runs a turn of one command.
-func (p *project) turn(script string) *event.Changed {
+func (p *project) turn(script string) {
 	p.Helper()
-	return p.during(func() { p.command(script) })
+	p.during(func() { p.command(script) })
 }
 
 func (p *project) do(action func(context.Context) (Report, error)) string {
@@ -113,7 +114,7 @@ func (p *project) do(action func(context.Context) (Report, error)) string {
 }
 
 func (p *project) undo() string { p.Helper(); return p.do(p.Undo) }
-func (p *project) redo() string { p.Helper(); return p.do(p.Redo) }
+func (p *project) redo()        { p.Helper(); p.do(p.Redo) }
 
 // files describes all that is in the project but its own .git: each mode, and each byte.
 func (p *project) files() map[string]string {

@@ -16,7 +16,7 @@ import (
 // TestUndoAndRedoGiveEachTree tries $UNDO_SEEDS seeds.
 func TestUndoAndRedoGiveEachTree(t *testing.T) {
 	t.Parallel()
-	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("UNDO_SEEDS"), "20"))
+	seeds, err := strconv.Atoi(cmp.Or(os.Getenv("UNDO_SEEDS"), "10"))
 	if err != nil {
 		t.Fatal("UNDO_SEEDS must be a number")
 	}

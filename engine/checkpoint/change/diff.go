@@ -109,10 +109,12 @@ func (s *Store) diff(path string, before, after version) (FileDiff, error) {
 	unified, err := udiff.ToUnifiedDiff(from, to, string(old), udiff.Lines(string(old), string(current)), udiff.DefaultContextLines)
 	for _, hunk := range unified.Hunks {
 		for _, line := range hunk.Lines {
-			if line.Kind == udiff.Insert {
+			switch line.Kind {
+			case udiff.Insert:
 				diff.Added++
-			} else if line.Kind == udiff.Delete {
+			case udiff.Delete:
 				diff.Removed++
+			case udiff.Equal:
 			}
 		}
 	}

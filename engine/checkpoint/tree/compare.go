@@ -84,7 +84,7 @@ func (c *comparer) entry(dir, name string, before, after *Entry) {
 		}
 	case name == gitName && both && before.Kind == Folder && after.Kind == Folder:
 		// Undo moves no branch, so a nested repository counts only when it comes or goes.
-	case name == gitName && !(before.whole() && after.whole()):
+	case name == gitName && (!before.whole() || !after.whole()):
 		c.Unrecorded = append(c.Unrecorded, path)
 	case before == nil && c.gone[after.identity()]:
 		c.Unrecorded = append(c.Unrecorded, path) // to remove it would lose the only copy

@@ -136,7 +136,7 @@ func (s *scanner) entry(ctx context.Context, at place, entry, last *Entry, known
 		at.inGit = true
 	case known && !isFolder:
 	case at.ignored || at.rules.Ignores(at.path, entry.Name, isFolder):
-		if at.ignored = true; !(known && s.Sticky) && !at.repo.Tracks(at.path+entry.Name) {
+		if at.ignored = true; (!known || !s.Sticky) && !at.repo.Tracks(at.path+entry.Name) {
 			entry.Kind = Ignored
 		}
 	}
