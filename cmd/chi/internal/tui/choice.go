@@ -63,7 +63,7 @@ func (a *app) resume(id string) tea.Cmd {
 			a.say(event.Info, "this project has no other session")
 			return nil
 		}
-		a.choice = &choice{picker.New("hook.Resume a session", items), func(id string) tea.Cmd { return a.switchTo(id, hook.Resume) }}
+		a.choice = &choice{picker.New("Resume a session", items), func(id string) tea.Cmd { return a.switchTo(id, hook.Resume) }}
 		return nil
 	})
 }
