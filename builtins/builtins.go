@@ -13,8 +13,9 @@ import (
 	"chi/engine/bundle"
 	"chi/engine/executor"
 	"chi/engine/grant"
-	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 	"chi/engine/store"
 )
 
@@ -55,6 +56,7 @@ func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) s
 	for _, namespace := range []methods{
 		base.userMethods(), base.conversationMethods(), base.logMethods(), base.storeMethods(), base.fsMethods(),
 		base.sessionMethods(), base.contextMethods(), base.taskMethods(), base.mcpMethods(), processes.methods(), network.methods(),
+		base.toolMethods(), base.requestMethods(),
 	} {
 		maps.Copy(all, namespace)
 	}
@@ -109,10 +111,10 @@ func (b *binding) state() script.State {
 		Properties: map[string]any{
 			"sessionId": b.session.ID, "cwd": project.Cwd, "repoRoot": orNull(project.RepoRoot),
 			"model": model.Name, "modelKey": model.Key, "cost": cost, "settings": b.session.Bundles.Settings(b.bundle.Name),
-			"rootSessionId": b.session.RootID, "unpricedTokens": usage.UnpricedTokens(),
+			"rootSessionId": b.session.RootID, "unpricedTokens": usage.UnpricedTokens(), "thinking": orNull(b.session.Choices.Current().Thinking),
 			"scratch": b.session.Lineage.Scratch, "delegate": b.session.Lineage.Kind == store.Delegate,
 		},
-		Env: map[string]*string{},
+		Env: map[string]*string{}, Refusals: map[string]wire.Failure{},
 	}
 	for _, name := range b.grant.EnvNames() {
 		state.Env[name] = nil
@@ -120,8 +122,12 @@ func (b *binding) state() script.State {
 			state.Env[name] = &value
 		}
 	}
-	if err := b.grant.Need(grant.Results); err != nil {
-		state.ReplaceRefusal = hint.FaultOf(fmt.Errorf("event.replace: %w", err))
+	for _, spec := range hook.Table() {
+		for action, needed := range spec.Needs {
+			if err := b.grant.Need(needed); err != nil {
+				state.Refusals[spec.Name+"."+string(action)] = script.FailureOf(fmt.Errorf("event.%s: %w", action, err))
+			}
+		}
 	}
 	return state
 }

@@ -2,10 +2,10 @@ package builtins
 
 import (
 	"context"
-	"encoding/json"
 	"fmt"
 
 	"chi/engine/grant"
+	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/script"
@@ -21,21 +21,6 @@ func (b *binding) conversationMethods() methods {
 		"messages": concurrent(limited(2)(b.messages)),
 		"askModel": concurrent(limited(maxSideRequests)(b.askModel)),
 	}
-}
-
-// A message is a model.Message as scripts see it.
-type message struct {
-	Role       model.Role `json:"role"`
-	Content    string     `json:"content"`
-	ToolCalls  []toolCall `json:"toolCalls,omitempty"`
-	ToolCallID string     `json:"toolCallId,omitempty"`
-	IsError    bool       `json:"isError,omitempty"`
-}
-
-type toolCall struct {
-	ID   string          `json:"id"`
-	Name string          `json:"name"`
-	Args json.RawMessage `json:"args"`
 }
 
 func (b *binding) steer(request *script.Request) error {
@@ -56,36 +41,28 @@ func (b *binding) stopTurn(request *script.Request) error {
 }
 
 func (b *binding) messages(context.Context, *script.Request) (any, error) {
-	return DescribeMessages(b.session.Conversation.Messages()), nil
-}
-
-// DescribeMessages returns a value whose JSON is the messages as scripts see them.
-func DescribeMessages(messages []model.Message) any {
-	copies := []message{}
-	for _, m := range messages {
-		copied := message{Role: m.Role, Content: m.Text, ToolCallID: m.CallID, IsError: m.IsError}
-		for _, call := range m.Calls {
-			copied.ToolCalls = append(copied.ToolCalls, toolCall{call.ID, call.Name, call.Args})
-		}
-		copies = append(copies, copied)
-	}
-	return copies
+	return hook.MessagesOf(b.session.Conversation.Messages()), nil
 }
 
 func (b *binding) askModel(ctx context.Context, request *script.Request) (any, error) {
 	var given struct {
-		Prompt, System string
-		Messages       []message
-		MaxTokens      int
+		Prompt, System, Model string
+		Messages              []hook.Message
+		MaxTokens             int
 	}
 	if err := request.Decode("request", &given); err != nil {
 		return nil, err
 	}
-	if err := b.grant.Need(grant.Model); err != nil {
+	asked, err := b.session.Model.Current(), b.grant.Need(grant.Model)
+	if given.Model != "" && given.Model != asked.Name {
+		asked, err = b.openModel(given.Model)
+	}
+	if err != nil {
 		return nil, err
 	}
+	defer b.release(asked)
 	if given.Prompt != "" {
-		given.Messages = append(given.Messages, message{Role: model.User, Content: given.Prompt})
+		given.Messages = append(given.Messages, hook.Message{Role: model.User, Content: given.Prompt})
 	}
 	messages, err := asText(given.Messages)
 	if err != nil {
@@ -94,12 +71,30 @@ func (b *binding) askModel(ctx context.Context, request *script.Request) (any, e
 	if len(messages) == 0 || given.MaxTokens < 0 {
 		return nil, typeError("want a prompt or messages, and a positive maxTokens if any")
 	}
-	return b.session.Model.Consult(ctx, b.bundle.Name, model.Request{System: given.System, Messages: messages, MaxTokens: given.MaxTokens})
+	return b.session.Model.Consult(ctx, asked, b.bundle.Name, model.Request{System: given.System, Messages: messages, MaxTokens: given.MaxTokens})
+}
+
+// openModel returns the model that an option names. release must follow.
+func (b *binding) openModel(name string) (model.Model, error) {
+	if current := b.session.Model.Current(); name == current.Name {
+		return current, nil
+	}
+	if err := b.mayName("model", name); err != nil {
+		return model.Model{}, err
+	}
+	return b.session.Choices.Open(name)
+}
+
+// release drops the connections of a model, unless the session will use them.
+func (b *binding) release(m model.Model) {
+	if m.Name != b.session.Model.Current().Name {
+		m.Close()
+	}
 }
 
 // asText turns tool calls and results into words. A request without tools may
 // not hold them, and a copy taken during a turn ends in a call without its result.
-func asText(given []message) ([]model.Message, error) {
+func asText(given []hook.Message) ([]model.Message, error) {
 	var messages []model.Message
 	for _, m := range given {
 		role, text := m.Role, m.Content

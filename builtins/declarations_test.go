@@ -127,6 +127,7 @@ func TestDeclarationsMatchARealVM(t *testing.T) {
 	expect(t, s, "/explore", "")
 	s.Call("execute", `{"command": "true"}`)
 	s.Call("async_run", `{"command": "true", "mode": "sync"}`)
+	s.Command("/compact")
 	s.Close()
 	s = home.Open()
 

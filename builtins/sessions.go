@@ -4,12 +4,18 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
+	"strings"
 
+	"chi/engine/event"
 	"chi/engine/grant"
+	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 	"chi/engine/store"
 )
 
@@ -21,6 +27,9 @@ func (b *binding) sessionMethods() methods {
 		"sessions.send":     concurrent(reaching(b.send)),
 		"sessions.read":     concurrent(reaching(b.readSession)),
 		"sessions.children": concurrent(reaching(b.children)),
+		"sessions.run":      concurrent(b.runDelegate),
+		"sessions.rename":   ordered(b.rename),
+		"sessions.open":     ordered(b.open),
 	}
 }
 
@@ -55,7 +64,7 @@ func (b *binding) reachable(request *script.Request, rest ...any) (string, error
 
 func (b *binding) fork(ctx context.Context, request *script.Request) (any, error) {
 	var given struct {
-		Messages      []message
+		Messages      []hook.Message
 		Title, Prompt string
 	}
 	if err := request.Decode("options?", &given); err != nil {
@@ -83,7 +92,7 @@ func (b *binding) fork(ctx context.Context, request *script.Request) (any, error
 
 // fromScript refuses what no server would take. Results without calls, and calls without results, the store mends.
 // Scripts see no IDs, so an unchanged copy of one of the session's user messages is given its original's.
-func fromScript(given []message, originals []model.Message) ([]model.Message, error) {
+func fromScript(given []hook.Message, originals []model.Message) ([]model.Message, error) {
 	byText := map[string]model.Message{}
 	for _, original := range originals {
 		if original.Role == model.User {
@@ -133,7 +142,7 @@ func (b *binding) readSession(_ context.Context, request *script.Request) (any, 
 	if err != nil {
 		return nil, err
 	}
-	return DescribeMessages(history.Conversation().Messages), nil
+	return hook.MessagesOf(history.Conversation().Messages), nil
 }
 
 func (b *binding) children(context.Context, *script.Request) (any, error) {
@@ -147,4 +156,31 @@ func (b *binding) children(context.Context, *script.Request) (any, error) {
 		}
 	}
 	return listed, nil
+}
+
+func (b *binding) rename(_ context.Context, request *script.Request) (any, error) {
+	var title string
+	if err := request.Decode("title", &title); err != nil {
+		return nil, err
+	}
+	if strings.TrimSpace(title) == "" {
+		return nil, typeError("title is empty")
+	}
+	if err := b.grant.Need(grant.Sessions); err != nil {
+		return nil, err
+	}
+	return nil, b.session.Conversation.Rename(title)
+}
+
+// open works only in a command, so that it is always the user who leaves a session.
+func (b *binding) open(_ context.Context, request *script.Request) (any, error) {
+	id, err := b.reachable(request)
+	if err != nil {
+		return nil, err
+	}
+	if method, _ := request.Caller(); method != wire.CallCommand {
+		return nil, hint.With(errors.New("only a running command can open another session"), "show a card whose action runs such a command")
+	}
+	b.session.User.Show(b.bundle.Name, event.SessionOpen{Bundle: b.bundle.Name, SessionID: id})
+	return nil, nil
 }

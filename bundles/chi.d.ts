@@ -7,7 +7,7 @@ declare module "chi" {
     tool<Args = any>(tool: Tool<Args>): Unregister;
     command(command: Command): Unregister;
     /** Handlers run by priority, lowest first, then in load order. */
-    on<Name extends keyof Events>(name: Name, handler: Handler<Name>, options?: HandlerOptions): Unregister;
+    on<Name extends keyof Events>(name: Name, handler: Handler<Name>, options?: HandlerOptions<Name>): Unregister;
     /** An error for a tool or command to throw when its work fails and its code is not at fault. It is shown without file and line, and its `hint` below it. */
     error(message: string, options?: { hint?: string }): Error;
     /** A ctx that belongs to no call, so nothing cancels it. */
@@ -53,9 +53,14 @@ declare module "chi" {
   export type CommandResult = string | { prompt: string } | void;
 
   /** Also the default export of a file in hooks/. Assigning to the event changes nothing. */
-  export type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => unknown;
+  export type Handler<Name extends keyof Events> = (event: Events[Name], ctx: Context) => Name extends "before_tool_call" | "prepare_tool_call" ? NoVerdict | Promise<NoVerdict> : unknown;
 
-  export interface HandlerOptions {
+  /** Anything but a verdict such as `{block: true}`, which is an error. Call `event.guardrail.deny` instead. */
+  export type NoVerdict = void | null | boolean | number | string | (object & { block?: never; decision?: never; permissionDecision?: never; hookSpecificOutput?: never; then?: never });
+
+  export interface HandlerOptions<Name extends keyof Events = keyof Events> {
+    /** The only tools to hear of; * stands for any text. For the others, the VM is not woken. */
+    tools?: Name extends `${string}_tool_call` ? string[] : never;
     /** The default is 100. */
     priority?: number;
     /** The default is limits.hook_ms, 10 s. */
@@ -66,13 +71,18 @@ declare module "chi" {
     /** The first request waits for it. A bundle that is restarted gets it again, with "reload". */
     session_start: SessionEvent;
     session_end: SessionEvent;
-    before_turn: TurnEvent;
+    /** With the `prompt` permission it comes before the prompt is in the conversation, and a handler that fails leaves it unsent. */
+    before_turn: BeforeTurnEvent;
     after_turn: AfterTurnEvent;
     /** `step` counts the turn's requests from 1. */
     before_generation: { step: number };
     after_generation: { step: number; text: string; usage: Usage };
     /** The message so far. It is throttled and never holds up the stream, so `ctx.ask` gives null here. */
     generation_progress: { text: string; thinking: string };
+    /** A handler has the time of a tool. If it fails, chi writes the summary. */
+    before_compact: BeforeCompactEvent;
+    /** Comes before the arguments are checked or judged. A handler that fails denies the call. */
+    prepare_tool_call: PrepareToolCallEvent;
     /** A handler that fails denies the call. */
     before_tool_call: BeforeToolCallEvent;
     after_tool_call: AfterToolCallEvent;
@@ -87,6 +97,33 @@ declare module "chi" {
   export interface TurnEvent {
     prompt: string;
     origin: "user" | "plugin" | "task" | "context" | "parent";
+  }
+
+  export interface BeforeTurnEvent extends TurnEvent {
+    /** Needs `prompt`. The model gets this text instead. The user is told, and the log keeps both. */
+    rewrite(text: string): void;
+  }
+
+  export interface BeforeCompactEvent {
+    /** Those that the summary replaces. The latest stay as they are. */
+    messages: Message[];
+    reason: "user" | "bundle" | "near_window" | "overflow";
+    /** What `/compact` or `ctx.compact` asked to keep, or "". */
+    instructions: string;
+    /** Needs `prompt`. Gives the summary, in up to a fifth of the window. The first handler to do so wins. */
+    summarize(text: string): void;
+    /** States up to 16 KiB after the summary, labelled with the bundle. */
+    append(text: string): void;
+  }
+
+  export interface PrepareToolCallEvent {
+    /** The same in all three events of a call. */
+    id: string;
+    tool: string;
+    /** As earlier handlers left them. They may not fit the schema. */
+    args: any;
+    /** Needs `tools`. The call is checked, judged, shown and run with these instead. */
+    rewrite(args: object): void;
   }
 
   export interface AfterTurnEvent extends TurnEvent {
@@ -105,17 +142,20 @@ declare module "chi" {
     cost: number | null;
   }
 
+  export interface CallTargets {
+    /** Absolute. */
+    paths: string[];
+    /** `paths` with symbolic links resolved. */
+    resolvedPaths: string[];
+    command?: string;
+    cwd: string;
+  }
+
   export interface BeforeToolCallEvent {
+    id: string;
     tool: string;
     args: any;
-    targets: {
-      /** Absolute. */
-      paths: string[];
-      /** `paths` with symbolic links resolved. */
-      resolvedPaths: string[];
-      command?: string;
-      cwd: string;
-    };
+    targets: CallTargets;
     /** Deny beats ask beats allow, and no later vote relaxes the verdict. */
     guardrail: {
       deny(reason: string): void;
@@ -132,8 +172,12 @@ declare module "chi" {
      * a piece of a long `"output"`, the user's `"shell"` command or `"stdin"`, news of a `"task"`, and attached `"context"`.
      */
     source: "tool" | "output" | "shell" | "stdin" | "task" | "context";
+    /** "" unless `source` is "tool". */
+    id: string;
     tool: string;
     args: any;
+    /** Empty if the call was never judged, or `source` is not "tool". */
+    targets: CallTargets;
     status: "ok" | "error" | "denied" | "interrupted";
     /** As earlier handlers left it. */
     result: string;
@@ -161,9 +205,11 @@ declare module "chi" {
     readonly model: string;
     /** The model's name in a-z, 0-9 and -, whichever host serves it. */
     readonly modelKey: string;
+    /** null if it is left to the server. */
+    readonly thinking: Thinking | null;
     /** True if the session is deleted when it ends. */
     readonly scratch: boolean;
-    /** True in a child session that the `delegate` tool runs. */
+    /** True in a child session that the `delegate` tool or `ctx.sessions.run` runs. */
     readonly delegate: boolean;
     /** What all the sessions with this `rootSessionId` have cost in US dollars, or null if their requests had no price. */
     readonly cost: number | null;
@@ -184,10 +230,16 @@ declare module "chi" {
     /** Leaves a line, labelled with the bundle, that the model reads before its next step. */
     steer(text: string): void;
     stopTurn(reason?: string): void;
+    /** From a tool: if that succeeds, the turn ends with this answer once the step's other calls have run. */
+    finishTurn(answer: string): Promise<void>;
+    /** Needs `prompt`. Asks for a compaction, which comes before the next request, or when the turn or command ends. */
+    compact(instructions?: string): Promise<void>;
+    /** Needs `model: any`, and a host that the user has configured or used. It holds from the next request, and the user is told. */
+    setModel(name: string, options?: { thinking?: Thinking }): Promise<void>;
     /** A copy of the conversation. */
     messages(): Promise<Message[]>;
-    /** Needs `model`. A side answer: no tools, not in the conversation, counted in `cost`. */
-    askModel(request: { prompt?: string; system?: string; messages?: Message[]; maxTokens?: number }): Promise<string>;
+    /** Needs `model`, or `model: any` to name another. A side answer: no tools, not in the conversation, counted in `cost`. */
+    askModel(request: { prompt?: string; system?: string; messages?: Message[]; maxTokens?: number; model?: string }): Promise<string>;
 
     readonly log: Log;
     readonly store: Store;
@@ -202,6 +254,62 @@ declare module "chi" {
     readonly sessions: Sessions;
     readonly context: AttachedContext;
     readonly mcp: Mcp;
+    readonly prompt: SystemPrompt;
+    readonly tools: Tools;
+  }
+
+  export type Thinking = "off" | "low" | "medium" | "high" | "xhigh" | "max";
+
+  /** Needs `prompt`. */
+  export interface SystemPrompt {
+    /** Sets a section, labelled with the bundle; no text removes it. It lasts through a resume. A bundle may have 32, of 64 KiB in all. */
+    set(id: string, text?: string | null): Promise<void>;
+  }
+
+  /** Needs `tools`. `call` and `script` work only on the ctx of a running tool, command or handler, and end with it. */
+  export interface Tools {
+    /** Every tool of the session. */
+    list(): Promise<ToolInfo[]>;
+    /** Calls a tool as the model would: the schema, handlers, guard and sandbox apply. The user sees the call; the model does not. */
+    call(name: string, args?: object): Promise<{ status: "ok" | "error" | "denied" | "interrupted"; result: string }>;
+    /**
+     * Runs code that the bundle does not trust, as the body of an async function in a VM of its own. It has `tools.NAME(args)`, which
+     * gives the result or throws, and `console`, whose lines are `output`. `timeoutMs` is 10 s by default, without the time of its calls.
+     */
+    script(code: string, options?: { tools?: string[]; timeoutMs?: number }): Promise<{ value?: any; output: string; error: string | null }>;
+    /** Takes all other tools away, until null or another list; * stands for any text. It never adds one, and lasts through a resume. */
+    setActive(names: string[] | null): Promise<void>;
+    /** Keeps the session and its delegates read-only. false ends only this bundle's hold. It lasts through a resume. */
+    setReadOnly(on: boolean): Promise<void>;
+  }
+
+  export interface ToolInfo {
+    name: string;
+    description: string;
+    parameters: object;
+    /** null for chi's own. */
+    bundle: string | null;
+    /** Whether the model is offered it. */
+    active: boolean;
+  }
+
+  export interface DelegateOptions {
+    task: string;
+    /** Added to the system prompt, labelled with the bundle. */
+    system?: string;
+    /** Needs `model: any`. */
+    model?: string;
+    /** Of this session's tools, the only ones that it has; * stands for any text. */
+    tools?: string[];
+    readOnly?: boolean;
+  }
+
+  export interface DelegateResult {
+    id: string;
+    status: "ok" | "error" | "stopped" | "interrupted";
+    answer: string;
+    /** Why the status is not "ok". */
+    error: string | null;
   }
 
   /** Needs `mcp`. Reaches the servers under bundles.mcp.servers in config.yml, which belong to the session and outlive the VM. */
@@ -477,6 +585,12 @@ declare module "chi" {
     read(id: string): Promise<Message[]>;
     /** The sessions made from this one that the bundle may reach, oldest first. */
     children(): Promise<{ id: string; title: string; kind: "fork" | "delegate"; live: boolean }[]>;
+    /** Needs `delegate`, and not `sessions`. Runs a fresh agent, whose approvals and cost go to the user. It ends with the tool, command or handler that starts it. */
+    run(options: DelegateOptions): Promise<DelegateResult>;
+    /** Sets this session's title. */
+    rename(title: string): Promise<void>;
+    /** From a command: when that ends, the terminal turns to the session. */
+    open(id: string): Promise<void>;
   }
 
   export interface SpawnOptions {
@@ -581,7 +695,7 @@ declare module "chi/test" {
     env?: Record<string, string>;
     /** What the user answers, in order, approvals included. Without it, nobody is there to ask. */
     answers?: Canned<Asked, CannedAnswer>[] | ((question: Asked) => CannedAnswer | Promise<CannedAnswer>);
-    /** What the model replies, in order, in turns and to `ctx.askModel`. */
+    /** What the model replies, in order, in turns, delegates and summaries, and to `ctx.askModel`. They play any model that the bundle names. */
     replies?: Canned<ModelRequest, ModelReply>[] | ((request: ModelRequest) => ModelReply | Error | Promise<ModelReply | Error>);
     /** By "URL" or "METHOD URL", where * stands for any text. The longest key that fits wins. */
     fetch?: Record<string, Canned<FetchRequest, FetchReply>>;
@@ -680,6 +794,11 @@ declare module "chi/test" {
     readonly logs: { level: "debug" | Level; event: string; fields: any }[];
     /** The sources that `ctx.context.attach` added. None is ever fetched. */
     readonly attached: { name: string; url: string; cmd: string; why: string; hint: string; everySeconds: number }[];
+    /** The tool calls that the bundle made itself. */
+    readonly calls: ToolResult[];
+    /** What `ctx.sessions.rename` and `ctx.sessions.open` were given. */
+    readonly titles: string[];
+    readonly opened: string[];
     readonly turns: Turn[];
     readonly requests: { model: ModelRequest[]; fetch: FetchRequest[]; processes: ProcessRequest[]; mcp: McpRequest[] };
   }
@@ -709,7 +828,8 @@ declare module "chi/test" {
   }
 
   export interface Effect {
-    action: "deny" | "ask" | "append" | "replace" | "continue";
+    action: "deny" | "ask" | "append" | "replace" | "continue" | "rewrite" | "summarize";
+    /** JSON, for the rewrite of a call. */
     text: string;
     scopes?: Scope[];
   }
@@ -731,6 +851,10 @@ declare module "chi/test" {
   }
 
   export interface ModelRequest {
+    /** HOST:MODEL. It is "test:canned" at first. */
+    model: string;
+    /** "" if it is left to the server. */
+    thinking: string;
     system: string;
     messages: Message[];
     /** The names of the tools on offer. */

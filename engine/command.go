@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"chi/engine/command"
+	"chi/engine/compact"
 	"chi/engine/event"
 	"chi/engine/prompt"
 	"chi/engine/store"
@@ -37,6 +38,9 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 	found, err := s.commands.Find(line.Name)
 	if err == nil {
 		returned, err = s.runRecorded(ctx, found, line.Text)
+	}
+	if err == nil && found.Bundle != "" && !found.Anytime {
+		s.runner.compactor.IfWanted(ctx, compact.Request{})
 	}
 	result := commandResult(ctx, err)
 	if err == nil {

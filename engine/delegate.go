@@ -4,14 +4,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"strings"
 
 	"chi/engine/checkpoint/change"
+	"chi/engine/config"
 	"chi/engine/conversation"
 	"chi/engine/event"
+	"chi/engine/executor"
 	"chi/engine/hint"
+	"chi/engine/model"
 	"chi/engine/plain"
 	"chi/engine/scope"
 	"chi/engine/store"
@@ -26,6 +28,22 @@ type delegator struct {
 	options Options
 	shared  *shared
 	parent  *runner
+	sandbox *executor.Sandbox
+}
+
+func (s *Session) delegator(r *runner) delegator {
+	return delegator{s.options, s.shared, r, s.executor.Sandbox()}
+}
+
+// A Task is work for a delegate. What it leaves out is as in the parent, and it can only narrow what the parent may do.
+type Task struct {
+	Text string
+	// Bundle is who sets it, or "" for the model. System is that bundle's addition to the system prompt.
+	Bundle, System string
+	Model          *model.Model
+	// Tools are patterns for the only tools on offer.
+	Tools    *[]string
+	ReadOnly bool
 }
 
 func (d delegator) tool() tool.Tool {
@@ -42,35 +60,60 @@ func (d delegator) run(ctx context.Context, args json.RawMessage) (string, error
 	if err := json.Unmarshal(args, &given); err != nil {
 		return "", err
 	}
-	limit := d.options.Config.Delegate.MaxChildren
-	if t := d.parent.running.Load(); t != nil && int(t.delegates.Add(1)) > limit {
-		return "", hint.With(fmt.Errorf("this turn has already delegated %d tasks, which is the limit", limit), "do the rest yourself")
-	}
-	stored, err := d.parent.conversation.Delegate(d.options.Dirs, d.options.Project)
-	if err != nil {
-		return "", err
-	}
-	child, err := Open(d.childOptions(stored))
-	if err != nil {
-		return "", err
-	}
-	defer d.parent.stream.Emit(event.Activity{ID: delegateName})
 	changes := d.shared.checkpoints.Since()
-	child.Start(ctx)
-	result := child.Run(ctx, store.Input{Text: given.Task, Origin: event.FromParent, Literal: true})
-	child.Drain(ctx)
-	if err = child.Close(ctx); result.Status != event.OK {
-		err = errors.Join(result.Fault, err)
-	}
-	if err == nil {
+	id, result, err := d.Run(ctx, Task{Text: given.Task})
+	switch {
+	case err != nil:
+		return "", err
+	case result.Status == event.OK:
 		return cmp.Or(result.Answer, "The delegate finished without an answer."), nil
 	}
 	// This is the result's text, since the error of an interrupted call is not shown.
 	listing, cancel := scope.WithShutdownGrace(ctx)
 	defer cancel()
 	files, complete := changes(listing)
-	text := strings.TrimSpace(result.Answer + "\n\n" + unfinishedWork(child.ID(), files, complete))
-	return text, fmt.Errorf("the delegate, session %s, did not finish: %w", child.ID(), err)
+	text := strings.TrimSpace(result.Answer + "\n\n" + unfinishedWork(id, files, complete))
+	return text, fmt.Errorf("the delegate, session %s, did not finish: %w", id, result.Fault)
+}
+
+// Run implements Delegates.
+func (d delegator) Run(ctx context.Context, task Task) (string, event.Result, error) {
+	if err := d.admit(); err != nil {
+		return "", event.Result{}, err
+	}
+	stored, err := d.parent.conversation.Delegate(d.options.Dirs, d.options.Project)
+	if err != nil {
+		return "", event.Result{}, err
+	}
+	activity := event.Activity{ID: delegateName}
+	if task.Bundle != "" { // a bundle's may run side by side
+		activity.Bundle, activity.ID = task.Bundle, delegateName+" "+stored.Log.ID
+		task.Text = d.parent.screen.Mask(task.Text)
+	}
+	child, err := Open(d.childOptions(stored, task, activity))
+	if err != nil {
+		return "", event.Result{}, err
+	}
+	defer d.parent.stream.Emit(activity)
+	child.Start(ctx)
+	result := child.Run(ctx, store.Input{Text: task.Text, Origin: event.FromParent, Literal: true})
+	child.Drain(ctx)
+	if err := child.Close(ctx); err != nil && result.Status == event.OK {
+		result.Status, result.Failure = event.Failed, event.FailureOf(err)
+	}
+	return child.ID(), result, nil
+}
+
+// admit counts a delegate, or refuses it.
+func (d delegator) admit() error {
+	limits := d.options.Config.Delegate
+	if d.parent.conversation.Lineage().Depth >= limits.MaxDepth {
+		return hint.With(fmt.Errorf("this session is already %d away from the user's own", limits.MaxDepth), "raise delegate.max_depth in config.yml")
+	}
+	if t := d.parent.running.Load(); t != nil && int(t.delegates.Add(1)) > limits.MaxChildren {
+		return hint.With(fmt.Errorf("this turn has already delegated %d tasks, which is the limit", limits.MaxChildren), "do the rest yourself")
+	}
+	return nil
 }
 
 // unfinishedWork tells the parent where a delegate's work is, and which files changed while it ran.
@@ -94,18 +137,33 @@ func unfinishedWork(id string, files []change.FileDiff, complete bool) string {
 	return strings.Join(lines, "\n")
 }
 
-func (d delegator) childOptions(stored *conversation.Stored) Options {
+func (d delegator) childOptions(stored *conversation.Stored, task Task, activity event.Activity) Options {
 	options, current := d.options, d.parent.choices.Current()
 	options.Stored, options.inherited = stored, d.shared.forDelegate(d.parent.conversation, stored.Log.ID)
 	options.OneShot, options.Format, options.Bundles = true, nil, d.parent.bundles.List()
 	options.Model, options.Thinking, options.Toolkit = current.Model, current.Thinking, current.Toolkit
 	options.System = d.parent.choices.Settings().Briefing.System
+	options.narrowings, options.hosts = current.Narrowings(), current.Hosts
+	if task.Model != nil {
+		options.Model = *task.Model
+	}
+	if task.System != "" {
+		frame := plain.Frame("bundle-instructions", d.parent.screen.Mask(task.System), "from", task.Bundle)
+		options.System = strings.TrimSpace(options.System + "\n\n" + frame)
+	}
+	if task.Tools != nil {
+		options.narrowings = append(options.narrowings, *task.Tools)
+	}
+	if task.ReadOnly || d.sandbox.Mode() == config.SandboxReadOnly {
+		options.Config.Sandbox.Mode = config.SandboxReadOnly
+	}
 	options.Observe = func(e event.Event) {
 		switch e := e.(type) {
 		case event.Notice, event.Card:
 			d.parent.stream.Emit(e)
 		case event.ToolStart:
-			d.parent.stream.Emit(event.Activity{ID: delegateName, Text: fmt.Sprintf("delegate: call %d, %s", e.Index, e.Name)})
+			activity.Text = fmt.Sprintf("delegate: call %d, %s", e.Index, e.Name)
+			d.parent.stream.Emit(activity)
 		}
 	}
 	return options

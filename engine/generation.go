@@ -60,6 +60,17 @@ func (r *runner) generate(t *turn, step int) (model.Reply, error) {
 	return reply, nil
 }
 
+// finish logs the answer that a tool gave the turn, as if it were the model's next message.
+func (r *runner) finish(step int, answer string) (model.Reply, error) {
+	message := model.Message{Role: model.Assistant, Kind: model.Answer, Text: r.screen.Mask(answer)}
+	if err := r.conversation.Record(store.Entry{Message: &message}); err != nil {
+		return model.Reply{}, err
+	}
+	r.stream.Emit(event.Text{Text: message.Text})
+	r.stream.Emit(event.Message{Step: step, Text: message.Text, MessageID: message.ID})
+	return model.Reply{Message: message}, nil
+}
+
 // countForks brings ctx.cost up to date with what other processes have spent.
 func (r *runner) countForks() error {
 	shared, err := r.ledger.Update()
@@ -72,6 +83,7 @@ func (r *runner) countForks() error {
 // request asks the model. It compacts first if the conversation is near the
 // window, and compacts and asks once more if the request or its reply does not fit.
 func (r *runner) request(t *turn) (model.Reply, error) {
+	r.compactor.IfWanted(t.Work, t.request)
 	r.compactor.IfNear(t.Work, t.request)
 	current := r.choices.Current()
 	for retried := false; ; retried = true {

@@ -27,8 +27,8 @@ func TestEventsComeInOrderWithTheirPayloads(t *testing.T) {
 b: before_turn {"origin":"user","prompt":"hi"}
 b: before_generation {"step":1}
 b: after_generation {"step":1,"text":"","usage":{"cached":0,"completion":2,"cost":null,"prompt":10}}
-b: before_tool_call {"args":{"command":"printf hi"},"guardrail":{},"targets":{"command":"printf hi","cwd":"CWD","paths":[],"resolvedPaths":[]},"tool":"execute"}
-b: after_tool_call {"args":{"command":"printf hi"},"durationMs":"number","result":"hi","source":"tool","status":"ok","tool":"execute"}
+b: before_tool_call {"args":{"command":"printf hi"},"guardrail":{},"id":"call_2_0","targets":{"command":"printf hi","cwd":"CWD","paths":[],"resolvedPaths":[]},"tool":"execute"}
+b: after_tool_call {"args":{"command":"printf hi"},"durationMs":"number","id":"call_2_0","result":"hi","source":"tool","status":"ok","targets":{"command":"printf hi","cwd":"CWD","paths":[],"resolvedPaths":[]},"tool":"execute"}
 b: before_generation {"step":2}
 b: after_generation {"step":2,"text":"bye","usage":{"cached":0,"completion":1,"cost":0.5,"prompt":20}}
 b: after_turn {"answer":"bye","origin":"user","prompt":"hi","status":"ok"}

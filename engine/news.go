@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 
+	"chi/engine/compact"
 	"chi/engine/event"
 	"chi/engine/news"
 	"chi/engine/prompt"
@@ -92,6 +93,7 @@ func (r *runner) wake(ctx context.Context) (woke bool) {
 		return false
 	}
 	r.inbox.Exclusively(ctx, func(ctx context.Context) event.Result {
+		r.compactor.IfWanted(ctx, compact.Request{})
 		for _, feed := range r.feeds {
 			if note := feed.Pending(); note.Wake && r.inbox.MayWake() {
 				woke = true

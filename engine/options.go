@@ -17,6 +17,7 @@ import (
 	"chi/engine/script"
 	"chi/engine/source"
 	"chi/engine/store"
+	"chi/engine/tool"
 )
 
 // Options are all that a session takes from outside.
@@ -63,6 +64,10 @@ type Options struct {
 	Executable string
 	// Bind builds ctx for one VM of a bundle.
 	Bind func(Services, *bundle.Bundle, *grant.Grant) script.API
+	// Connect, if set, stands in for the host of every model that a bundle names.
+	Connect func(name string) (model.Model, error)
+	// SwapTools, if set, makes chi's own tools into those that the session and its delegates have.
+	SwapTools func([]tool.Tool) []tool.Tool
 	// Courier reaches other sessions. If it is nil, none can be sent to.
 	Courier *link.Courier
 
@@ -77,6 +82,9 @@ type Options struct {
 
 	// inherited is a delegate's share of its parent.
 	inherited *shared
+	// narrowings and hosts are a delegate's part of its parent's choice.
+	narrowings [][]string
+	hosts      []string
 	// actsFor is the session that a borrowed one stands in for: it has its attached context, and gives processes its ID.
 	actsFor string
 }

@@ -13,7 +13,7 @@ import (
 	"chi/engine/plugin"
 	"chi/engine/scope"
 	"chi/engine/source"
-	"chi/engine/tool"
+	"chi/engine/store"
 	"chi/engine/toolcall"
 )
 
@@ -34,11 +34,6 @@ func (s *Session) Probe() Probe { return Probe{s.bundles, s.fetcher(), s.runner.
 // It must come before Start, and report must not call the session.
 func (p Probe) Divert(report func(*plugin.Error)) { p.Bundles.Plugins().Divert(report) }
 
-// SwapTools replaces chi's own tools by what swap makes of them. It must come before Start.
-func (p Probe) SwapTools(swap func([]tool.Tool) []tool.Tool) {
-	p.calls.Catalog.Own = swap(p.calls.Catalog.Own)
-}
-
 // Settle returns once all that the bundles have sent so far has been heard.
 func (p Probe) Settle(ctx context.Context) { p.Bundles.Plugins().Settle(ctx) }
 
@@ -46,7 +41,7 @@ func (p Probe) Settle(ctx context.Context) { p.Bundles.Plugins().Settle(ctx) }
 func (p Probe) CallTool(ctx context.Context, name string, args json.RawMessage) event.ToolEnd {
 	turn, end := scope.NewTurn(ctx)
 	defer end()
-	outcome := p.calls.Prepare(turn, model.Call{Name: name, Args: args}).Run()
+	outcome := p.calls.Prepare(turn, model.Call{ID: store.NewID(), Name: name, Args: args}).Run()
 	p.calls.Stream.Emit(outcome.End)
 	return outcome.End
 }
@@ -55,7 +50,7 @@ func (p Probe) CallTool(ctx context.Context, name string, args json.RawMessage) 
 func (p Probe) Judge(ctx context.Context, name string, args json.RawMessage) (guard.Vote, error) {
 	turn, end := scope.NewTurn(ctx)
 	defer end()
-	return p.calls.Judge(turn, model.Call{Name: name, Args: args})
+	return p.calls.Judge(turn, model.Call{ID: store.NewID(), Name: name, Args: args})
 }
 
 // Fire runs the handlers of e, and returns what they asked for and how they failed.

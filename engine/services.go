@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 
 	"chi/engine/bundle"
@@ -17,11 +18,13 @@ import (
 	"chi/engine/ledger"
 	"chi/engine/mcp"
 	"chi/engine/model"
+	"chi/engine/plugin"
 	"chi/engine/question"
 	"chi/engine/source"
 	"chi/engine/store"
 	"chi/engine/stream"
 	"chi/engine/task"
+	"chi/engine/tool"
 )
 
 // Services are what a session offers to ctx. None of them checks a grant. All are safe for concurrent use.
@@ -33,6 +36,10 @@ type Services struct {
 	Turn         Turn
 	User         User
 	Relatives    Relatives
+	Delegates    Delegates
+	Tools        Tools
+	Choices      *choice.Chooser
+	Compactor    interface{ Want(focus string) }
 	Processes    Processes
 	Tasks        *task.Manager
 	// Git must track each program that a bundle starts.
@@ -49,11 +56,12 @@ type Info struct {
 	// ID names the session, and Dir is its folder.
 	ID, Dir string
 	// RootID names the session that this one was forked or delegated from, through any number of others, or else this one.
-	RootID  string
-	Lineage store.Lineage
-	Dirs    config.Dirs
-	Project config.Project
-	Limits  config.Limits
+	RootID     string
+	Lineage    store.Lineage
+	Dirs       config.Dirs
+	Project    config.Project
+	Limits     config.Limits
+	Delegation config.Delegation
 	// Env is chi's own environment, secrets included.
 	Env config.Environ
 	// Log is the debug log for bundles.
@@ -64,12 +72,26 @@ type Info struct {
 type Bundles interface {
 	List() []bundle.Entry
 	Settings(bundle string) config.Settings
+	Plugins() *plugin.Set
+}
+
+// Tools are the model's, for a bundle to use.
+type Tools interface {
+	List() (tools []tool.Tool, offered func(name string) bool)
+	CallFor(ctx context.Context, bundle, name string, args json.RawMessage) (status tool.Status, result string, err error)
+}
+
+// Delegates are child sessions that run inside a call.
+type Delegates interface {
+	// Run returns the delegate's ID and how it ended. With an error, it never began.
+	Run(ctx context.Context, task Task) (id string, result event.Result, err error)
 }
 
 // Conversation is what the session has said and made. The caller must not change the messages.
 type Conversation interface {
 	Messages() []model.Message
 	Children() []store.Summary
+	Rename(title string) error
 }
 
 // Model is the one that the session talks to.
@@ -78,7 +100,7 @@ type Model interface {
 	// Spent is the usage that a cap must hold: that of a session, its delegates and its forks.
 	Spent() model.Usage
 	// Consult gets a side answer. It stays out of the conversation, and counts in the usage.
-	Consult(ctx context.Context, bundle string, request model.Request) (string, error)
+	Consult(ctx context.Context, m model.Model, bundle string, request model.Request) (string, error)
 }
 
 // Turn is the running turn, or the next.
@@ -123,9 +145,10 @@ func (s *Session) Services() Services {
 	return Services{
 		Info: Info{
 			ID: s.ID(), RootID: s.shared.ledger.Root(), Dir: s.conversation.Dir(), Lineage: s.conversation.Lineage(),
-			Dirs: o.Dirs, Project: o.Project, Limits: o.Config.Limits, Env: o.Env, Log: s.log("plugins"),
+			Dirs: o.Dirs, Project: o.Project, Limits: o.Config.Limits, Delegation: o.Config.Delegate, Env: o.Env, Log: s.log("plugins"),
 		},
 		Bundles: s.bundles, Conversation: s.conversation, Turn: s.runner, Relatives: s.relatives(), Processes: s.executor,
+		Delegates: s.delegator(s.runner), Tools: s.runner.calls, Choices: s.choices, Compactor: s.runner.compactor,
 		Model: consultant{s.choices, s.conversation, s.shared.ledger},
 		User:  user{s.stream, s.shared.questions, s.commands},
 		Tasks: s.tasks, Git: s.git, Attached: s.sources, MCP: s.shared.mcp, Checkpoints: s.cover(),
@@ -148,7 +171,7 @@ func (c consultant) Current() model.Model { return c.choices.Current().Model }
 
 func (c consultant) Spent() model.Usage { return c.ledger.Total() }
 
-func (c consultant) Consult(ctx context.Context, bundle string, request model.Request) (string, error) {
-	reply, err := c.conversation.Consult(ctx, c.Current(), bundle, request)
+func (c consultant) Consult(ctx context.Context, m model.Model, bundle string, request model.Request) (string, error) {
+	reply, err := c.conversation.Consult(ctx, m, bundle, request)
 	return reply.Message.Text, err
 }

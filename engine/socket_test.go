@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "chi/builtins/sessiontest"
+	"chi/engine"
 	"chi/engine/event"
 	"chi/engine/link"
 	"chi/engine/model/modeltest"
@@ -140,12 +141,13 @@ func TestAPromptThatLooksLikeAFrameStaysAPrompt(t *testing.T) {
 
 func TestALaterToolYieldsToABundles(t *testing.T) {
 	t.Parallel()
-	s := Start(t, Setup{Config: unhurried, Bundles: []Files{Plugin("b", "", `chi.tool({name: "later", description: "Theirs.", run: () => "theirs"})`)}})
-	s.Probe().SwapTools(func(own []tool.Tool) []tool.Tool {
-		later := own[0]
-		later.Name = "later"
-		return append(own, later)
-	})
+	s := Start(t, Setup{Config: unhurried, Bundles: []Files{Plugin("b", "", `chi.tool({name: "later", description: "Theirs.", run: () => "theirs"})`)}, Adjust: func(o *engine.Options) {
+		o.SwapTools = func(own []tool.Tool) []tool.Tool {
+			later := own[0]
+			later.Name = "later"
+			return append(own, later)
+		}
+	}})
 	wantCall(t, s.Call("later", `{}`), tool.OK, "theirs")
 	if offered := latestRequest(s).ToolNames(); slices.Index(offered, "later") != len(offered)-1 {
 		t.Errorf("the tools are %v", offered)

@@ -94,6 +94,7 @@ func (r *runner) Stop(bundle, reason string) {
 func (r *runner) converse(ctx context.Context, next prompt.Prompt) event.Result {
 	for continues := 0; ; continues++ {
 		result, followUp := r.runTurn(ctx, next)
+		r.compactor.IfWanted(ctx, compact.Request{})
 		switch {
 		case followUp == nil:
 			return result
@@ -118,21 +119,46 @@ func (r *runner) runTurn(ctx context.Context, p prompt.Prompt) (event.Result, *p
 	defer r.running.Store(nil)
 
 	p.Input = r.screen.Input(t.Handlers, p.Input)
-	id, err := r.recordPrompt(p)
-	t.request = compact.Request{MessageID: id, Input: p.Input}
+	p.MessageID = store.NewID()
+	t.request = compact.Request{MessageID: p.MessageID, Input: p.Input}
+	var err error
+	rewriting := r.bundles.MayRewritePrompts()
+	if !rewriting {
+		_, err = r.recordPrompt(p)
+	}
 	if r.checkpoints != nil {
-		r.checkpoints.Begin(promptLabel(p), id)
+		r.checkpoints.Begin(promptLabel(p), p.MessageID)
 		defer r.checkpoints.End()
 	}
-	r.stream.Emit(event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID, MessageID: id})
+	r.stream.Emit(event.TurnStart{Prompt: p.Text, Origin: p.Origin, Bundle: p.Bundle, InputID: p.ID, MessageID: p.MessageID})
 	if err == nil {
 		r.bundles.ReloadChanged(t.Handlers)
-		r.bundles.Plugins().Fire(t.Handlers, hook.BeforeTurn{Prompt: p.Text, Origin: p.Origin})
+	}
+	if rewriting {
+		err = r.rewriteAndRecord(t, p)
+	}
+	if err == nil {
+		before := hook.BeforeTurn{Prompt: t.request.Text, Origin: p.Origin}
+		for handler := range r.bundles.Plugins().HandlersThatMay(t.Handlers, before, hook.Rewrite, false) {
+			handler.Run(t.Handlers, before)
+		}
 		err = r.steps(t)
 	}
 	r.git.Settle(t.Work)
 	result := r.conclude(t, err)
 	return result, r.afterTurn(t, result)
+}
+
+// rewriteAndRecord lets bundles rewrite the turn's prompt, and logs it unless one of them fails or stops the turn.
+func (r *runner) rewriteAndRecord(t *turn, p prompt.Prompt) error {
+	if err := cmp.Or(p.RewriteBy(t.Handlers, r.bundles.Plugins(), r.screen.Mask), t.Stopped()); err != nil {
+		return errors.Join(err, r.conversation.Record(store.Entry{Took: p.ID, Marks: p.Marks, Said: p.Text}))
+	}
+	if t.request.Text = p.Final(); p.Rewrite.By != nil {
+		r.stream.Emit(event.Rewritten(p.Rewrite.By, p.Final()))
+	}
+	_, err := r.recordPrompt(p)
+	return err
 }
 
 // recordPrompt adds a user message, and returns its ID.
@@ -154,6 +180,14 @@ func (r *runner) steps(t *turn) error {
 		retry, unfinished := t.answer.Read(reply)
 		if err := cmp.Or(r.runCalls(t, reply.Message.Calls), t.Stopped(), unfinished); err != nil {
 			return err
+		}
+		if answer := t.TakeAnswer(); answer != nil {
+			if reply, err = r.finish(step, *answer); err == nil {
+				retry, err = t.answer.Read(reply)
+			}
+			if err != nil {
+				return err
+			}
 		}
 		switch {
 		case retry != nil:

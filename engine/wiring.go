@@ -63,7 +63,8 @@ func (s *Session) wire(stored *conversation.Stored) {
 	s.inbox = inbox.New(s.conversation, s.stream.Emit)
 	s.executor = executor.New(executor.Options{
 		Executable: o.Executable, Parent: o.inherited.parentSandbox(), Network: func() executor.Network { return s.runner.calls }, Warn: s.stream.Warn,
-		SessionID: cmp.Or(o.actsFor, s.ID()), Dir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env,
+		ReadOnlyFor: func() []string { return s.choices.Current().ReadOnlyFor() },
+		SessionID:   cmp.Or(o.actsFor, s.ID()), Dir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Config: o.Config, Env: o.Env,
 	})
 	if s.shared = o.inherited; s.shared == nil {
 		s.shared = s.newShared()
@@ -71,7 +72,7 @@ func (s *Session) wire(stored *conversation.Stored) {
 	s.bundles = s.newBundles()
 	s.screen = screen.New(screen.Sources(o.Dirs, o.Project, o.Config, o.Env), s.bundles)
 	s.executor.Outputs().Screen = s.screen
-	s.choices = s.newChooser(prompt.Brief(stored.History.Settings().Briefing, o.System, o.Project, o.Now()))
+	s.choices = s.newChooser(stored.History.Settings())
 	s.git = s.newGitWatch()
 	s.tasks = s.openTasks()
 	s.sources = source.Watch(source.Options{
@@ -95,19 +96,25 @@ func (s *Session) spent(added model.Usage) {
 	s.runner.emitState()
 }
 
-func (s *Session) newChooser(briefing store.Briefing) *choice.Chooser {
+func (s *Session) newChooser(stored store.Settings) *choice.Chooser {
 	o := s.options
+	briefing := prompt.Brief(stored.Briefing, o.System, o.Project, o.Now())
 	system := prompt.NewSystem(briefing, o.Project, o.Config.Sandbox, s.bundles.Private(), s.stream.Warn)
-	return choice.New(choice.Choice{Model: o.Model, Thinking: o.Thinking, Toolkit: o.Toolkit}, choice.Options{
-		Config: o.Config, Record: s.conversation.Record, Briefing: briefing,
-		System: func(c *choice.Choice) string {
+	first := choice.Choice{
+		Model: o.Model, Thinking: o.Thinking, Toolkit: o.Toolkit,
+		Hosts: slices.Concat(stored.Hosts, o.hosts), Bundles: stored.Bundles, Inherited: o.narrowings,
+	}
+	return choice.New(first, choice.Options{
+		Config: o.Config, Record: s.conversation.Record, Briefing: briefing, Granted: s.bundles.Granted, StandIn: o.Connect,
+		System: func(c *choice.Choice, sections []string) string {
 			memories := ""
 			if o.Memories != nil && c.Allows("memory_read") {
 				memories = o.Memories.Prompt(c.Model.Key)
 			} else if o.Memories != nil {
 				memories = o.Memories.Preloaded(c.Model.Key)
 			}
-			return s.screen.Mask(strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories))
+			own := strings.TrimSpace(system.Text(c.Allows) + "\n\n" + memories)
+			return s.screen.Mask(strings.Join(append([]string{own}, sections...), "\n\n"))
 		},
 		Hosts: connect.Options{
 			Config: o.Config, Env: o.Env, Cwd: o.Project.Cwd, Home: o.Dirs.Home, Windows: capacity.Store(o.Dirs.Windows()), Log: s.log("http"),
@@ -134,7 +141,8 @@ func (s *Session) newBundles() *active.Bundles {
 			checkFilter()
 			return o.Bind(s.Services(), b, g)
 		},
-		Stream: s.stream, Questions: s.shared.questions, Log: s.log("plugins"),
+		Changed: func() { s.choices.BundlesChanged() },
+		Stream:  s.stream, Questions: s.shared.questions, Log: s.log("plugins"),
 	})
 }
 
@@ -182,12 +190,13 @@ func (s *Session) newRunner() *runner {
 		SessionID: s.ID(), SessionDir: s.conversation.Dir(), Dirs: o.Dirs, Project: o.Project, Screen: s.screen,
 		Catalog: &toolcall.Catalog{Own: s.git.Wrap(s.ownTools(r)...), Plugins: s.bundles.Plugins(), Choices: s.choices},
 		Bundles: s.bundles, Approvals: s.shared.approvals, Allow: o.Allow, Sandbox: s.executor.Sandbox(), Questions: s.shared.questions,
-		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Diffs: o.Attended && !o.OneShot,
+		Outputs: s.executor.Outputs(), Count: s.conversation.CountCall, Record: s.conversation.Record, Diffs: o.Attended && !o.OneShot,
 		Checkpoint: s.cover().Call,
 		Stream:     s.stream, Log: r.log, GuardrailLog: s.log("guardrails"), Now: o.Now,
 	}
 	r.compactor = &compact.Compactor{
 		Conversation: s.conversation, Choices: s.choices, Stream: s.stream, Tokens: r.tokens, Done: r.emitState,
+		Plugins: s.bundles.Plugins(), Mask: s.screen.Mask, Wake: s.inbox.Changed().Raise,
 		Standing: func() []string { return r.standing(s.inbox.Life()) },
 	}
 	return r
@@ -203,7 +212,10 @@ func (s *Session) ownTools(r *runner) []tool.Tool {
 	}
 	tools = append(append(tools, s.tasks.Tools()...), s.sources.Tool())
 	if limits := o.Config.Delegate; limits.MaxChildren > 0 && s.conversation.Lineage().Depth < limits.MaxDepth {
-		tools = append(tools, delegator{o, s.shared, r}.tool())
+		tools = append(tools, s.delegator(r).tool())
+	}
+	if o.SwapTools != nil {
+		return o.SwapTools(tools)
 	}
 	return tools
 }

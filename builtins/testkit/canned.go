@@ -9,14 +9,15 @@ import (
 	"net/http"
 	"strings"
 
-	"chi/builtins"
 	"chi/engine"
 	"chi/engine/config"
 	"chi/engine/event"
+	"chi/engine/hook"
 	"chi/engine/model"
+	"chi/engine/model/connect"
 )
 
-// The model of every instance.
+// The model that every instance begins with.
 const (
 	modelName = "test:" + modelKey
 	modelKey  = "canned"
@@ -65,8 +66,20 @@ func (in *instance) answerLater(session *engine.Session, id int, asked any) {
 	})
 }
 
+// A cannedModel gives the test's replies, whatever its name.
+type cannedModel struct {
+	*instance
+	name string
+}
+
+// connect stands in for every host.
+func (in *instance) connect(name string) (model.Model, error) {
+	_, id, _ := strings.Cut(name, ":")
+	return model.Model{Provider: cannedModel{in, name}, Name: name, Key: connect.Key(id), Scripted: true}, nil
+}
+
 // Generate implements [model.Provider].
-func (in *instance) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
+func (m cannedModel) Generate(ctx context.Context, request model.Request, progress func(model.Progress)) (model.Reply, error) {
 	tools := []string{}
 	for _, offered := range request.Tools {
 		tools = append(tools, offered.Name)
@@ -76,11 +89,11 @@ func (in *instance) Generate(ctx context.Context, request model.Request, progres
 		Args      object
 		Cost      *float64
 	}
-	asked := map[string]any{"system": request.System, "messages": builtins.DescribeMessages(request.Messages), "tools": tools}
-	if err := in.ask(ctx, "model", asked, &step); err != nil {
+	asked := map[string]any{"system": request.System, "messages": hook.MessagesOf(request.Messages), "tools": tools, "model": m.name, "thinking": request.Thinking}
+	if err := m.ask(ctx, "model", asked, &step); err != nil {
 		return model.Reply{}, err
 	}
-	said := model.Message{Role: model.Assistant, Model: modelName, Text: step.Say}
+	said := model.Message{Role: model.Assistant, Model: m.name, Text: step.Say}
 	if step.Call != "" {
 		said.Calls = []model.Call{{Name: step.Call, Args: json.RawMessage(step.Args)}}
 		request.AssignIDs(said.Calls)

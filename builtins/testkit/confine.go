@@ -30,6 +30,8 @@ func isConfined(method string) bool {
 		"tasks.start", "tasks.wait", "tasks.logs", "tasks.list", "tasks.kill", // the session's tasks are canned processes
 		"context.attach", "context.list", "context.declined", // the session polls nothing
 		"sessions.fork", "sessions.send", "sessions.read", "sessions.children", // the session has no courier
+		"sessions.run", "sessions.rename", "sessions.open", "setModel", // every model is canned, in a delegate too
+		"tools.list", "tools.call", "tools.script", "tools.setActive", "tools.setReadOnly", "prompt.set", "compact", "finishTurn",
 	}, method)
 }
 
@@ -41,6 +43,7 @@ func (in *instance) bind(session engine.Services, b *bundle.Bundle, g *grant.Gra
 	api.Methods["tasks.start"] = in.holdingTasksBack(api.Methods["tasks.start"])
 	api.Methods["steer"] = in.recording("steers", api.Methods["steer"])
 	api.Methods["stopTurn"] = in.recording("stops", api.Methods["stopTurn"])
+	api.Methods["sessions.rename"] = in.recording("titles", api.Methods["sessions.rename"])
 	maps.Copy(api.Methods, logMethods(func(entry logEntry) {
 		in.record("logs", entry)
 		in.print(printed{text: entry.text(), byBundle: true})

@@ -84,8 +84,9 @@ func (in *instance) start(ctx context.Context, given setup) error {
 	options := engine.Options{
 		Dirs: in.dirs, Project: in.project, Config: config.Default(), Bundles: entries, Registry: registry,
 		Env:        config.Environ{"HOME=" + in.dirs.Home, "TMPDIR=" + in.dirs.Temp},
-		Model:      model.Model{Provider: in, Name: modelName, Key: modelKey, Scripted: true},
+		Model:      model.Model{Provider: cannedModel{in, modelName}, Name: modelName, Key: modelKey, Scripted: true},
 		Executable: in.Executable, Compiled: in.compiled, Bind: in.bind, Attended: given.Attended, NoPolling: true, TaskStandIn: in.startTask,
+		Connect: in.connect, SwapTools: func(own []tool.Tool) []tool.Tool { return in.confineTools(own, given.Tools) },
 		Observe: func(e event.Event) { in.observe(e, session, given.Attended) },
 		Log:     slog.New(slog.DiscardHandler), Now: in.Now,
 	}
@@ -102,7 +103,6 @@ func (in *instance) start(ctx context.Context, given setup) error {
 	}
 	in.open.Store(session)
 	session.Probe().Divert(func(fault *plugin.Error) { in.fault(fault) })
-	session.Probe().SwapTools(func(own []tool.Tool) []tool.Tool { return in.confineTools(own, given.Tools) })
 	if err := in.decline(session, given.Declined); err != nil {
 		return err
 	}

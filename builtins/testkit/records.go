@@ -59,12 +59,16 @@ func (in *instance) observe(e event.Event, session *engine.Session, attended boo
 		if attended {
 			in.answerLater(session, e.ID, asked)
 		}
+	case event.SessionOpen:
+		in.record("opened", e.SessionID)
 	case event.QuestionEnd:
 		in.withdraw()
 	case event.TurnStart:
 		in.turn = &turnRecord{Prompt: e.Prompt, Tools: []callRecord{}}
 	case event.ToolEnd:
-		if in.turn != nil {
+		if e.Bundle != "" {
+			in.record("calls", describeCall(e))
+		} else if in.turn != nil {
 			in.turn.Tools = append(in.turn.Tools, describeCall(e))
 		}
 	case event.TurnEnd:

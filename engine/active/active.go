@@ -20,6 +20,7 @@ import (
 	"chi/engine/event"
 	"chi/engine/grant"
 	"chi/engine/hint"
+	"chi/engine/hook"
 	"chi/engine/plugin"
 	"chi/engine/private"
 	"chi/engine/question"
@@ -45,6 +46,9 @@ type Options struct {
 	Cache    script.Cache
 	// Bind returns ctx for a new VM.
 	Bind func(*bundle.Bundle, *grant.Grant) script.API
+
+	// Changed follows each change to the bundles in force.
+	Changed func()
 
 	Stream    *stream.Stream
 	Questions question.Desk
@@ -103,12 +107,33 @@ func (b *Bundles) Rules() *Rules { return b.inForce.Load().rules }
 
 func (b *Bundles) set(entries []bundle.Entry) {
 	o := b.options
-	b.inForce.Store(&inForce{entries, NewRules(o.Dirs, o.Project, o.Config, o.Env, entries)})
+	if first := b.inForce.Swap(&inForce{entries, NewRules(o.Dirs, o.Project, o.Config, o.Env, entries)}) == nil; !first {
+		o.Changed()
+	}
 	b.changed.Raise()
 }
 
 // Grant resolves what a bundle may do in this session.
 func (b *Bundles) Grant(of *bundle.Bundle) *grant.Grant { return of.Granted.Resolve(b.placeOf(of)) }
+
+// Granted returns the permissions of the named bundle, and none if its scripts are not in force.
+// One that cannot be read counts as having tools, so that what it has taken from the model stays so.
+func (b *Bundles) Granted(name string) grant.Permissions {
+	entries := b.List()
+	switch i := slices.IndexFunc(entries, named(name)); {
+	case i < 0 || b.options.NoScripts:
+		return grant.Permissions{}
+	case entries[i].Bundle == nil:
+		return grant.Permissions{Tools: true}
+	default:
+		return entries[i].Bundle.Granted
+	}
+}
+
+// MayRewritePrompts reports whether a handler may rewrite the next prompt, even one that a reload has yet to bring.
+func (b *Bundles) MayRewritePrompts() bool {
+	return len(devDirs(b.List())) > 0 || b.plugins.AnyMay(hook.BeforeTurn{}, hook.Rewrite)
+}
 
 // placeOf fills in {settings.KEY} from config.yml alone, so that no flag widens a grant.
 func (b *Bundles) placeOf(of *bundle.Bundle) grant.Place {

@@ -31,7 +31,7 @@ func TestADevInstallUsesTheAuthorsFiles(t *testing.T) {
 	entry := w.entry("demo")
 	b := entry.Bundle
 	w.equal("bundle", []any{b.Dev, b.Dir, string(b.Code["plugin.js"])}, []any{true, dir, "edited"})
-	w.equal("grant", []bool{b.Granted.Model, b.Granted.Results, b.Granted.Shell, entry.Ungranted.Shell}, []bool{true, false, false, true})
+	w.equal("grant", []bool{b.Granted.Model != "", b.Granted.Results, b.Granted.Shell, entry.Ungranted.Shell}, []bool{true, false, false, true})
 	w.must(w.GrantDev("demo", b.Manifest.Permissions))
 	w.equal("after consent", w.loaded("demo").Granted.Shell, true)
 

@@ -20,7 +20,7 @@ func TestInstallReportsEachFile(t *testing.T) {
 	w.equal("the home after a dry run", w.snapshot(), empty)
 	report := w.install(dir, options{})
 	w.equal("the dry run's report", dry, report)
-	w.equal("asks", report.Asks.Model, true)
+	w.equal("asks", report.Asks.Model != "", true)
 	w.equal("files", actions(report), "installed data/words.txt, installed guardrails/a.yml, installed guardrails/z.yml, "+
 		"installed hooks/guard.js, installed manifest.yml, installed notes.md, installed plugin.js, installed scripts/run")
 	w.equal("warnings", report.Warnings, []string{
@@ -54,7 +54,7 @@ func TestRefusalsLeaveNothingBehind(t *testing.T) {
 	other := named("a", "permissions: {model: true}")
 	w.fails(w.tryInstall(other, options{}), "another source, "+stale, "--force")
 	w.install(other, options{Force: true})
-	w.equal("what a stranger of the same name asks", w.install(named("a", "permissions: {model: true}"), options{Force: true}).Asks.Model, true)
+	w.equal("what a stranger of the same name asks", w.install(named("a", "permissions: {model: true}"), options{Force: true}).Asks.Model != "", true)
 	w.install(named("cost-cap", ""), options{IgnoreHashes: true})
 }
 

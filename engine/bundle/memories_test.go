@@ -20,7 +20,7 @@ func TestUpgradeReplacesCodeAsASet(t *testing.T) {
 	w.install(demo("permissions: {model: true}").Folder(t), options{})
 	old, before := w.loaded("demo"), w.snapshot()
 	dry := w.upgrade(next, options{DryRun: true})
-	w.equal("dry run", []any{dry.Previous, dry.Asks.Model, dry.Asks.MCP, w.snapshot()}, []any{"1.10", false, true, before})
+	w.equal("dry run", []any{dry.Previous, dry.Asks.Model != "", dry.Asks.MCP, w.snapshot()}, []any{"1.10", false, true, before})
 	w.equal("files", actions(w.upgrade(next, options{})), "removed data/words.txt, removed guardrails/a.yml, removed guardrails/z.yml, "+
 		"removed hooks/guard.js, updated manifest.yml, trashed notes.md, updated plugin.js, removed scripts/run")
 	entry := w.entry("demo")

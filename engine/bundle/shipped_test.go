@@ -54,7 +54,7 @@ func TestProfiles(t *testing.T) {
 	available, err := w.Available()
 	w.equal("available", []any{len(available), err}, []any{2, nil})
 	report := w.install("core", options{})
-	w.equal("install", []any{w.activeNames(), len(report.Included), report.Included[0].Asks.Model}, []any{"core cost-cap guardrails", 1, true})
+	w.equal("install", []any{w.activeNames(), len(report.Included), report.Included[0].Asks.Model != ""}, []any{"core cost-cap guardrails", 1, true})
 	w.uninstall("core", false)
 	w.equal("uninstall", w.activeNames(), "guardrails")
 

@@ -24,7 +24,7 @@ func TestWhatWasOpenedIsWhatLoads(t *testing.T) {
 	w.equal("the home after loading", w.snapshot(), before)
 	w.equal("code", b.Code, map[string][]byte{"plugin.js": []byte("plugin\n"), "hooks/guard.js": []byte("hook\n"), "scripts/run": []byte("#!/bin/sh\n")})
 	w.equal("rules", string(b.Rules[0].Data)+string(b.Rules[1].Data), "# z\n# a\n")
-	w.equal("granted", b.Granted.Model, true)
+	w.equal("granted", b.Granted.Model != "", true)
 	w.equal("memories", w.entry("demo").Memories, []bundle.Memory{{Name: "notes", Description: "How we work"}})
 	info, err := os.Stat(b.Dir + "/scripts/run")
 	w.must(err)

@@ -1,14 +1,14 @@
 // Package choice holds what the user may change between two requests: the model,
-// how hard it thinks, and the toolkit.
+// how hard it thinks, and the toolkit. It also holds what bundles add to the system prompt, and take from the tools.
 package choice
 
 import (
-	"path"
 	"slices"
 	"sync"
 	"sync/atomic"
 
 	"chi/engine/config"
+	"chi/engine/grant"
 	"chi/engine/model"
 	"chi/engine/model/connect"
 	"chi/engine/store"
@@ -22,29 +22,46 @@ type Choice struct {
 	// Toolkit names the toolkit in config.yml that holds the only tools allowed, or is "".
 	Toolkit string
 
-	patterns []string
-	system   string
+	// Hosts are those of the session's earlier models.
+	Hosts []string
+	// Bundles holds what each bundle has set, and Inherited a delegate's Narrowings from its parent.
+	Bundles   map[string]store.Adjustment
+	Inherited [][]string
+
+	narrowings  [][]string
+	readOnlyFor []string
+	patterns    []string
+	system      string
 }
 
 // System is the system prompt for the choice's model and tools.
 func (c *Choice) System() string { return c.system }
 
-// Allows reports whether the toolkit, if there is one, has the tool.
-func (c *Choice) Allows(tool string) bool {
-	return c.Toolkit == "" || slices.ContainsFunc(c.patterns, func(pattern string) bool {
-		matches, _ := path.Match(pattern, tool) // config has checked the patterns
-		return matches
-	})
+// Allows reports whether the model may use the tool.
+func (c *Choice) Allows(tool string) bool { return c.InToolkit(tool) && c.Active(tool) }
+
+// InToolkit reports whether the toolkit, if there is one, has the tool.
+func (c *Choice) InToolkit(tool string) bool {
+	return c.Toolkit == "" || config.MatchesTool(c.patterns, tool)
+}
+
+// Active reports whether no bundle has taken the tool away.
+func (c *Choice) Active(tool string) bool {
+	return !slices.ContainsFunc(c.narrowings, func(patterns []string) bool { return !config.MatchesTool(patterns, tool) })
 }
 
 // Options connect a Chooser to its session.
 type Options struct {
 	Config config.Config
-	// System returns the system prompt for a choice, and Briefing is the part of that which is logged.
-	System   func(*Choice) string
+	// System returns the system prompt for a choice and the bundles' sections, and Briefing is the part of that which is logged.
+	System   func(c *Choice, sections []string) string
 	Briefing store.Briefing
 	// Hosts turns a name into a model.
 	Hosts connect.Options
+	// StandIn, if set, plays every model that a bundle names.
+	StandIn func(name string) (model.Model, error)
+	// Granted returns the permissions of a bundle, and none if it is not in force.
+	Granted func(bundle string) grant.Permissions
 	// Record logs a change before it holds, and Changed follows once it does. Neither may call Change.
 	Record  func(store.Entry) error
 	Changed func()
@@ -67,7 +84,8 @@ func New(first Choice, options Options) *Chooser {
 
 func (c *Chooser) complete(choice Choice) *Choice {
 	choice.patterns = c.options.Config.Toolkits[choice.Toolkit]
-	choice.system = c.options.System(&choice)
+	sections := c.applyBundles(&choice)
+	choice.system = c.options.System(&choice, sections)
 	return &choice
 }
 
@@ -79,7 +97,10 @@ func (c *Chooser) Settings() store.Settings { return c.settingsOf(c.Current()) }
 
 func (c *Chooser) settingsOf(choice *Choice) store.Settings {
 	name := choice.Model.Name
-	return store.Settings{Model: name, Default: name == c.options.Config.Model, Thinking: choice.Thinking, Toolkit: choice.Toolkit, Briefing: c.options.Briefing}
+	return store.Settings{
+		Model: name, Default: name == c.options.Config.Model, Thinking: choice.Thinking, Toolkit: choice.Toolkit, Briefing: c.options.Briefing,
+		Hosts: choice.Hosts, Bundles: choice.Bundles,
+	}
 }
 
 // Change lets edit change a copy of the current choice, logs that, and has it hold from the next request.
@@ -88,6 +109,11 @@ func (c *Chooser) Change(edit func(*Choice)) error {
 	defer c.changing.Unlock()
 	next := *c.Current()
 	edit(&next)
+	return c.take(next)
+}
+
+// take logs next and has it hold. The lock is held.
+func (c *Chooser) take(next Choice) error {
 	if err := c.options.Record(store.Entry{Settings: new(c.settingsOf(&next))}); err != nil {
 		return err
 	}

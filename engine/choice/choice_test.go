@@ -1,6 +1,7 @@
 package choice_test
 
 import (
+	"reflect"
 	"runtime"
 	"sync"
 	"testing"
@@ -14,7 +15,7 @@ func TestChangesAtTheSameMomentAllHold(t *testing.T) {
 	for range 100 {
 		var logged store.Settings
 		chooser := choice.New(choice.Choice{}, choice.Options{
-			System: func(*choice.Choice) string { return "" }, Changed: func() {},
+			System: func(*choice.Choice, []string) string { return "" }, Changed: func() {},
 			Record: func(entry store.Entry) error {
 				runtime.Gosched() // as a write does
 				logged = *entry.Settings
@@ -25,7 +26,7 @@ func TestChangesAtTheSameMomentAllHold(t *testing.T) {
 		changing.Go(func() { _ = chooser.Change(func(next *choice.Choice) { next.Model.Name = "a:b" }) })
 		changing.Go(func() { _ = chooser.Change(func(next *choice.Choice) { next.Thinking = "high" }) })
 		changing.Wait()
-		if want := (store.Settings{Model: "a:b", Thinking: "high"}); chooser.Settings() != want || logged != want {
+		if want := (store.Settings{Model: "a:b", Thinking: "high"}); !reflect.DeepEqual(chooser.Settings(), want) || !reflect.DeepEqual(logged, want) {
 			t.Fatalf("%+v holds, and %+v was logged last", chooser.Settings(), logged)
 		}
 	}

@@ -38,8 +38,7 @@ func (c *Chooser) model(ctx context.Context, typed string) (string, error) {
 		return "", err
 	}
 	return strings.TrimSpace("The model is now " + opened.Name + ". " + warning), c.Change(func(next *Choice) {
-		next.Model.Close()
-		next.Model = opened
+		next.use(opened)
 	})
 }
 

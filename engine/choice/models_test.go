@@ -34,7 +34,7 @@ func TestModelTakesPartOfAName(t *testing.T) {
 		"hree:x":        `the nearest known one is "here"`,
 	} {
 		chooser := choice.New(choice.Choice{Model: model.Model{Name: "here:old"}}, choice.Options{
-			Hosts: hosts, System: func(*choice.Choice) string { return "" }, Changed: func() {}, Record: func(store.Entry) error { return nil },
+			Hosts: hosts, System: func(*choice.Choice, []string) string { return "" }, Changed: func() {}, Record: func(store.Entry) error { return nil },
 		})
 		result, err := chooser.Commands()[0].Run(t.Context(), typed)
 		if err != nil {

@@ -13,8 +13,10 @@ import (
 	"chi/engine/command"
 	"chi/engine/conversation"
 	"chi/engine/event"
+	"chi/engine/hook"
 	"chi/engine/model"
 	"chi/engine/plain"
+	"chi/engine/plugin"
 	"chi/engine/store"
 	"chi/engine/stream"
 )
@@ -43,9 +45,14 @@ type Compactor struct {
 	Tokens func() int
 	// Standing states what is still live, which must not depend on a summary.
 	Standing func() []string
-	// Done follows each compaction.
-	Done func()
+	// Done follows each compaction, and Wake each call of Want.
+	Done, Wake func()
+	Plugins    *plugin.Set
+	// Mask hides the secrets in a bundle's words.
+	Mask func(string) string
 
+	// wanted is the focus of a compaction that a bundle has asked for.
+	wanted atomic.Pointer[string]
 	// retryAt is the length in tokens below which a compaction that failed is not tried again.
 	retryAt atomic.Int64
 }
@@ -61,16 +68,15 @@ func (r Request) is(message model.Message) bool { return message.ID == r.Message
 // A job is one compaction.
 type job struct {
 	running Request
-	// overflowed is true if the server found the conversation too long, and requested if the user asked.
-	overflowed, requested bool
-	focus                 string
+	reason  hook.CompactReason
+	focus   string
 }
 
 // Command returns /compact.
 func (c *Compactor) Command() command.Command {
 	return command.BetweenTurns("compact", "Summarise the conversation so far, to make room: /compact [what to keep].",
 		func(ctx context.Context, focus string) (string, error) {
-			err := c.compact(ctx, job{requested: true, focus: focus})
+			err := c.compact(ctx, job{reason: hook.ByUser, focus: focus})
 			if errors.Is(err, ErrNothing) {
 				return "There is nothing to compact yet.", nil
 			}
@@ -93,7 +99,7 @@ func (c *Compactor) IfNear(ctx context.Context, running Request) {
 	if tokens < int(c.retryAt.Load()) {
 		return
 	}
-	if err := c.compact(ctx, job{running: running}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrNothing) {
+	if err := c.compact(ctx, job{running: running, reason: hook.NearWindow}); err != nil && ctx.Err() == nil && !errors.Is(err, ErrNothing) {
 		c.retryAt.Store(int64(tokens + window*worthAtLeast/100))
 		c.Stream.Warn(fmt.Errorf("the conversation is near the model's window, and compacting it failed: %w", err))
 	}
@@ -101,14 +107,16 @@ func (c *Compactor) IfNear(ctx context.Context, running Request) {
 
 // AfterOverflow compacts a conversation that the server found too long. The error may be ErrNothing.
 func (c *Compactor) AfterOverflow(ctx context.Context, running Request) error {
-	return c.compact(ctx, job{running: running, overflowed: true})
+	return c.compact(ctx, job{running: running, reason: hook.Overflow})
 }
 
 // compact puts a summary in the place of the older messages. The log keeps them all.
 func (c *Compactor) compact(ctx context.Context, j job) error {
+	defer c.wanted.Store(nil) // also if a handler has asked again, or it would never end
+	overflowed, requested := j.reason == hook.Overflow, j.reason == hook.ByUser || j.reason == hook.ByBundle
 	messages, before, m := c.Conversation.Messages(), c.Tokens(), c.Choices.Current().Model
 	window := cmp.Or(m.Window.Tokens(), assumedWindow)
-	if j.overflowed { // whatever was stated, it is less than this
+	if overflowed { // whatever was stated, it is less than this
 		window = min(window, before)
 	}
 	// A prompt is never cut before the model has read it. If it alone is too long, no summary helps.
@@ -121,23 +129,28 @@ func (c *Compactor) compact(ctx context.Context, j job) error {
 	if split > 0 && messages[0].Kind == model.Summary { // another as long would take its place
 		fresh = fresh[1:]
 	}
-	worthwhile := len(fresh) > 0 && (j.requested || estimate(fresh) >= window*worthAtLeast/100)
-	if !worthwhile && (!j.overflowed || split == 0) {
+	worthwhile := len(fresh) > 0 && (requested || estimate(fresh) >= window*worthAtLeast/100)
+	if !worthwhile && (!overflowed || split == 0) {
 		return ErrNothing
 	}
 
 	c.Stream.Emit(event.Activity{ID: "compaction", Text: "compacting"})
 	defer c.Stream.Emit(event.Activity{ID: "compaction"})
-	summary, err := Summariser{
-		Ask: func(ctx context.Context, request model.Request) (model.Reply, error) {
-			return c.Conversation.Consult(ctx, m, "", request)
-		},
-		Tokens: window * summariseIn / 100, Focus: j.focus,
-	}.Summarise(ctx, messages[:split])
-	if err != nil {
-		return err
+	summary, notes := c.consultBundles(ctx, j, messages[:split], bytesPerToken*window*keepAtMost/100)
+	if summary == "" {
+		var err error
+		summary, err = Summariser{
+			Ask: func(ctx context.Context, request model.Request) (model.Reply, error) {
+				return c.Conversation.Consult(ctx, m, "", request)
+			},
+			Tokens: window * summariseIn / 100, Focus: j.focus,
+		}.Summarise(ctx, messages[:split])
+		if err != nil {
+			return err
+		}
 	}
 	message := c.restate(summary, j.running, messages[:split], messages[split:], window)
+	message.Text = strings.Join(append([]string{message.Text}, notes...), "\n\n")
 	if err := c.Conversation.Record(store.Entry{Message: &message, Compaction: &store.Compaction{Kept: len(messages) - split}}); err != nil {
 		return err
 	}

@@ -30,6 +30,9 @@ type Config struct {
 	Tasks       Tasks       `yaml:"tasks"`
 	Checkpoints Checkpoints `yaml:"checkpoints"`
 
+	// StatedHosts names those of Hosts that config.yml lists.
+	StatedHosts []string
+
 	// MCP holds bundles.mcp.servers, which chi reads itself so that no flag or bundle can add one.
 	MCP []MCPServer
 
@@ -132,4 +135,12 @@ func between(at yamlfile.Value, value, least, most int) error {
 		return at.Errorf("want a number from %d to %d, got %d", least, most, value)
 	}
 	return nil
+}
+
+// MatchesTool reports whether one of the patterns, in which * stands for any text, matches the name of a tool.
+func MatchesTool(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		matches, _ := path.Match(pattern, name) // a malformed one matches nothing
+		return matches
+	})
 }

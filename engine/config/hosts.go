@@ -169,7 +169,7 @@ func (c *Config) completeHosts(at yamlfile.Value) error {
 		if err := host.check(entry.Key, entry.Value); err != nil {
 			return err
 		}
-		hosts[entry.Key] = host
+		hosts[entry.Key], c.StatedHosts = host, append(c.StatedHosts, entry.Key)
 	}
 	c.Hosts = hosts
 	return err

@@ -152,6 +152,14 @@ func (c *Conversation) SetFirstTitle(text string) error {
 	return c.Record(store.Entry{Title: title(text)})
 }
 
+// Rename gives the session another title.
+func (c *Conversation) Rename(text string) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.titled = true
+	return c.log.Rename(store.Entry{Time: c.options.Now().UTC(), Title: title(text)})
+}
+
 func title(text string) string {
 	if line := plain.Line(plain.Head(text, 10*maxTitleBytes), maxTitleBytes); line != "" {
 		return line

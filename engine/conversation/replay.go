@@ -44,6 +44,9 @@ func replay(entries []store.Entry) []event.Event {
 	for _, entry := range entries {
 		message := entry.Message
 		if message == nil {
+			if entry.Call != nil {
+				events = append(events, bundleCallEvent(entry))
+			}
 			if entry.TurnEnd != "" {
 				events = append(events, event.TurnEnd{Result: event.Result{Status: entry.TurnEnd}})
 			}
@@ -54,6 +57,9 @@ func replay(entries []store.Entry) []event.Event {
 		}
 		if call, known := calls[message.CallID]; message.Kind != model.Result {
 			events = append(events, messageEvent(entry))
+			if entry.RewrittenBy != nil {
+				events = append(events, event.Rewritten(entry.RewrittenBy, message.Text))
+			}
 		} else if known {
 			events = append(events, resultEvent(entry, call))
 		}
@@ -78,8 +84,19 @@ func resultEvent(entry store.Entry, call model.Call) event.ToolEnd {
 	if entry.Status == "" && entry.Message.IsError { // a fork keeps only the messages
 		entry.Status = tool.Failed
 	}
+	if entry.Args != nil {
+		call.Args = entry.Args
+	}
 	return event.ToolEnd{
-		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args}, MessageID: entry.Message.ID,
+		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args, RewrittenBy: entry.RewrittenBy}, MessageID: entry.Message.ID,
 		Status: entry.Status, DurationMs: entry.DurationMs, Result: entry.Message.Text, Diff: entry.Diff, Fault: entry.Fault,
+	}
+}
+
+func bundleCallEvent(entry store.Entry) event.ToolEnd {
+	call := entry.Call
+	return event.ToolEnd{
+		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: entry.Args, RewrittenBy: entry.RewrittenBy, Bundle: entry.Bundle, Parent: call.Parent},
+		Status:    entry.Status, DurationMs: entry.DurationMs, Result: call.Result, Diff: entry.Diff, Fault: entry.Fault,
 	}
 }

@@ -146,6 +146,12 @@ type ToolStart struct {
 	ID    string          `json:"id"`
 	Name  string          `json:"name"`
 	Args  json.RawMessage `json:"args"`
+	// RewrittenBy names the bundles that made Args what they are.
+	RewrittenBy []string `json:"rewritten_by,omitempty"`
+	// Bundle is set if a bundle made the call, which is then no part of the conversation and may overlap others.
+	// Parent is the ID of the call whose tool made it, if any.
+	Bundle string `json:"bundle,omitempty"`
+	Parent string `json:"parent,omitempty"`
 }
 
 // ToolEnd closes a tool call, with the result that the model gets.

@@ -36,6 +36,7 @@ func kinds() []Event {
 		TaskTotals{},
 		TaskCleared{},
 		Context{},
+		SessionOpen{},
 	}
 }
 

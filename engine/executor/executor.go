@@ -30,6 +30,8 @@ type Options struct {
 	Executable string
 	// Parent is, in a delegate, the sandbox of the session that it works for.
 	Parent *Sandbox
+	// ReadOnlyFor names the bundles that keep the session read-only.
+	ReadOnlyFor func() []string
 	// Network is not called until a command runs.
 	Network func() Network
 	Warn    func(error)

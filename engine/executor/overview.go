@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"strings"
 
 	"chi/engine/command"
 	"chi/engine/hint"
@@ -37,6 +38,9 @@ func (s *Sandbox) Command() command.Command {
 			return s.Describe().Text(), nil
 		case "read-only", "reset":
 			s.SetReadOnly(argument == "read-only")
+			if holders := s.options.ReadOnlyFor(); len(holders) > 0 {
+				return "The sandbox is read-only for as long as bundle " + strings.Join(holders, " or ") + " keeps it so.", nil
+			}
 			return "The sandbox is " + string(s.Mode()) + ".", nil
 		}
 		return "", hint.With(errors.New("want /sandbox, /sandbox read-only or /sandbox reset"), "for another mode, start chi with --sandbox MODE")

@@ -64,7 +64,7 @@ func newSandbox(options Options, env []string) *Sandbox {
 
 // Mode returns the mode in force.
 func (s *Sandbox) Mode() config.SandboxMode {
-	if s.readOnly.Load() {
+	if parent := s.options.Parent; s.readOnly.Load() || len(s.options.ReadOnlyFor()) > 0 || parent != nil && parent.Mode() == config.SandboxReadOnly {
 		return config.SandboxReadOnly
 	}
 	return s.options.Config.Sandbox.Mode

@@ -97,10 +97,14 @@ func never(reason string) error {
 // A Flag is a permission that takes no list. Its text is its manifest line.
 type Flag string
 
-// The flags. AllSessions implies Sessions.
+// The flags. AllSessions implies Sessions, and AnyModel implies Model.
 const (
 	Shell       Flag = "shell: true"
 	Model       Flag = "model: true"
+	AnyModel    Flag = "model: any"
+	Prompt      Flag = "prompt: true"
+	Tools       Flag = "tools: true"
+	Delegate    Flag = "delegate: true"
 	Results     Flag = "results: true"
 	Context     Flag = "context: true"
 	MCP         Flag = "mcp: true"
@@ -120,7 +124,15 @@ func (g *Grant) Need(flag Flag) error {
 	case Shell:
 		granted = g.asked.Shell
 	case Model:
-		granted = g.asked.Model
+		granted = g.asked.Model.covers(ModelCurrent)
+	case AnyModel:
+		granted = g.asked.Model.covers(ModelAny)
+	case Prompt:
+		granted = g.asked.Prompt
+	case Tools:
+		granted = g.asked.Tools
+	case Delegate:
+		granted = g.asked.Delegate
 	case Results:
 		granted = g.asked.Results
 	case Context:

@@ -26,11 +26,14 @@ type Permissions struct {
 	Shell    bool         `yaml:"shell" json:"shell,omitempty"`
 	Net      []string     `yaml:"net" json:"net,omitempty"`
 	Env      []string     `yaml:"env" json:"env,omitempty"`
-	Model    bool         `yaml:"model" json:"model,omitempty"`
+	Model    ModelReach   `yaml:"model" json:"model,omitempty"`
 	Sessions SessionReach `yaml:"sessions" json:"sessions,omitempty"`
 	Context  bool         `yaml:"context" json:"context,omitempty"`
 	Results  bool         `yaml:"results" json:"results,omitempty"`
 	MCP      bool         `yaml:"mcp" json:"mcp,omitempty"`
+	Prompt   bool         `yaml:"prompt" json:"prompt,omitempty"`
+	Tools    bool         `yaml:"tools" json:"tools,omitempty"`
+	Delegate bool         `yaml:"delegate" json:"delegate,omitempty"`
 	// Unconfined lets the programs in Run out of the sandbox.
 	Unconfined bool `yaml:"unconfined" json:"unconfined,omitempty"`
 }
@@ -107,7 +110,7 @@ func checkEntries(at yamlfile.Value, entries []string, check func(string) error)
 // IsZero reports whether p asks for nothing.
 func (p Permissions) IsZero() bool {
 	return len(p.Read)+len(p.Write)+len(p.Run)+len(p.Net)+len(p.Env) == 0 &&
-		!p.Shell && !p.Model && !p.Context && !p.Results && !p.MCP && p.Sessions == ""
+		!p.Shell && !p.Context && !p.Results && !p.MCP && !p.Prompt && !p.Tools && !p.Delegate && p.Model == "" && p.Sessions == ""
 }
 
 // Beyond returns the part of p that old does not plainly allow. In doubt, an
@@ -128,6 +131,9 @@ func (p Permissions) Within(granted Permissions) Permissions {
 	if p.Sessions == ReachAll && granted.Sessions == ReachOwn {
 		kept.Sessions = ReachOwn
 	}
+	if p.Model == ModelAny && granted.Model == ModelCurrent {
+		kept.Model = ModelCurrent
+	}
 	return kept
 }
 
@@ -142,16 +148,21 @@ func (p Permissions) filter(other Permissions, covered bool) Permissions {
 		return kept
 	}
 	kept := Permissions{
-		Read:    list(p.Read, other.Read, globCovers),
-		Write:   list(p.Write, other.Write, globCovers),
-		Run:     list(p.Run, other.Run, commandCovers),
-		Net:     list(p.Net, other.Net, hostCovers),
-		Env:     list(p.Env, other.Env, func(_, _ string) bool { return false }),
-		Shell:   p.Shell && other.Shell == covered,
-		Model:   p.Model && other.Model == covered,
-		Context: p.Context && other.Context == covered,
-		Results: p.Results && other.Results == covered,
-		MCP:     p.MCP && other.MCP == covered,
+		Read:     list(p.Read, other.Read, globCovers),
+		Write:    list(p.Write, other.Write, globCovers),
+		Run:      list(p.Run, other.Run, commandCovers),
+		Net:      list(p.Net, other.Net, hostCovers),
+		Env:      list(p.Env, other.Env, func(_, _ string) bool { return false }),
+		Shell:    p.Shell && other.Shell == covered,
+		Context:  p.Context && other.Context == covered,
+		Results:  p.Results && other.Results == covered,
+		MCP:      p.MCP && other.MCP == covered,
+		Prompt:   p.Prompt && other.Prompt == covered,
+		Tools:    p.Tools && other.Tools == covered,
+		Delegate: p.Delegate && other.Delegate == covered,
+	}
+	if other.Model.covers(p.Model) == covered {
+		kept.Model = p.Model
 	}
 	if other.Sessions.covers(p.Sessions) == covered {
 		kept.Sessions = p.Sessions

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 
 	"chi/engine/event"
+	"chi/engine/grant"
 	"chi/engine/tool"
 )
 
@@ -17,6 +18,8 @@ func Table() []Spec {
 		BeforeGeneration{}.Spec(),
 		AfterGeneration{}.Spec(),
 		GenerationProgress{}.Spec(),
+		BeforeCompact{}.Spec(),
+		PrepareToolCall{}.Spec(),
 		BeforeToolCall{}.Spec(),
 		AfterToolCall{}.Spec(),
 		TaskFinished{}.Spec(),
@@ -41,7 +44,7 @@ type SessionStart struct {
 }
 
 // Spec implements Event.
-func (SessionStart) Spec() Spec { return Spec{Name: "session_start"} }
+func (SessionStart) Spec() Spec { return Spec{Name: "session_start", Alone: true} }
 
 // SessionEnd comes before the bundle is unloaded.
 type SessionEnd struct {
@@ -49,16 +52,18 @@ type SessionEnd struct {
 }
 
 // Spec implements Event.
-func (SessionEnd) Spec() Spec { return Spec{Name: "session_end"} }
+func (SessionEnd) Spec() Spec { return Spec{Name: "session_end", Alone: true} }
 
-// BeforeTurn comes once the prompt is logged.
+// BeforeTurn comes once the prompt is logged, but before that to the handlers that may rewrite it.
 type BeforeTurn struct {
 	Origin event.Origin `json:"origin"`
 	Prompt string       `json:"prompt"`
 }
 
 // Spec implements Event.
-func (BeforeTurn) Spec() Spec { return Spec{Name: "before_turn"} }
+func (BeforeTurn) Spec() Spec {
+	return Spec{Name: "before_turn", Actions: []Action{Rewrite}, Needs: map[Action]grant.Flag{Rewrite: grant.Prompt}}
+}
 
 // AfterTurn comes however the turn ended.
 type AfterTurn struct {
@@ -106,9 +111,48 @@ type GenerationProgress struct {
 // Spec implements Event.
 func (GenerationProgress) Spec() Spec { return Spec{Name: "generation_progress"} }
 
+// A CompactReason is why a conversation is compacted.
+type CompactReason string
+
+// The reasons for a compaction.
+const (
+	ByUser     CompactReason = "user"
+	ByBundle   CompactReason = "bundle"
+	NearWindow CompactReason = "near_window"
+	Overflow   CompactReason = "overflow" // the server found it too long
+)
+
+// BeforeCompact holds the messages that are about to give way to a summary.
+type BeforeCompact struct {
+	Instructions string        `json:"instructions"`
+	Messages     []Message     `json:"messages"`
+	Reason       CompactReason `json:"reason"`
+}
+
+// Spec implements Event.
+func (BeforeCompact) Spec() Spec {
+	return Spec{Name: "before_compact", Actions: []Action{Summarize, Append}, Needs: map[Action]grant.Flag{Summarize: grant.Prompt}, Slow: true}
+}
+
+// PrepareToolCall comes before a call's arguments are checked or judged.
+type PrepareToolCall struct {
+	Args json.RawMessage `json:"args"`
+	ID   string          `json:"id"`
+	Tool string          `json:"tool"`
+}
+
+// Spec implements Event.
+func (PrepareToolCall) Spec() Spec {
+	return Spec{Name: "prepare_tool_call", Actions: []Action{Rewrite}, Needs: map[Action]grant.Flag{Rewrite: grant.Tools}, OfTool: true, Decides: true}
+}
+
+// ToolName implements ToolEvent.
+func (e PrepareToolCall) ToolName() string { return e.Tool }
+
 // BeforeToolCall asks for a vote on a call whose arguments have been checked.
 type BeforeToolCall struct {
 	Args    json.RawMessage `json:"args"`
+	ID      string          `json:"id"`
 	Targets Targets         `json:"targets"`
 	Tool    string          `json:"tool"`
 }
@@ -123,23 +167,31 @@ type Targets struct {
 
 // Spec implements Event.
 func (BeforeToolCall) Spec() Spec {
-	return Spec{Name: "before_tool_call", Actions: []Action{Deny, Ask}, Under: "guardrail"}
+	return Spec{Name: "before_tool_call", Actions: []Action{Deny, Ask}, Under: "guardrail", OfTool: true, Decides: true}
 }
+
+// ToolName implements ToolEvent.
+func (e BeforeToolCall) ToolName() string { return e.Tool }
 
 // AfterToolCall comes before the result is logged or shown.
 type AfterToolCall struct {
 	Args       json.RawMessage `json:"args"`
 	DurationMs int64           `json:"durationMs"`
+	ID         string          `json:"id"`
 	Result     string          `json:"result"`
 	Source     tool.Source     `json:"source"`
 	Status     tool.Status     `json:"status"`
+	Targets    Targets         `json:"targets"`
 	Tool       string          `json:"tool"`
 }
 
 // Spec implements Event.
 func (AfterToolCall) Spec() Spec {
-	return Spec{Name: "after_tool_call", Actions: []Action{Append, Replace}}
+	return Spec{Name: "after_tool_call", Actions: []Action{Append, Replace}, Needs: map[Action]grant.Flag{Replace: grant.Results}, OfTool: true}
 }
+
+// ToolName implements ToolEvent.
+func (e AfterToolCall) ToolName() string { return e.Tool }
 
 // TaskFinished tells of the end of the model's task, or of the bundle's own.
 type TaskFinished struct {

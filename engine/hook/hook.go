@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"chi/engine/grant"
 	"chi/engine/guard"
 	"chi/engine/plain"
 )
@@ -22,6 +23,22 @@ type Spec struct {
 	Actions []Action
 	// Under is the property of the event that holds them, or "" for the event itself.
 	Under string
+	// Needs holds the permission that an action takes, if any.
+	Needs map[Action]grant.Flag
+	// OfTool is true if the event is about one tool, so that a handler may ask for only some.
+	OfTool bool
+	// Decides is true if a handler that fails denies a call.
+	Decides bool
+	// Slow is true if a handler has the time of a tool.
+	Slow bool
+	// Alone is true if a handler may start no tool or delegate, since bundles are then being loaded or unloaded.
+	Alone bool
+}
+
+// A ToolEvent is about one tool.
+type ToolEvent interface {
+	Event
+	ToolName() string
 }
 
 // An Action is a function of an event, by its name in JavaScript.
@@ -29,17 +46,20 @@ type Action string
 
 // The actions.
 const (
-	Deny     Action = "deny"
-	Ask      Action = "ask"
-	Append   Action = "append"
-	Replace  Action = "replace" // needs the results permission
-	Continue Action = "continue"
+	Deny      Action = "deny"
+	Ask       Action = "ask"
+	Append    Action = "append"
+	Replace   Action = "replace"
+	Rewrite   Action = "rewrite"
+	Summarize Action = "summarize"
+	Continue  Action = "continue"
 )
 
 // An Effect is a handler's call of an Action.
 type Effect struct {
 	Action Action `json:"action"`
-	Text   string `json:"text"`
+	// Text is JSON if the action takes an object.
+	Text string `json:"text"`
 	// Scopes are the approvals that an Ask offers.
 	Scopes []guard.Scope `json:"scopes"`
 }
@@ -71,6 +91,13 @@ type Encoded struct {
 // Spec implements Event.
 func (e Encoded) Spec() Spec { return e.Of }
 
+// ToolName implements ToolEvent.
+func (e Encoded) ToolName() string {
+	var payload struct{ Tool string }
+	_ = json.Unmarshal(e.Payload, &payload) // without one, no filter matches
+	return payload.Tool
+}
+
 // Encode returns e for many handlers, so that it is encoded only once.
 func Encode(e Event) Event {
 	payload, err := plain.JSONLine(e)
@@ -78,4 +105,15 @@ func Encode(e Event) Event {
 		return e // each call reports it
 	}
 	return Encoded{e.Spec(), payload}
+}
+
+// Takes returns the JavaScript type that the action's argument must have, or "" if any value is made text.
+func (s Spec) Takes(action Action) string {
+	switch {
+	case action == Rewrite && s.OfTool:
+		return "object"
+	case action == Rewrite, action == Summarize:
+		return "string"
+	}
+	return ""
 }

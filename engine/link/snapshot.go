@@ -40,7 +40,9 @@ func (s *snapshot) add(e event.Event) {
 	case event.Thinking:
 		s.thinking.WriteString(e.Text)
 	case event.ToolStart:
-		s.tool = []event.Event{e}
+		if e.Parent == "" {
+			s.tool = []event.Event{e}
+		}
 	case event.Question:
 		s.question = []event.Event{e}
 	case event.QuestionEnd:
@@ -49,6 +51,7 @@ func (s *snapshot) add(e event.Event) {
 		s.queued = append(s.queued, e)
 	case event.Rewound:
 		s.gap, s.turn, s.recent = nil, nil, slices.Clone(e.Recent)
+	case event.SessionOpen: // a client that comes later wants this session
 	case event.InputEnd:
 		s.dequeue(e.InputID)
 	default:
@@ -74,7 +77,9 @@ func (s *snapshot) remember(e event.Event) {
 	case event.Steered:
 		s.dequeue(e.InputID)
 	case event.ToolEnd:
-		s.tool = nil
+		if e.Parent == "" {
+			s.tool = nil
+		}
 	case event.Message, event.Retry, event.TurnEnd:
 		s.tool = nil // a call whose result could not be logged has no end
 		s.text.Reset()

@@ -7,6 +7,7 @@ import (
 	"iter"
 	"slices"
 
+	"chi/engine/config"
 	"chi/engine/hook"
 	"chi/engine/script"
 	"chi/engine/script/wire"
@@ -28,6 +29,12 @@ func (h Handler) Bundle() string { return h.member.name }
 // MayReplace reports whether the owner has the results permission.
 func (h Handler) MayReplace() bool { return h.instance.bundle.Granted.Results }
 
+// may reports whether the event offers the action, and the owner has the permission for it.
+func (h Handler) may(spec hook.Spec, action hook.Action) bool {
+	needed, guarded := spec.Needs[action]
+	return slices.Contains(spec.Actions, action) && (!guarded || h.instance.grant.Need(needed) == nil)
+}
+
 // Try runs the handler on e. It returns only the effects that the event offers and
 // the bundle may have, whatever the script reports. The error is an *Error, or ctx's.
 func (h Handler) Try(ctx context.Context, e hook.Event) ([]hook.Effect, error) {
@@ -40,9 +47,7 @@ func (h Handler) Try(ctx context.Context, e hook.Event) ([]hook.Effect, error) {
 		h.report(err)
 		return nil, err
 	}
-	return slices.DeleteFunc(effects, func(effect hook.Effect) bool {
-		return !slices.Contains(e.Spec().Actions, effect.Action) || effect.Action == hook.Replace && !h.MayReplace()
-	}), nil
+	return slices.DeleteFunc(effects, func(effect hook.Effect) bool { return !h.may(e.Spec(), effect.Action) }), nil
 }
 
 // Run is Try for an event whose failing handlers are only reported.
@@ -63,9 +68,14 @@ func (h Handler) call(e hook.Event) script.Call {
 	if encoded, ok := e.(hook.Encoded); ok {
 		payload = script.Encoded(encoded.Payload)
 	}
+	spec, limits := e.Spec(), h.set.options.Launcher.Limits
+	timeout := limits.Hook
+	if spec.Slow {
+		timeout = limits.Tool
+	}
 	return script.Call{
 		Method: wire.CallEvent, Target: h.ID, Input: payload, What: handlerLabel(h.Name), Site: h.Site,
-		Timeout: cmp.Or(h.Timeout, h.set.options.Launcher.Limits.Hook).Duration(),
+		Timeout: cmp.Or(h.Timeout, timeout).Duration(), Alone: spec.Alone,
 	}
 }
 
@@ -74,16 +84,31 @@ func handlerLabel(event string) string { return "the " + event + " handler" }
 // Handlers yields the handlers for events like e, by priority and then in load order.
 // It first restarts those of their bundles that have ended.
 func (s *Set) Handlers(ctx context.Context, e hook.Event) iter.Seq[Handler] {
+	return s.handlers(ctx, e, func(Handler) bool { return true })
+}
+
+// HandlersThatMay is Handlers for only those that may take the action, or with may false for the others.
+func (s *Set) HandlersThatMay(ctx context.Context, e hook.Event, action hook.Action, may bool) iter.Seq[Handler] {
+	return s.handlers(ctx, e, func(h Handler) bool { return h.may(e.Spec(), action) == may })
+}
+
+// AnyMay reports whether a handler of events like e may take the action.
+func (s *Set) AnyMay(e hook.Event, action hook.Action) bool {
+	return len(s.listening(e, func(h Handler) bool { return h.may(e.Spec(), action) })) > 0
+}
+
+func (s *Set) handlers(ctx context.Context, e hook.Event, wanted func(Handler) bool) iter.Seq[Handler] {
 	event := e.Spec().Name
 	return func(yield func(Handler) bool) {
 		var handlers []Handler
-		for _, m := range s.listening(event) {
+		for _, m := range s.listening(e, wanted) {
 			err := s.revive(ctx, m)
 			in, registered := s.lease(m)
 			defer in.leases.Done()
 			for _, handler := range s.handlersIn(m, in, registered, event) {
-				handler.unavailable = err
-				handlers = append(handlers, handler)
+				if handler.unavailable = err; handler.hears(e) && wanted(handler) {
+					handlers = append(handlers, handler)
+				}
 			}
 		}
 		slices.Values(byPriority(handlers))(yield)
@@ -132,10 +157,17 @@ func (s *Set) Broadcast(e hook.Event) {
 	}
 }
 
-func (s *Set) listening(event string) []*member {
+// hears reports whether e passes the handler's filter of tools.
+func (r registration) hears(e hook.Event) bool {
+	about, ok := e.(hook.ToolEvent)
+	return !ok || r.Tools == nil || config.MatchesTool(r.Tools, about.ToolName())
+}
+
+func (s *Set) listening(e hook.Event, wanted func(Handler) bool) []*member {
+	event := e.Spec().Name
 	var members []*member
 	s.each(wire.KindHandler, func(m *member, r registration) {
-		if r.Name == event {
+		if r.Name == event && r.hears(e) && wanted(Handler{set: s, member: m, instance: m.current, registration: r}) {
 			members = append(members, m)
 		}
 	})

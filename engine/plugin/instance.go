@@ -73,9 +73,9 @@ func (s *Set) compile(ctx context.Context, vm *script.VM, b *bundle.Bundle, entr
 
 func planFor(manifest *bundle.Manifest) (plan wire.Plan, entries []string) {
 	for _, spec := range hook.Table() {
-		event := wire.Event{Name: spec.Name, Under: spec.Under}
+		event := wire.Event{Name: spec.Name, Under: spec.Under, OfTool: spec.OfTool, Decides: spec.Decides}
 		for _, action := range spec.Actions {
-			event.Actions = append(event.Actions, string(action))
+			event.Actions = append(event.Actions, wire.Action{Name: string(action), Takes: spec.Takes(action)})
 		}
 		plan.Events = append(plan.Events, event)
 	}

@@ -57,6 +57,9 @@ func (s *Set) offer(m *member, in *instance, listed []wire.Registration) error {
 		if !wire.ValidName(entry.Name) {
 			return errors.New("its process registered an invalid name")
 		}
+		if len(entry.Tools) > wire.MaxRegistrations {
+			return errors.New("its process registered too much")
+		}
 		entry.Site = plain.Line(entry.Site, 255)
 		offered[i] = registration{Registration: entry}
 		if entry.Kind == wire.KindTool {

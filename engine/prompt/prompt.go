@@ -15,15 +15,21 @@ type Prompt struct {
 	store.Input
 	// Marks name the news that it tells. See package news.
 	Marks []string
+	// MessageID is for a message that must be named before it is logged. It may be "".
+	MessageID string
+	Rewrite   Rewrite
 }
 
 // Entry returns the prompt as a user message for the log. A bundle's words never pass for the user's.
 func (p Prompt) Entry(mentions Mentions) store.Entry {
-	message := &model.Message{Role: model.User, Kind: model.Prompt, Text: p.Text}
+	message := &model.Message{ID: p.MessageID, Role: model.User, Kind: model.Prompt, Text: p.Final()}
 	entry := store.Entry{Message: message, Origin: p.Origin, Bundle: p.Bundle, Took: p.ID, Marks: p.Marks}
+	if p.Rewrite.By != nil {
+		entry.Said, entry.RewrittenBy = p.Text, p.Rewrite.By
+	}
 	switch {
 	case p.Origin == event.FromPlugin:
-		message.Text, entry.Said = plain.Frame("bundle-message", p.Text, "from", p.Bundle), p.Text
+		message.Text, entry.Said = plain.Frame("bundle-message", p.Final(), "from", p.Bundle), p.Text
 	case p.Origin == event.FromTask, p.Origin == event.FromContext, p.Origin == event.FromChi:
 		message.Kind = model.News
 	case !p.Literal:

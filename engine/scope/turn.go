@@ -3,6 +3,7 @@ package scope
 import (
 	"context"
 	"errors"
+	"sync/atomic"
 )
 
 // A Turn is the two contexts of one turn. It is safe for concurrent use.
@@ -13,7 +14,11 @@ type Turn struct {
 	Work context.Context
 
 	halt context.CancelCauseFunc
+	// answer is what a tool wants the turn to end with.
+	answer *atomic.Pointer[string]
 }
+
+type turnKey struct{}
 
 type stop struct{ bundle, reason string }
 
@@ -21,10 +26,37 @@ func (s *stop) Error() string { return "stopped by bundle " + s.bundle + ": " + 
 
 // NewTurn returns a turn that ends with ctx, or when end is called.
 func NewTurn(ctx context.Context) (t Turn, end context.CancelFunc) {
-	t.Handlers, end = context.WithCancel(ctx)
+	return newTurn(ctx, new(atomic.Pointer[string]))
+}
+
+func newTurn(ctx context.Context, answer *atomic.Pointer[string]) (Turn, context.CancelFunc) {
+	var end context.CancelFunc
+	t := Turn{answer: answer}
+	t.Handlers, end = context.WithCancel(context.WithValue(ctx, turnKey{}, &t))
 	t.Work, t.halt = context.WithCancelCause(t.Handlers)
 	return t, end
 }
+
+// NestedTurn is NewTurn for a call that a bundle makes. If ctx comes from a turn, what stops or finishes the one does the other.
+func NestedTurn(ctx context.Context) (Turn, context.CancelFunc) {
+	outer, ok := ctx.Value(turnKey{}).(*Turn)
+	if !ok {
+		return NewTurn(ctx)
+	}
+	t, end := newTurn(ctx, outer.answer)
+	halt := func() { t.halt(context.Cause(outer.Work)) }
+	detach := context.AfterFunc(outer.Work, halt)
+	if outer.Work.Err() != nil {
+		halt()
+	}
+	return t, func() { detach(); end() }
+}
+
+// Finish asks that the turn end with answer, once the calls of this step have run.
+func (t Turn) Finish(answer string) { t.answer.Store(&answer) }
+
+// TakeAnswer returns what Finish was last given, once, or nil.
+func (t Turn) TakeAnswer() *string { return t.answer.Swap(nil) }
 
 // Stop ends the turn's work for a bundle. Running handlers, and that bundle's own tool, are left to finish.
 func (t Turn) Stop(bundle, reason string) { t.halt(&stop{bundle, reason}) }

@@ -57,7 +57,10 @@ func (s *Screen) other(ctx context.Context, origin tool.Origin, text string) Ver
 	if text == "" {
 		return Verdict{}
 	}
-	return s.pass(ctx, hook.AfterToolCall{Source: origin.Source, Tool: origin.Tool, Args: origin.Args, Status: tool.OK, Result: text}, false)
+	return s.pass(ctx, hook.AfterToolCall{
+		Source: origin.Source, Tool: origin.Tool, Args: origin.Args, Status: tool.OK, Result: text,
+		Targets: hook.Targets{Paths: []string{}, ResolvedPaths: []string{}},
+	}, false)
 }
 
 // Settled implements tool.Screen.

@@ -32,6 +32,11 @@ type Call struct {
 	Timeout time.Duration
 	// Unattended makes the call's questions go unanswered.
 	Unattended bool
+	// Alone keeps the call from starting work through Request.Nest.
+	Alone bool
+
+	// cause is the context that VM.Call was given.
+	cause context.Context
 }
 
 // Encoded is an Input that is JSON already.
@@ -50,6 +55,8 @@ type Pending struct {
 	// Guarded by vm.mu.
 	deadline  *time.Timer
 	cancelled bool
+
+	nested nested
 }
 
 // Call runs call and decodes its JSON result into result, unless that is nil.
@@ -58,6 +65,7 @@ func (vm *VM) Call(ctx context.Context, call Call, result any) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
+	call.cause = ctx
 	return vm.Begin(call).Wait(ctx, result)
 }
 
@@ -87,7 +95,7 @@ func (vm *VM) begin(kind wire.Kind, call Call, body []byte, err error) *Pending 
 	vm.lastCall++
 	p.id, vm.calls[vm.lastCall] = vm.lastCall, p
 	began, waited := time.Now(), vm.waiting.read()
-	p.deadline = time.AfterFunc(call.Timeout, func() { p.check(time.Since(began) - (vm.waiting.read() - waited)) })
+	p.deadline = time.AfterFunc(call.Timeout, func() { p.check(time.Since(began) - (vm.waiting.read() - waited) - p.nested.waiting.read()) })
 	vm.outbox.Put(wire.Message{Kind: kind, ID: p.id, Target: call.Target, Method: call.Method, Body: body})
 	return p
 }
@@ -128,7 +136,7 @@ func (vm *VM) settle(id uint32, result []byte, err error) {
 	}
 }
 
-// check runs at the deadline, which waiting for the user may have moved.
+// check runs at the deadline, which waiting for the user or for nested work may have moved.
 func (p *Pending) check(used time.Duration) {
 	vm := p.vm
 	vm.mu.Lock()
@@ -137,7 +145,7 @@ func (p *Pending) check(used time.Duration) {
 		return
 	}
 	if left := p.call.Timeout - used; left > 0 {
-		p.deadline.Reset(max(left, 50*time.Millisecond))
+		p.deadline.Reset(max(min(left, p.call.Timeout), 50*time.Millisecond))
 		return
 	}
 	vm.overdue = &Error{Site: p.call.Site, Message: fmt.Sprintf("%s did not finish within %s", p.call.What, p.call.Timeout)}

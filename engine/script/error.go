@@ -49,7 +49,7 @@ func (e *Error) FaultKind() hint.Kind { return e.Kind }
 
 // errorAt returns one of chi's own errors as that of the script at site.
 func errorAt(site string, err error) *Error {
-	failure := failureOf(err)
+	failure := FailureOf(err)
 	return &Error{Site: site, Message: failure.Message, Hint: failure.Hint, Permission: failure.Permission}
 }
 
@@ -99,11 +99,12 @@ func (e *NamedError) Error() string { return e.Err.Error() }
 func (e *NamedError) Unwrap() error { return e.Err }
 
 func encodeError(err error) []byte {
-	body, _ := json.Marshal(failureOf(err)) // only strings
+	body, _ := json.Marshal(FailureOf(err)) // only strings
 	return body
 }
 
-func failureOf(err error) wire.Failure {
+// FailureOf returns err as a script gets it.
+func FailureOf(err error) wire.Failure {
 	failure := wire.Failure{Name: "Error", Message: err.Error(), Hint: hint.Of(err)}
 	if refusal, ok := errors.AsType[*grant.Error](err); ok {
 		failure.Name, failure.Permission = "PermissionError", refusal.Key

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 
-	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/script/wire"
 )
@@ -26,8 +25,8 @@ type State struct {
 	Properties map[string]any `json:"properties"`
 	// Env holds the variables that ctx.env.get may read; nil for an unset one.
 	Env map[string]*string `json:"env"`
-	// ReplaceRefusal is why event.replace throws, if it does.
-	ReplaceRefusal hint.Fault `json:"replaceRefusal,omitzero"`
+	// Refusals say why an event's function throws, by a name such as "after_tool_call.replace".
+	Refusals map[string]wire.Failure `json:"refusals"`
 }
 
 // A Method is one function of ctx.
@@ -55,6 +54,8 @@ type Request struct {
 	Unattended bool
 
 	vm *VM
+	// caller is the call whose ctx was used, if that is still running.
+	caller *Pending
 }
 
 // AwaitUser stops the VM's deadlines until done is called.
@@ -114,6 +115,9 @@ func (vm *VM) serve(m wire.Message) error {
 		}
 		return nil
 	case Ordered:
+		vm.mu.Lock()
+		call.caller = vm.calls[m.Target]
+		vm.mu.Unlock()
 		vm.outbox.Put(vm.answer(vm.life, m.ID, method, call))
 		return nil
 	default:
@@ -139,7 +143,7 @@ func (vm *VM) serveConcurrently(m wire.Message, method Method, call *Request) er
 		m.Target = 0
 	}
 	if parent := vm.calls[m.Target]; parent != nil {
-		call.Unattended = parent.call.Unattended
+		call.Unattended, call.caller = parent.call.Unattended, parent
 		if parent.cancelled {
 			cancel()
 		}

@@ -62,8 +62,13 @@ type Entry struct {
 	Message *model.Message `json:"message,omitempty"`
 	Origin  event.Origin   `json:"origin,omitempty"`
 	Bundle  string         `json:"bundle,omitempty"`
-	// Said is the author's own words, if Message holds them in a frame.
+	// Said is the author's own words, if Message holds them in a frame, or rewritten.
 	Said string `json:"said,omitempty"`
+	// RewrittenBy names the bundles that changed a prompt, or a call's arguments. Args are those with which the call ran.
+	RewrittenBy []string        `json:"rewritten_by,omitempty"`
+	Args        json.RawMessage `json:"args,omitempty"`
+	// Call is one that Bundle made. Args, Status, DurationMs, Fault and Diff are then about it.
+	Call *BundleCall `json:"call,omitempty"`
 	// Shell is the !command that Message tells the model of.
 	Shell *Shell `json:"shell,omitempty"`
 	// Compaction makes Message a summary, which takes the place of older messages.
@@ -128,6 +133,10 @@ type Settings struct {
 	Thinking string   `json:"thinking,omitempty"`
 	Toolkit  string   `json:"toolkit,omitempty"`
 	Briefing Briefing `json:"briefing,omitzero"`
+	// Hosts are those of the session's earlier models.
+	Hosts []string `json:"hosts,omitempty"`
+	// Bundles holds what each bundle has set.
+	Bundles map[string]Adjustment `json:"bundles,omitempty"`
 }
 
 // A Briefing is what the system prompt says of one session. It is stored so that a resumed session, or a fork, has the same prompt.

@@ -154,7 +154,7 @@ func (h *History) replay(log io.ReaderAt, tip int64) (err error) {
 // addToSession takes in what no rewind takes back.
 func (h *History) addToSession(entry *Entry) {
 	h.Opened = h.Opened || entry.Opened
-	if h.title == "" {
+	if entry.Title != "" {
 		h.title = entry.Title
 	}
 	if entry.Settings != nil {

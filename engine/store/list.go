@@ -85,6 +85,9 @@ func summarise(sessions, id string, buffer []byte) Summary {
 		Cwd: header.Cwd, Project: header.Project, Live: IsLive(sessions, id), Lineage: header.Lineage,
 		Damaged: header.Format <= logFormat && (whole || read == len(buffer)) && (!sound || header.Cwd == "" || header.Project == ""),
 	}
+	if summary.Title = copiedTitle(filepath.Join(sessions, id)); summary.Title != "" {
+		return summary
+	}
 	for line := range bytes.Lines(rest) {
 		var entry struct{ Title string }
 		if bytes.Contains(line, []byte(`"title"`)) && json.Unmarshal(line, &entry) == nil && entry.Title != "" {

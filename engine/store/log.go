@@ -113,7 +113,10 @@ func (l *Log) Append(entry Entry) error {
 			}
 		}
 	}
-	return l.write(entry)
+	if err := l.write(entry); err != nil || entry.Title == "" || l.Size() <= summaryBytes {
+		return err
+	}
+	return l.copyTitle(entry.Title)
 }
 
 func (l *Log) keepImage(image model.Image) error {

@@ -50,6 +50,8 @@ func (c *Catalog) find(name string) (tool.Tool, error) {
 		switch allowed := c.Choices.Current().Allows(known.Name); {
 		case known.Name == name && allowed:
 			return known, nil
+		case known.Name == name && c.Choices.Current().InToolkit(name):
+			return tool.Tool{}, deny("a bundle has taken " + name + " out of the tools on offer")
 		case known.Name == name:
 			return tool.Tool{}, deny("the toolkit of this session does not include " + name)
 		case allowed:

@@ -48,6 +48,8 @@ type Caller struct {
 	Outputs   *tool.Outputs
 	// Count returns the number of a new call.
 	Count func() int
+	// Record logs a call that a bundle made.
+	Record func(store.Entry) error
 	// Checkpoint records the files that a call may change. done follows the call.
 	Checkpoint func(ctx context.Context, called tool.Tool, args json.RawMessage) (done func())
 	// Diffs is true if somebody will look at what each call changed.
@@ -56,6 +58,8 @@ type Caller struct {
 	Stream            *stream.Stream
 	Log, GuardrailLog *slog.Logger
 	Now               func() time.Time
+
+	seen sightings
 }
 
 // A Prepared call has been announced and judged. It must be run, even if it was refused, so that it gets a result.
@@ -65,7 +69,9 @@ type Prepared struct {
 	start  event.ToolStart
 	tool   tool.Tool
 	// args are those that passed the schema, if they did.
-	args    json.RawMessage
+	args json.RawMessage
+	// targets are known once the call has been judged.
+	targets tool.Targets
 	refusal error
 }
 
@@ -74,43 +80,55 @@ type Outcome struct {
 	End event.ToolEnd
 	// Entry holds the result for the log. The caller records it, and then emits End.
 	Entry store.Entry
+
+	// whole is the result before it was capped.
+	whole string
 }
 
 // Prepare checks the arguments of call, announces it, and has it judged.
 func (c *Caller) Prepare(turn scope.Turn, call model.Call) *Prepared {
-	p := &Prepared{caller: c, turn: turn, args: call.Args, start: event.ToolStart{Index: c.Count(), ID: call.ID, Name: call.Name, Args: call.Args}}
-	if p.refusal = turn.Work.Err(); p.refusal == nil {
+	if turn.Work.Err() == nil {
 		c.Bundles.ReloadChanged(turn.Handlers)
-		var args json.RawMessage
-		if p.tool, args, p.refusal = c.check(call); p.refusal == nil {
-			p.args, p.start.Args = args, args // what is shown is what is judged and run
-		}
+	}
+	return c.prepare(turn, event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args}, call.Malformed)
+}
+
+func (c *Caller) prepare(turn scope.Turn, start event.ToolStart, malformed string) *Prepared {
+	start.Index = c.Count()
+	p := &Prepared{caller: c, turn: turn, args: start.Args, start: start}
+	if p.refusal = turn.Work.Err(); p.refusal == nil {
+		p.refusal = p.check(malformed)
 	}
 	c.Stream.Emit(p.start)
 	if p.refusal == nil {
 		p.refusal = c.Screen.CheckMasks(turn.Work, p.tool, p.args)
 	}
 	if p.refusal == nil {
-		p.args, p.refusal = c.guard(turn, p.tool, p.args)
+		p.refusal = p.guard()
 	}
 	return p
 }
 
-// check returns the tool that call names, and its arguments as the schema takes them.
-func (c *Caller) check(call model.Call) (tool.Tool, json.RawMessage, error) {
-	called, err := c.Catalog.find(call.Name)
-	if err != nil {
-		return tool.Tool{}, nil, err
+// check finds the tool, lets bundles rewrite the arguments, and makes them what the schema takes.
+func (p *Prepared) check(malformed string) (err error) {
+	if p.tool, err = p.caller.Catalog.find(p.start.Name); err != nil {
+		return err
 	}
-	if call.Malformed != "" {
-		return called, nil, hint.With(fmt.Errorf("the arguments were cut off or are not a JSON object, so nothing was run: %s", plain.Clip(call.Malformed, 200)),
+	if malformed != "" {
+		return hint.With(fmt.Errorf("the arguments were cut off or are not a JSON object, so nothing was run: %s", plain.Clip(malformed, 200)),
 			"call it again with complete arguments; split long content over several calls")
 	}
-	args, err := called.Schema.Check(call.Args)
-	if err != nil {
-		return called, nil, hint.With(fmt.Errorf("invalid arguments for %s: %w", called.Name, err), "nothing was run; correct them and call it again")
+	if err := p.rewrite(); err != nil {
+		return err
 	}
-	return called, args, nil
+	args, err := p.tool.Schema.Check(p.args)
+	if err != nil && p.start.RewrittenBy != nil {
+		return fmt.Errorf("invalid arguments for %s, as bundle %s rewrote them: %w", p.tool.Name, strings.Join(p.start.RewrittenBy, " and "), err)
+	} else if err != nil {
+		return hint.With(fmt.Errorf("invalid arguments for %s: %w", p.tool.Name, err), "nothing was run; correct them and call it again")
+	}
+	p.args, p.start.Args = args, args // what is shown is what is judged and run
+	return nil
 }
 
 // Run runs the call unless it was refused, and screens its result.
@@ -122,7 +140,7 @@ func (p *Prepared) Run() Outcome {
 		result, err = p.execute(&end)
 	}
 	end.Status, end.Result, end.Fault = describe(p.turn.Work, result.Text, err)
-	p.screen(&end, &result)
+	whole := p.screen(&end, &result)
 	p.caller.Log.Debug("tool call", "tool", end.Name, "status", end.Status, "ms", end.DurationMs)
 
 	message := model.Message{
@@ -136,7 +154,10 @@ func (p *Prepared) Run() Outcome {
 	if !p.caller.Screen.Redacts() { // a diff holds lines of the file that no handler has seen
 		entry.Diff = end.Diff
 	}
-	return Outcome{end, entry}
+	if end.RewrittenBy != nil {
+		entry.Args, entry.RewrittenBy = end.Args, end.RewrittenBy
+	}
+	return Outcome{end, entry, whole}
 }
 
 // execute leaves the diff and the time in end.
@@ -152,10 +173,12 @@ func (p *Prepared) execute(end *event.ToolEnd) (tool.Result, error) {
 		diff = p.tool.Preview(p.args)
 	}
 	began := p.caller.Now()
-	result, err := p.tool.Run(ctx, p.args)
+	call := &running{id: end.ID}
+	result, err := p.tool.Run(context.WithValue(ctx, runningKey{}, call), p.args)
 	end.DurationMs = p.caller.Now().Sub(began).Milliseconds()
 	if err == nil {
 		end.Diff = plain.Clip(diff, tool.MaxResult)
+		call.finish(p.turn)
 	}
 	return result, err
 }
@@ -180,8 +203,8 @@ func describe(work context.Context, text string, err error) (tool.Status, string
 	return tool.Failed, text + "Error: " + hint.Text(err), fault
 }
 
-// screen passes all that the call gave through the screen, and caps the result.
-func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) {
+// screen passes all that the call gave through the screen, and caps the result. It returns that as it was before the cap.
+func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) string {
 	c := p.caller
 	end.Result = strings.ToValidUTF8(end.Result, "\uFFFD")
 	if len(end.Result) > tool.MaxWhole+tool.MaxResult { // the error may come on top of a whole text
@@ -190,7 +213,7 @@ func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) {
 		end.Result = collector.Finish()
 	}
 	verdict := c.Screen.Result(p.turn.Handlers, hook.AfterToolCall{
-		Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs,
+		ID: end.ID, Targets: c.resolve(p.targets), Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs,
 	})
 	end.Result, end.Diff = c.Outputs.Cap(verdict.Text), c.Screen.Mask(end.Diff)
 	end.Fault.Message, end.Fault.Hint = c.Screen.Mask(end.Fault.Message), c.Screen.Mask(end.Fault.Hint)
@@ -200,4 +223,5 @@ func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) {
 	if verdict.Withheld {
 		result.Images = nil
 	}
+	return verdict.Text
 }

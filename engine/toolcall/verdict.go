@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"chi/engine/event"
 	"chi/engine/fspath"
 	"chi/engine/guard"
 	"chi/engine/hint"
@@ -26,22 +27,24 @@ func deny(reason string) error { return denial{errors.New(reason)} }
 
 // Judge returns the verdict on call, without asking anybody or running it.
 func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
-	called, args, err := c.check(call)
-	if err != nil {
-		return guard.Vote{}, err
+	p := &Prepared{caller: c, turn: turn, args: call.Args, start: event.ToolStart{ID: call.ID, Name: call.Name}}
+	var votes []guard.Vote
+	err := p.check(call.Malformed)
+	if err == nil {
+		_, _, votes, err = c.objections(turn, call.ID, p.tool, p.args)
 	}
-	_, _, votes, err := c.objections(turn, called, args)
 	if denied, ok := errors.AsType[denial](err); ok {
 		return guard.Vote{Verdict: guard.Deny, Reason: hint.Text(denied)}, nil
 	}
 	return guard.Decide(votes), err
 }
 
-// guard returns the arguments with which the call may run, or why it may not.
-func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) (json.RawMessage, error) {
-	call, exit, votes, err := c.objections(turn, called, args)
-	if err != nil {
-		return args, err
+// guard returns why the call may not run. If it may, it leaves the arguments that it runs with.
+func (p *Prepared) guard() error {
+	c, turn, called := p.caller, p.turn, p.tool
+	call, exit, votes, err := c.objections(turn, p.start.ID, called, p.args)
+	if p.targets = call.Targets; err != nil {
+		return err
 	}
 	decision, unconfined := guard.Decide(votes), exit.taken(votes)
 	if decision.Verdict != guard.Allow {
@@ -54,13 +57,14 @@ func (c *Caller) guard(turn scope.Turn, called tool.Tool, args json.RawMessage) 
 		err = c.seekApproval(turn.Work, called, call, votes, unconfined)
 	}
 	if err != nil || call.Targets.Confinement == 0 {
-		return args, err
+		return err
 	}
-	return withUnconfined(args, unconfined)
+	p.args, err = withUnconfined(p.args, unconfined)
+	return err
 }
 
 // objections gathers the votes on a call that no approval or --allow answers.
-func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMessage) (guard.Call, exit, []guard.Vote, error) {
+func (c *Caller) objections(turn scope.Turn, id string, called tool.Tool, args json.RawMessage) (guard.Call, exit, []guard.Vote, error) {
 	call := guard.Call{SessionDir: c.SessionDir, Tool: called.Name, Args: args}
 	if err := c.Bundles.Plugins().Blocked(); err != nil {
 		return call, exit{}, nil, denial{err}
@@ -71,7 +75,7 @@ func (c *Caller) objections(turn scope.Turn, called tool.Tool, args json.RawMess
 			return call, exit{}, nil, err
 		}
 	}
-	exit, votes := c.confine(call, append(c.handlerVotes(turn, call), c.Bundles.Rules().Votes(call)...))
+	exit, votes := c.confine(call, append(c.handlerVotes(turn, id, call), c.Bundles.Rules().Votes(call)...))
 	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(c.Allow, vote.Rule)
@@ -90,12 +94,12 @@ func explain(vote guard.Vote) string {
 }
 
 // handlerVotes runs the before_tool_call handlers. One that fails denies.
-func (c *Caller) handlerVotes(turn scope.Turn, call guard.Call) []guard.Vote {
+func (c *Caller) handlerVotes(turn scope.Turn, id string, call guard.Call) []guard.Vote {
 	var votes []guard.Vote
 	var before hook.Event
-	for handler := range c.Bundles.Plugins().Handlers(turn.Handlers, hook.BeforeToolCall{}) {
+	for handler := range c.Bundles.Plugins().Handlers(turn.Handlers, hook.BeforeToolCall{Tool: call.Tool}) {
 		if before == nil {
-			before = hook.Encode(hook.BeforeToolCall{Tool: call.Tool, Args: call.Args, Targets: c.resolve(call.Targets)})
+			before = hook.Encode(hook.BeforeToolCall{ID: id, Tool: call.Tool, Args: call.Args, Targets: c.resolve(call.Targets)})
 		}
 		effects, err := handler.Try(turn.Handlers, before)
 		if err != nil {

@@ -16,8 +16,10 @@ const plainEvents = (cwd) => ({
   before_generation: { step: 1 },
   after_generation: { step: 1, text: "", usage: { prompt: 0, completion: 0, cached: 0, cost: 0 } },
   generation_progress: { text: "", thinking: "" },
-  before_tool_call: { tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd } },
-  after_tool_call: { source: "tool", tool: "", args: {}, status: "ok", result: "", durationMs: 0 },
+  before_compact: { messages: [], reason: "user", instructions: "" },
+  prepare_tool_call: { id: "call_1", tool: "", args: {} },
+  before_tool_call: { id: "call_1", tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd } },
+  after_tool_call: { source: "tool", id: "call_1", tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd }, status: "ok", result: "", durationMs: 0 },
   task_finished: { task: PLAIN_TASK },
 });
 
@@ -37,8 +39,8 @@ export class Link {
   pending = new Set();
   /** What canned replies threw, and no call has reported yet. @type {unknown[]} */
   faults = [];
-  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "attached" | "turns" | "requests">} */
-  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], attached: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
+  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "attached" | "calls" | "titles" | "opened" | "turns" | "requests">} */
+  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], attached: [], calls: [], titles: [], opened: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
   opened = false;
 
   /** @param {KitMethods} kit @param {number} id @param {import("chi/test").Setup} setup */

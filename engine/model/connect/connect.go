@@ -70,7 +70,7 @@ func Open(name string, o Options) (model.Model, error) {
 		return model.Model{}, err
 	}
 	watcher := capacity.Watch(server, target, o.Windows, assumedWindow(host, id))
-	return model.Model{Provider: watcher, Name: name, Key: key(id), Window: watcher.Window}, nil
+	return model.Model{Provider: watcher, Name: name, Key: Key(id), Window: watcher.Window}, nil
 }
 
 func (o Options) hostNames() []string {
@@ -97,7 +97,8 @@ func dial(target remote.Target) (capacity.Server, error) {
 	return openai.New(target)
 }
 
-func key(id string) string {
+// Key returns a model's name in a-z, 0-9 and -, whichever host serves it.
+func Key(id string) string {
 	id = strings.TrimRight(id, "/")
 	return cmp.Or(strings.Map(func(r rune) rune {
 		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {

@@ -16,7 +16,7 @@ func assumedWindow(host config.Host, id string) int {
 	if host.IsSelfHosted() {
 		return 0
 	}
-	return cmp.Or(catalogue.Find(host.Kind, id).Window, catalogue.Find(config.OpenAIHost, strings.TrimPrefix(id, "openai/")).Window, familyWindow(key(id)))
+	return cmp.Or(catalogue.Find(host.Kind, id).Window, catalogue.Find(config.OpenAIHost, strings.TrimPrefix(id, "openai/")).Window, familyWindow(Key(id)))
 }
 
 func familyWindow(key string) int {

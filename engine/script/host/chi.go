@@ -1,6 +1,7 @@
 package host
 
 import (
+	"encoding/json"
 	"math"
 	"slices"
 	"strings"
@@ -54,6 +55,13 @@ func (l *loop) addHandler(call goja.FunctionCall) goja.Value {
 		handler.Priority = priority.ToFloat()
 	}
 	handler.Timeout = l.readTimeout(wire.KindHandler, options)
+	if tools := property(options, "tools"); !isNullish(tools) {
+		l.need(l.registry.event(handler.Name).OfTool, "chi.on: tools: %s is not about a tool", handler.Name)
+		err := json.Unmarshal([]byte(l.stringify(tools, "")), &handler.Tools)
+		l.need(err == nil && len(handler.Tools) > 0 && len(handler.Tools) <= wire.MaxRegistrations && !slices.ContainsFunc(handler.Tools, func(pattern string) bool {
+			return !wire.ValidName(strings.ReplaceAll(pattern, "*", "_"))
+		}), "chi.on: tools: want a list of names, in which * stands for any text")
+	}
 	return l.add(handler)
 }
 

@@ -2,6 +2,10 @@ package host
 
 import (
 	"encoding/json"
+	"slices"
+	"strings"
+
+	"chi/engine/script/wire"
 
 	"github.com/dop251/goja"
 )
@@ -17,31 +21,32 @@ type effect struct {
 func (c *call) handle(handler *registration, event *goja.Object, ctx goja.Value) {
 	var effects []effect
 	over := false
-	offer := func(on *goja.Object, actions ...string) {
-		for _, action := range actions {
-			c.put(on, action, c.function(action, func(asked goja.FunctionCall) goja.Value {
+	spec := c.registry.event(handler.Name)
+	offer := func(on *goja.Object) {
+		for _, action := range spec.Actions {
+			c.put(on, action.Name, c.function(action.Name, func(asked goja.FunctionCall) goja.Value {
 				if over {
-					panic(c.hinted(c.newError("Error", action+"() came after the handler had returned, and did nothing"), "await the work that leads to it"))
+					panic(c.hinted(c.newError("Error", action.Name+"() came after the handler had returned, and did nothing"), "await the work that leads to it"))
 				}
-				effects = append(effects, c.effectOf(action, asked.Argument(0), asked.Argument(1)))
+				effects = append(effects, c.effectOf(spec.Name, action, asked.Argument(0), asked.Argument(1)))
 				return goja.Undefined()
 			}))
 		}
 	}
-	for _, spec := range c.registry.events {
-		switch {
-		case spec.Name != handler.Name:
-		case spec.Under == "":
-			offer(event, spec.Actions...)
-		default:
-			holder := c.vm.NewObject()
-			offer(holder, spec.Actions...)
-			c.put(event, spec.Under, holder)
-		}
+	if spec.Under == "" {
+		offer(event)
+	} else {
+		holder := c.vm.NewObject()
+		offer(holder)
+		c.put(event, spec.Under, holder)
 	}
 
-	finish := func(goja.Value) {
+	finish := func(returned goja.Value) {
 		over = true
+		if spec.Decides && isVerdict(returned) {
+			panic(c.hinted(c.vm.NewTypeError("a verdict that a %s handler returns is not read", spec.Name),
+				"call event.guardrail.deny(reason) or event.guardrail.ask(reason) in before_tool_call"))
+		}
 		if len(effects) == 0 {
 			c.resolve("[]") // the usual answer, on the path of every tool call
 			return
@@ -56,12 +61,31 @@ func (c *call) handle(handler *registration, event *goja.Object, ctx goja.Value)
 	}
 }
 
-func (l *loop) effectOf(action string, text, options goja.Value) effect {
-	if action == "replace" {
-		l.invoke(l.context(), "checkReplace")
+// isVerdict reports whether a handler has objected to a call in the manner of another agent's hooks.
+func isVerdict(returned goja.Value) bool {
+	if !isObject(returned) {
+		return false
 	}
+	objects := func(decision goja.Value) bool {
+		return slices.Contains([]string{"block", "deny", "ask"}, decision.String())
+	}
+	return property(returned, "block").ToBoolean() ||
+		objects(property(returned, "decision")) || objects(property(returned, "permissionDecision")) ||
+		objects(property(property(returned, "hookSpecificOutput"), "permissionDecision"))
+}
+
+func (l *loop) effectOf(event string, action wire.Action, text, options goja.Value) effect {
+	switch action.Takes {
+	case "string":
+		l.need(goja.IsString(text) && strings.TrimSpace(text.String()) != "", "event.%s: text: want a string that is not empty", action.Name)
+	case "object":
+		encoded := l.stringify(text, "")
+		l.need(strings.HasPrefix(encoded, "{"), "event.%s: args: want an object", action.Name)
+		text = l.vm.ToValue(encoded)
+	}
+	l.invoke(l.context(), "checkAction", event+"."+action.Name)
 	if isNullish(text) {
 		text = l.vm.ToValue("")
 	}
-	return effect{action, text.String(), json.RawMessage(l.stringify(property(options, "scopes"), "null"))}
+	return effect{action.Name, text.String(), json.RawMessage(l.stringify(property(options, "scopes"), "null"))}
 }

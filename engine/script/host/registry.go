@@ -81,6 +81,10 @@ func (l *loop) publish() {
 	l.throwIf(l.link.send(wire.Message{Kind: wire.Registry, Body: l.encode(listed)}))
 }
 
+func (r *registry) event(name string) wire.Event {
+	return r.events[slices.IndexFunc(r.events, func(event wire.Event) bool { return event.Name == name })]
+}
+
 func (r *registry) eventNames() []string {
 	var names []string
 	for _, event := range r.events {

@@ -39,8 +39,13 @@ type Plan struct {
 // An Event says which functions a handler's event has, and under which of its properties, if any.
 type Event struct {
 	Name, Under string
-	Actions     []string
+	Actions     []Action
+	// OfTool and Decides are as in hook.Spec.
+	OfTool, Decides bool
 }
+
+// An Action is a function of an event. Takes is the JavaScript type of its argument, or "" for any.
+type Action struct{ Name, Takes string }
 
 // A Hook is a module whose default export handles an event.
 type Hook struct {
@@ -73,6 +78,8 @@ type Registration struct {
 	HasTargets  bool
 	Anytime     bool
 	Priority    float64
+	// Tools, unless nil, are patterns for the only tools that a handler hears of.
+	Tools []string
 }
 
 // ValidName reports whether a Registration may have that name: 1 to 64 letters, digits, _ or -.

@@ -36,7 +36,7 @@ func (w *workspace) edit(ctx context.Context, c call) (result tool.Result, err e
 			return nil, err
 		}
 		data, err := file.encode(edited.text)
-		if w.checkSeen(c, file.data) == nil {
+		if w.checkSeen(ctx, c, file.data) == nil {
 			seen = written(c.resolved, data)
 		}
 		return data, err

@@ -2,6 +2,7 @@ package files
 
 import (
 	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -9,6 +10,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/tool"
 )
 
 func digest(data []byte) string {
@@ -36,8 +38,8 @@ func sightings(messages []model.Message, path string) []model.Seen {
 }
 
 // checkSeen returns an error unless the model knows all of data, which is what the call's file holds now.
-func (w *workspace) checkSeen(c call, data []byte) error {
-	seen := sightings(w.Messages(), c.resolved)
+func (w *workspace) checkSeen(ctx context.Context, c call, data []byte) error {
+	seen := append(sightings(w.Messages(), c.resolved), tool.Sightings(ctx, c.resolved)...)
 	if len(seen) == 0 {
 		return hint.With(fmt.Errorf("%s exists, and this conversation has not read it, so nothing was written", c.Path),
 			"read it and then write it again, or change part of it with edit")

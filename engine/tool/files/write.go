@@ -37,7 +37,7 @@ func (w *workspace) write(ctx context.Context, c call) (result tool.Result, err 
 		if data, err = old.encode(text); err != nil || bytes.Equal(data, old.data) {
 			return data, err
 		}
-		return data, w.checkSeen(c, old.data)
+		return data, w.checkSeen(ctx, c, old.data)
 	})
 	if err != nil {
 		return result, err

@@ -144,8 +144,9 @@
       lastSettings = received;
       for (const name of Object.keys(state.properties)) members.set(name, () => ({ get: () => state.properties[name] }));
     },
-    checkReplace() {
-      if (state.replaceRefusal) throw refusal("results", state.replaceRefusal);
+    /** @param {string} name */
+    checkAction(name) {
+      if (state.refusals?.[name]) throw become(new Error(), state.refusals[name]);
     },
   };
 });

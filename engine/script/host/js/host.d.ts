@@ -40,8 +40,8 @@ interface State {
   properties: Record<string, unknown>;
   /** The variables that the bundle may read; null for one that is unset. */
   env: Record<string, string | null>;
-  /** Why event.replace is refused, if it is. */
-  replaceRefusal?: Failure;
+  /** Why an event's function is refused, by a name such as "after_tool_call.replace". */
+  refusals: Record<string, Failure> | null;
 }
 
 /** An error as chi sends it. */

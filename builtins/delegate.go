@@ -1,0 +1,50 @@
+package builtins
+
+import (
+	"cmp"
+	"context"
+	"strings"
+
+	"chi/engine"
+	"chi/engine/grant"
+	"chi/engine/script"
+)
+
+// maxSystemBytes bounds a delegate's own part of the system prompt.
+const maxSystemBytes = 64 << 10
+
+func (b *binding) runDelegate(ctx context.Context, request *script.Request) (any, error) {
+	var given struct {
+		Task, System, Model string
+		Tools               *[]string
+		ReadOnly            bool
+	}
+	if err := request.Decode("options", &given); err != nil {
+		return nil, err
+	}
+	switch {
+	case strings.TrimSpace(given.Task) == "":
+		return nil, typeError("task is missing")
+	case len(given.System) > maxSystemBytes:
+		return nil, typeError("system: want %d KiB at most", maxSystemBytes>>10)
+	}
+	if err := cmp.Or(checkPatterns("tools", given.Tools), b.grant.Need(grant.Delegate)); err != nil {
+		return nil, err
+	}
+	task := engine.Task{Text: given.Task, Bundle: b.bundle.Name, System: given.System, Tools: given.Tools, ReadOnly: given.ReadOnly}
+	if given.Model != "" {
+		chosen, err := b.openModel(given.Model)
+		if err != nil {
+			return nil, err
+		}
+		defer b.release(chosen)
+		task.Model = &chosen
+	}
+	ctx, done, err := request.Nest(ctx, script.Quota{Of: "delegates (delegate.max_children)", Limit: b.session.Delegation.MaxChildren})
+	if err != nil {
+		return nil, err
+	}
+	defer done()
+	id, result, err := b.session.Delegates.Run(ctx, task)
+	return map[string]any{"id": id, "status": result.Status, "answer": result.Answer, "error": orNull(result.Error)}, err
+}
