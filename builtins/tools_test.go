@@ -144,7 +144,7 @@ func TestBundlesOnlyNarrow(t *testing.T) {
 	wantText(t, s.Command("/sandbox reset").Text, "bundle one")
 	wantEnd(t, s.Call("execute", `{"command": "cat a; echo new > a"}`), tool.Failed, "old", "refused writing")
 	s.Turn("go", modeltest.Call("delegate", `{"task": "x"}`), modeltest.Call("execute", `{"command": "echo new > a"}`))
-	if requests := s.Server.Requests(); strings.Join(requests[len(requests)-2].ToolNames(), " ") != "read execute" {
+	if requests := s.Server.Requests(); strings.Join(requests[len(requests)-2].ToolNames(), " ") != "read execute delegate" {
 		t.Errorf("the delegate had %v", requests[len(requests)-2].ToolNames())
 	}
 	wantEnd(t, s.Call("read", `{"path": "a"}`), tool.OK, "old")
