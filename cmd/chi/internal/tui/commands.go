@@ -40,18 +40,38 @@ func ownCommands() []ownCommand {
 // A bundle's command of the same name comes first, unless text asks for chi's.
 func (a *app) runOwn(text string) (tea.Cmd, bool) {
 	line, isCommand := command.Parse(text)
-	if !isCommand || a.isBundles(line.Name) {
+	name, prefixed := strings.CutPrefix(line.Name, command.OwnPrefix)
+	run := a.ownStep(name, line.Text)
+	switch {
+	case !isCommand || run == nil || a.isBundles(line.Name):
+		return nil, false
+	case prefixed || command.Reserved(name):
+		return run(), true
+	case !a.ready: // it is held until the bundles have their names
 		return nil, false
 	}
-	if line == (command.Line{Name: "model"}) && a.ready {
-		return a.pickModel(), true
+	return a.fetchCommands(func() tea.Cmd { // a bundle may have taken the name since the last fetch
+		if a.isBundles(name) {
+			return a.send(text, false)
+		}
+		return run()
+	}), true
+}
+
+// ownStep returns what the terminal does for chi's command of that name, or nil if the session runs it.
+func (a *app) ownStep(name, argument string) step {
+	switch {
+	case name == "model" && argument == "" && a.ready:
+		return a.pickModel
+	case name == "rewind" && argument != "":
+		return nil
 	}
 	for _, own := range ownCommands() {
-		if own.name == strings.TrimPrefix(line.Name, command.OwnPrefix) {
-			return own.run(a, line.Text), true
+		if own.name == name {
+			return func() tea.Cmd { return own.run(a, argument) }
 		}
 	}
-	return nil, false
+	return nil
 }
 
 // isBundles reports whether a bundle has a command of that name.

@@ -54,7 +54,8 @@ func (a *app) send(text string, literal bool) tea.Cmd {
 	return a.deliver(input)
 }
 
-// release sends the inputs that were held.
+// release sends the inputs that were held. The last may be the terminal's own command
+// after all, now that the bundles have loaded; one that others follow must keep its turn.
 func (a *app) release() tea.Cmd {
 	if a.opening || a.leaving != "" {
 		return nil
@@ -63,10 +64,17 @@ func (a *app) release() tea.Cmd {
 	if !a.ready {
 		cmds = append(cmds, a.fetchCommands(nil))
 	}
-	for _, input := range a.held {
+	held := a.held
+	a.ready, a.held = true, nil
+	for i, input := range held {
+		if i == len(held)-1 && !input.Literal {
+			if cmd, own := a.runOwn(input.Text); own {
+				a.forget(input.ID)
+				return tea.Batch(append(cmds, cmd)...)
+			}
+		}
 		cmds = append(cmds, a.deliver(input))
 	}
-	a.ready, a.held = true, nil
 	return tea.Batch(cmds...)
 }
 

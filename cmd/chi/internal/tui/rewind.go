@@ -15,11 +15,11 @@ import (
 
 const rewindTip = "Press Esc again to rewind to an earlier prompt."
 
-// rewind offers the earlier prompts. With an argument, it is the session's command.
-func (a *app) rewind(argument string) tea.Cmd {
+// rewind offers the earlier prompts.
+func (a *app) rewind(string) tea.Cmd {
 	switch {
-	case argument != "" || a.Origin != event.FromUser:
-		return a.send("/rewind "+argument, false)
+	case a.Origin != event.FromUser:
+		return a.send("/rewind", false)
 	case !a.turn.IsZero():
 		a.fail(checkpoint.ErrRunning)
 		return nil
