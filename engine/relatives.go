@@ -10,6 +10,7 @@ import (
 	"chi/engine/inbox"
 	"chi/engine/ledger"
 	"chi/engine/model"
+	"chi/engine/screen"
 	"chi/engine/store"
 )
 
@@ -20,10 +21,11 @@ type relatives struct {
 	choices      *choice.Chooser
 	inbox        *inbox.Inbox
 	ledger       *ledger.Ledger
+	screen       *screen.Screen
 }
 
 func (s *Session) relatives() relatives {
-	return relatives{&s.options, s.conversation, s.choices, s.inbox, s.shared.ledger}
+	return relatives{&s.options, s.conversation, s.choices, s.inbox, s.shared.ledger, s.screen}
 }
 
 func (r relatives) Fork(bundle, title string, messages []model.Message) (string, error) {
@@ -37,7 +39,7 @@ func (r relatives) Fork(bundle, title string, messages []model.Message) (string,
 func (r relatives) SendTo(ctx context.Context, id, bundle, text string) error {
 	input := store.Input{ID: store.NewID(), Text: text, Origin: event.FromPlugin, Bundle: bundle}
 	if id == r.conversation.ID() {
-		return r.inbox.Accept(input)
+		return r.inbox.Accept(r.screen.Input(ctx, input)) // it is stored while it waits
 	}
 	if r.options.Courier == nil {
 		return errors.New("no other session can be run from a trial or a test")
