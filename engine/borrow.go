@@ -45,10 +45,10 @@ func LoadOnly(ctx context.Context, options Options) (faults []error, err error) 
 
 // Refresh fetches a source from outside any session. A provider needs a sandbox and
 // a ctx, so it borrows one, whose attached context is that of sessionID, if given.
-func Refresh(ctx context.Context, options Options, sessionID string, listed source.Source) (refreshed source.Source, err error) {
+func Refresh(ctx context.Context, options Options, sessionID string, stale source.Source) (refreshed source.Source, err error) {
 	options.actsFor = sessionID
 	err = Borrow(ctx, options, func(s *Session) (err error) {
-		refreshed, err = s.fetcher().Refresh(ctx, listed)
+		refreshed, err = s.fetcher().Refresh(ctx, stale)
 		return err
 	})
 	return refreshed, err

@@ -96,9 +96,9 @@ func offerOf(words ...string) (o offer) {
 }
 
 func sessionIDs(w cli.Workspace) (o offer) {
-	listed, _ := store.List(w.Dirs.Sessions())
+	summaries, _ := store.List(w.Dirs.Sessions())
 	project := w.Project.Key()
-	for _, s := range listed {
+	for _, s := range summaries {
 		if s.Project == project && !s.Scratch && (s.Title != "" || s.Live) && len(o.words) < maxOfferedSessions {
 			o.words = append(o.words, candidate{s.ID, s.Title})
 		}

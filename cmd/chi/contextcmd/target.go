@@ -102,13 +102,13 @@ func (t contextTarget) writeList(asJSON bool) error {
 	if err != nil {
 		return err
 	}
-	listed := []source.Description{}
+	descriptions := []source.Description{}
 	for _, s := range sources {
-		listed = append(listed, s.Describe())
+		descriptions = append(descriptions, s.Describe())
 	}
 	switch {
 	case asJSON:
-		return cli.WriteJSON(t.Stdout, listed)
+		return cli.WriteJSON(t.Stdout, descriptions)
 	case len(sources) == 0:
 		_, err = fmt.Fprintf(t.Stdout, "No context is attached to %s.\n", t)
 		return err

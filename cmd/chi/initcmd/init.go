@@ -133,7 +133,7 @@ func Offer(ctx context.Context, p cli.Process) error {
 	}
 	w.Process = p
 	if !w.Confirm(ctx, "No model is set up yet. Run chi init now?") {
-		return cmp.Or(ctx.Err(), sessions.ErrNoModel(w))
+		return cmp.Or(ctx.Err(), sessions.NoModelError(w))
 	}
 	return initialize(ctx, w, initFlags{})
 }

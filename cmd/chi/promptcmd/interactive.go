@@ -64,8 +64,8 @@ func openFirst(ctx context.Context, w cli.Workspace, f *promptFlags) (*sessions.
 
 // resumable lists the project's sessions that the user had a part in.
 func resumable(w cli.Workspace) ([]store.Summary, error) {
-	listed, err := sessions.List(w, false)
-	return slices.DeleteFunc(listed, func(s store.Summary) bool { return s.Scratch || s.Kind == store.Delegate }), err
+	summaries, err := sessions.List(w, false)
+	return slices.DeleteFunc(summaries, func(s store.Summary) bool { return s.Scratch || s.Kind == store.Delegate }), err
 }
 
 // farewell says how to get back to the session, if there is a way.

@@ -52,20 +52,20 @@ func Command() cli.Command {
 }
 
 func writeSessions(w cli.Workspace, all, asJSON bool) error {
-	listed, err := sessions.List(w, all)
+	summaries, err := sessions.List(w, all)
 	switch {
 	case err != nil:
 		return err
 	case asJSON:
-		return cli.WriteJSON(w.Stdout, append([]store.Summary{}, listed...))
-	case len(listed) == 0:
+		return cli.WriteJSON(w.Stdout, append([]store.Summary{}, summaries...))
+	case len(summaries) == 0:
 		_, err = fmt.Fprintln(w.Stdout, "There are no sessions here.")
 		return err
 	}
 	var text strings.Builder // one write, however many there are
 	table := cli.NewTable(&text)
 	fmt.Fprintln(table, "ID\tUPDATED\tSTATE\tFOLDER\tTITLE")
-	for _, s := range listed {
+	for _, s := range summaries {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", plain.Line(s.ID, 64), s.Updated.Local().Format("2006-01-02 15:04"),
 			describeState(s), plain.Line(abbreviate(w, s.Cwd), 200), plain.Line(s.Title, 60))
 	}
@@ -128,9 +128,9 @@ func deleteSession(_ context.Context, w cli.Workspace, operands []string) error 
 	} else if err != nil {
 		return err
 	}
-	listed, err := store.List(w.Dirs.Sessions())
+	summaries, err := store.List(w.Dirs.Sessions())
 	for gone := []string{id}; len(gone) > 0; gone = gone[1:] {
-		for _, s := range listed {
+		for _, s := range summaries {
 			if s.Kind == store.Delegate && s.Parent == gone[0] {
 				gone, err = append(gone, s.ID), cmp.Or(err, sessions.Remove(w, s.ID))
 			}

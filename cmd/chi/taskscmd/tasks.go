@@ -55,14 +55,14 @@ func Command() cli.Command {
 // listTasks warns of the records that cannot be read, and returns the others.
 func listTasks(w cli.Workspace, session string, all bool) (tasks []task.Task, err error) {
 	var problems []error
-	listed := w.Dirs.Sessions()
+	sessionsDir := w.Dirs.Sessions()
 	if session == "" && !all {
 		session = w.Env.Get(config.SessionVariable)
 	}
 	if session == "" {
-		tasks, problems = task.ListAll(listed, w.Now())
-	} else if session, err = store.Find(listed, session); err == nil {
-		tasks, problems = task.List(filepath.Join(listed, session), w.Now())
+		tasks, problems = task.ListAll(sessionsDir, w.Now())
+	} else if session, err = store.Find(sessionsDir, session); err == nil {
+		tasks, problems = task.List(filepath.Join(sessionsDir, session), w.Now())
 	}
 	for _, problem := range problems {
 		w.Warn(problem)
@@ -71,7 +71,7 @@ func listTasks(w cli.Workspace, session string, all bool) (tasks []task.Task, er
 		project, projects := w.Project.Key(), map[string]string{}
 		tasks = slices.DeleteFunc(tasks, func(t task.Task) bool {
 			if _, known := projects[t.Session()]; !known {
-				projects[t.Session()] = store.Summarise(listed, t.Session()).Project
+				projects[t.Session()] = store.Summarise(sessionsDir, t.Session()).Project
 			}
 			return projects[t.Session()] != project
 		})
@@ -88,13 +88,13 @@ func writeTasks(w cli.Workspace, session string, all, asJSON bool) error {
 		return err
 	}
 	if asJSON {
-		type listed struct {
+		type row struct {
 			task.Task
 			SessionID string `json:"session_id"`
 		}
-		list := []listed{}
+		list := []row{}
 		for _, t := range tasks {
-			list = append(list, listed{t, t.Session()})
+			list = append(list, row{t, t.Session()})
 		}
 		return cli.WriteJSON(w.Stdout, list)
 	}

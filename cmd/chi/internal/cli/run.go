@@ -35,9 +35,9 @@ type Process struct {
 	Stdout     io.Writer
 	Stderr     io.Writer
 	Now        func() time.Time
-	// shortLived, if set, is told that the process will end with one turn.
+	// ShortLived, if set, is told that the process will end with one turn.
 	ShortLived func()
-	// onWarning, if set, gets the warnings in place of stderr.
+	// OnWarning, if set, gets the warnings in place of stderr.
 	OnWarning func(error)
 }
 

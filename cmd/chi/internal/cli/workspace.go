@@ -73,7 +73,7 @@ func (w Workspace) OpenLog() (*slog.Logger, *debuglog.File) {
 	return debuglog.Open(w.Dirs.LogFile(), w.Config.LogLevel, secrets)
 }
 
-// InWorkspace makes an action of a workspace's method.
+// InWorkspace returns an action that opens the workspace, and then calls do.
 func InWorkspace(do func(context.Context, Workspace, []string) error) Action {
 	return func(ctx context.Context, p Process, operands []string) error {
 		w, err := p.Open()

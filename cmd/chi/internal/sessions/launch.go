@@ -23,7 +23,7 @@ import (
 type LaunchFlags struct {
 	*Flags
 	noBundles bool
-	// Resume is an ID or its prefix, and latest is --continue.
+	// Resume is an ID or its prefix, and Latest is --continue.
 	Resume  string
 	Latest  bool
 	Scratch bool
@@ -93,15 +93,15 @@ func chosenSession(w cli.Workspace, f *LaunchFlags) (string, error) {
 	case !f.Latest:
 		return "", nil
 	}
-	listed, err := List(w, false)
+	summaries, err := List(w, false)
 	// Another worktree's session would go on working there.
-	index := slices.IndexFunc(listed, func(s store.Summary) bool {
+	index := slices.IndexFunc(summaries, func(s store.Summary) bool {
 		return fspath.Within(w.Project.Root(), s.Cwd) && !s.Scratch && s.Bundle == ""
 	})
 	if index < 0 {
 		return "", cmp.Or(err, hint.With(errors.New("there is no session to continue in this project"), "chi sessions list --all shows the others"))
 	}
-	return listed[index].ID, nil
+	return summaries[index].ID, nil
 }
 
 // adopt moves to a stored session's folder, fills in the flags that it remembers, and returns its model.

@@ -74,7 +74,7 @@ func Options(w cli.Workspace, flags *Flags, modelName string, log *slog.Logger) 
 
 func openModel(w cli.Workspace, name string, log *slog.Logger) (model.Model, error) {
 	if name == "" {
-		return model.Model{}, ErrNoModel(w)
+		return model.Model{}, NoModelError(w)
 	}
 	return connect.Open(name, Hosts(w, log.With(debuglog.TagKey, "http")))
 }
@@ -120,8 +120,8 @@ func AnchorScript(name, dir, home string) string {
 	return name
 }
 
-// ErrNoModel says that no model is named, and the ways to name one.
-func ErrNoModel(w cli.Workspace) error {
+// NoModelError says that no model is named, and the ways to name one.
+func NoModelError(w cli.Workspace) error {
 	return hint.With(errors.New("no model is named"),
 		"pass --model HOST:MODEL, such as ollama:qwen3 or openai:gpt-5; or set CHI_MODEL; or run chi init, which puts model: in %s", w.Dirs.ConfigFile())
 }

@@ -19,7 +19,7 @@ import (
 func Create(w cli.Workspace, f *Flags) (string, error) {
 	name := ModelName(w, f)
 	if name == "" {
-		return "", ErrNoModel(w)
+		return "", NoModelError(w)
 	}
 	log, logFile := w.OpenLog()
 	defer logFile.Close()
@@ -37,11 +37,12 @@ func Create(w cli.Workspace, f *Flags) (string, error) {
 	return stored.Log.ID, stored.Log.Close()
 }
 
-// List also deletes the scratch sessions that a crash has left, and warns of those whose project is lost.
+// List returns the project's sessions, or all. It deletes the scratch sessions
+// that a crash has left, and warns of those whose project is lost.
 func List(w cli.Workspace, all bool) ([]store.Summary, error) {
-	listed, err := store.List(w.Dirs.Sessions())
+	summaries, err := store.List(w.Dirs.Sessions())
 	project := w.Project.Key()
-	return slices.DeleteFunc(listed, func(s store.Summary) bool {
+	return slices.DeleteFunc(summaries, func(s store.Summary) bool {
 		if s.Scratch && !s.Live {
 			return Remove(w, s.ID) == nil
 		}
