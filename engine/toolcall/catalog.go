@@ -1,7 +1,6 @@
 package toolcall
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -59,8 +58,12 @@ func (c *Catalog) find(name string) (tool.Tool, error) {
 		}
 	}
 	err := fmt.Errorf("there is no tool named %q", plain.Clip(name, 100))
-	if off := c.Plugins.Faults(); len(off) > 0 {
-		err = fmt.Errorf("%w, and not running: %w", err, errors.Join(off...))
+	var off []string
+	for _, fault := range c.Plugins.Faults() {
+		off = append(off, hint.Text(fault)) // an error has room for one hint, and each of these has its own
+	}
+	if len(off) > 0 {
+		err = fmt.Errorf("%w, and not running: %s", err, strings.Join(off, "\n"))
 	}
 	return tool.Tool{}, hint.With(err, "the tools are: %s", strings.Join(offered, ", "))
 }
