@@ -159,7 +159,7 @@ func (a *answer) ending() model.Ending {
 		return model.OutputLimit
 	case windowFull:
 		return model.WindowFull
-	case "refusal":
+	case "refusal", "sensitive":
 		return model.Filtered
 	}
 	return model.Whole

@@ -79,7 +79,7 @@ func (p *Provider) attempt(ctx context.Context, request model.Request, progress 
 func (p *Provider) finish(got *answer, prefix string, progress func(model.Progress)) (model.Reply, error) {
 	message := got.message(prefix)
 	switch {
-	case got.stop == "refusal":
+	case got.ending() == model.Filtered:
 		warning := p.target.Name() + " declined to go on; reword the request, or use another model"
 		if got.explanation != "" {
 			warning += " (" + p.client.Quote(got.explanation) + ")"

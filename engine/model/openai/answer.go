@@ -115,8 +115,19 @@ func (a *answer) addDelta(delta *delta) error {
 	return nil
 }
 
-// flush passes on the text that was held back in case it began a tag.
-func (a *answer) flush() { a.show(a.tags.rest()) }
+// flush passes on the text that was held back in case it began a tag. Thoughts that
+// had no opening tag have been streamed as the answer, but do not stay part of it.
+func (a *answer) flush() {
+	a.show(a.tags.rest())
+	if a.reasoning.text.Len() > 0 {
+		return
+	}
+	if thought, said, found := cutUnopened(a.text.String()); found {
+		a.reasoning.addTagged(thought)
+		a.text.Reset()
+		a.text.WriteString(said)
+	}
+}
 
 func (a *answer) show(thought, said string) {
 	if thought != "" {
@@ -129,15 +140,20 @@ func (a *answer) show(thought, said string) {
 	}
 }
 
+// ending takes a reason that it does not know for a whole answer, since servers have many words for that.
 func (a *answer) ending() model.Ending {
-	switch a.finish {
-	case "length":
+	reason, _, _ := strings.Cut(strings.ToLower(a.finish), ":") // Gemini adds a cause, as in "content_filter: RECITATION"
+	switch reason {
+	case "length", "max_tokens":
 		return model.OutputLimit
 	case "model_length", "model_context_window_exceeded": // Mistral, Z.ai
 		return model.WindowFull
-	case "content_filter", "sensitive":
+	case "content_filter", "refusal", "sensitive",
+		"safety", "recitation", "blocklist", "prohibited_content", "spii": // Gemini's own words, which gateways pass on
 		return model.Filtered
-	case "network_error", "insufficient_system_resource", "abort": // Z.ai, DeepSeek, vLLM
+	case "network_error", "insufficient_system_resource", // Z.ai, DeepSeek
+		"abort", "repetition", // vLLM
+		"function_call_filter", "malformed_function_call": // Gemini could not parse the model's call
 		return model.ServerFault
 	}
 	return model.Whole

@@ -214,6 +214,40 @@ func TestThinkTagsHoweverTheyAreSplit(t *testing.T) {
 	}
 }
 
+func TestThoughtsWithNoOpeningTag(t *testing.T) {
+	t.Parallel()
+	for text, want := range map[string][2]string{
+		"musing\n</think>\n\n42\n":      {"musing\n", "42\n"},
+		"</think>\n\n42":                {"", "42"},
+		"musing\n</think>":              {"musing\n", ""},
+		"It ends at </think>\nas usual": {"", "It ends at </think>\nas usual"},
+		"So:\n```\n</think>\n```":       {"", "So:\n```\n</think>\n```"},
+		"So:\n<think>\n</think>\nend":   {"", "So:\n<think>\n</think>\nend"},
+	} {
+		server := modeltest.Start(t, modeltest.Events(deltaOf(fmt.Sprintf(`"content":%q`, text)), finishOf("stop")))
+		if got := open(t, server.URL).ask(t, hello()).Message; [2]string{got.Thinking, got.Text} != want {
+			t.Errorf("%q gave %+v", text, got)
+		}
+	}
+}
+
+func TestEachServersFinishReasons(t *testing.T) {
+	t.Parallel()
+	for reason, want := range map[string]model.Ending{
+		"stop": model.Whole, "eos_token": model.Whole, "MAX_TOKENS": model.OutputLimit, "model_length": model.WindowFull,
+		"content_filter: RECITATION": model.Filtered, "SAFETY": model.Filtered, "sensitive": model.Filtered,
+		"function_call_filter: MALFORMED_FUNCTION_CALL": model.ServerFault, "repetition": model.ServerFault,
+		"insufficient_system_resource": model.ServerFault,
+	} {
+		server := modeltest.StartFunc(t, func(modeltest.Request) modeltest.Reply {
+			return modeltest.Events(deltaOf(`"content":"half"`), finishOf(reason))
+		})
+		if got := open(t, server.URL).ask(t, hello()).Ending; got != want {
+			t.Errorf("%q gave ending %d, want %d", reason, got, want)
+		}
+	}
+}
+
 func TestInlineThoughtsGoBackAsTheyCame(t *testing.T) {
 	t.Parallel()
 	const call = `"tool_calls":[{"id":"c","function":{"name":"read","arguments":"{}"}}]`

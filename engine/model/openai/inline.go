@@ -91,3 +91,13 @@ func (s *tagSplitter) rest() (thought, said string) {
 	}
 	return s.held, ""
 }
+
+// cutUnopened splits the text of a model whose chat template wrote the opening tag for it.
+// So that an answer can speak of the closing tag, it counts only on a line of its own, outside a code block.
+func cutUnopened(text string) (thought, said string, found bool) {
+	thought, said, found = strings.Cut("\n"+text+"\n", "\n"+closeTag+"\n")
+	if !found || strings.Contains(thought, openTag) || strings.Count(thought, "```")%2 == 1 {
+		return "", text, false
+	}
+	return strings.TrimPrefix(thought+"\n", "\n"), strings.TrimLeft(strings.TrimSuffix(said, "\n"), "\r\n"), true
+}
