@@ -27,6 +27,7 @@ func TestWhatMayPassIsRetried(t *testing.T) {
 	for reason, reply := range map[string]modeltest.Reply{
 		"HTTP 503 Service Unavailable: loading": modeltest.Error(503, "loading"),
 		"HTTP 429":                              modeltest.Error(429, "too many tokens for the maximum context length"),
+		"Failed to call a function":             modeltest.Status(400, `{"error":{"message":"Failed to call a function.","code":"tool_use_failed"}}`),
 		"upstream died":                         modeltest.Events(void, `{"error":{"code":502,"message":"upstream died"}}`, "[DONE]"),
 		"runner stopped":                        modeltest.Events(void, `{"error":"runner stopped"}`),
 		"Overloaded":                            modeltest.Raw("data: " + void + "\n\nevent: error\ndata: {\"type\":\"overloaded_error\",\"message\":\"Overloaded\"}\n\n"),
@@ -117,6 +118,8 @@ func TestOverflow(t *testing.T) {
 		modeltest.Status(400, `[{"error":{"message":"The input token count exceeds the maximum number of tokens allowed"}}]`),
 		modeltest.Error(500, "Context size has been exceeded."),
 		modeltest.Status(413, ""),
+		modeltest.Status(413, `{"error":{"message":"Request too large for model m on tokens per minute (TPM): Limit 6000, Requested 6294","code":"rate_limit_exceeded"}}`),
+		modeltest.Error(429, "Request too large for m on tokens per min (TPM): Limit 30000, Requested 42389."),
 		modeltest.Raw(`error: {"code":400,"message":"the request exceeds the available context size"}` + "\n\n"),
 	} {
 		if err := open(t, modeltest.Start(t, reply).URL).fail(t); !errors.Is(err, model.ErrOverflow) {

@@ -79,8 +79,11 @@ func (c *Client) explainFailure(failure *Failure) error {
 		text += ": " + message
 	}
 	if failure.IsOverflow() {
-		return hint.With(fmt.Errorf("%w: %s", model.ErrOverflow, text),
-			"start a new session, or use a model or a server setting with a larger window")
+		remedy := "start a new session, or use a model or a server setting with a larger window"
+		if failure.isPastAllowance() {
+			remedy = "raise your account's limit of tokens per minute, or use another model"
+		}
+		return hint.With(fmt.Errorf("%w: %s", model.ErrOverflow, text), "%s", remedy)
 	}
 	return hint.With(errors.New(text), "%s", c.failureRemedy(failure))
 }

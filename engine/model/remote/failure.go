@@ -43,19 +43,29 @@ func (f *Failure) Mentions(phrases ...string) bool {
 	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(words, phrase) })
 }
 
-// IsOverflow reports whether the request was past the model's window.
+// IsOverflow reports whether only a shorter request can succeed.
 func (f *Failure) IsOverflow() bool {
+	if f.isPastAllowance() {
+		return true
+	}
 	if f.Status == http.StatusTooManyRequests || f.Mentions("rate limit", "rate_limit") {
 		return false
 	}
 	return f.Status == http.StatusRequestEntityTooLarge || f.Mentions(
 		"prompt is too long", "prompt too long", "input is too long", "maximum prompt length",
 		"context length", "context_length_exceeded", "context window", "context size", "context limit",
+		"context_window_exceeded", "request_too_large",
 		"exceed_context_size", "maximum model length", "exceeded model token limit",
 		"exceeds the maximum number of tokens", "reduce the length of the messages",
 		"range of input length", "prompt exceeds max length", "maximum allowed input length", "prompt token count of",
 		"no user query found in messages", // Ollama dropped it to make the rest fit
 	)
+}
+
+// isPastAllowance reports whether the request alone holds more tokens than the
+// account may use in a minute, so that no wait helps. Groq and OpenAI word that alike.
+func (f *Failure) isPastAllowance() bool {
+	return f.Mentions("request too large for") && f.Mentions("tokens per min")
 }
 
 // IsRefusal reports whether the server may be objecting to a part of the request.
@@ -68,6 +78,9 @@ func (f *Failure) isOutOfCredit() bool {
 	return f.Status == http.StatusPaymentRequired || f.Mentions("insufficient_quota", "credit balance")
 }
 
+// isGarbledAnswer reports whether the server could not parse what the model wrote. Groq gives that the status 400.
+func (f *Failure) isGarbledAnswer() bool { return f.Mentions("tool_use_failed", "output_parse_failed") }
+
 func (f *Failure) mayPass() bool {
 	switch {
 	case f.IsOverflow(), f.isOutOfCredit(), f.Status == http.StatusNotImplemented:
@@ -75,7 +88,7 @@ func (f *Failure) mayPass() bool {
 	case f.Status == http.StatusRequestTimeout, f.Status == http.StatusConflict, f.Status == http.StatusTooManyRequests:
 		return true
 	}
-	return f.Status >= 500
+	return f.Status >= 500 || f.isGarbledAnswer()
 }
 
 func responseFailure(response *http.Response, body []byte) *Failure {

@@ -87,7 +87,7 @@ func suspects(messages []model.Message, name string, crowded bool) [][]string {
 // server's own fault counts only if it says so, or once the retries are used up.
 func imageRefusal(err error, lastTry bool) *Failure {
 	failure, ok := errors.AsType[*Failure](err)
-	if !ok || failure.isOutOfCredit() || failure.IsOverflow() && !failure.isCrowded() {
+	if !ok || failure.isOutOfCredit() || failure.isGarbledAnswer() || failure.IsOverflow() && !failure.isCrowded() {
 		return nil
 	}
 	switch failure.Status {
