@@ -221,10 +221,14 @@ func (w *Watcher) isSuspect(request model.Request, read int) bool {
 	return false
 }
 
-// isShort reports whether a count is too low for the request. One that never moves, is far
-// above the request's size, or falls by more than the messages hold, measures something else. The caller holds mu.
+// isShort reports whether a count is too low for the request. One that never moves, is far above the
+// request's size, or falls by more than the messages hold, measures something else, such as the
+// tokens that were not in the cache. The caller holds mu.
 func (w *Watcher) isShort(request model.Request, read int) bool {
 	before := w.readings[conversationOf(request)]
+	if before.tokens > 0 && read < leastTokens(model.Request{System: request.System, Tools: request.Tools}) {
+		return false
+	}
 	droppable := densest * model.Request{Messages: request.Messages}.EstimateTokens()
 	return read != before.tokens && read < densest*request.EstimateTokens() && before.tokens-read <= droppable && read < leastCount(request, before)
 }

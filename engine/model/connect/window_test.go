@@ -117,6 +117,7 @@ func TestWhatIsNoCut(t *testing.T) {
 		"padding, which takes few tokens":   {"", strings.Repeat(" ", 40_000) + strings.Repeat("=", 40_000), [2]int{2500, 3200}},
 		"reasoning that the server dropped": {prose, "next", [2]int{4500, 2600}},
 		"a count that never moves":          {"", prose, [2]int{2500, 2500}},
+		"a count of what was not cached":    {"", prose, [2]int{2500, 1100}},
 		"a count of something else":         {"", prose, [2]int{12, 7}},
 	} {
 		c := chat(t, "")
