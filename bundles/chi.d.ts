@@ -213,7 +213,7 @@ declare module "chi" {
     readonly delegate: boolean;
     /** What all the sessions with this `rootSessionId` have cost in US dollars, or null if their requests had no price. */
     readonly cost: number | null;
-    /** The tokens, read and written, of the requests that `cost` leaves out because they had no price. */
+    /** The tokens, read and written, of the requests that `cost` leaves out because they had no price. Local hosts such as `ollama` do not count. */
     readonly unpricedTokens: number;
     /** `bundles.NAME` in config.yml, with --set over it. */
     readonly settings: Readonly<Record<string, any>>;

@@ -12,14 +12,16 @@ type Usage struct {
 	// Estimated is true if Cost was worked out from a list price, or leaves
 	// out unpriced requests, rather than reported by the server.
 	Estimated bool `json:"cost_is_estimate"`
-	// Unpriced is how many of a sum's tokens its Cost leaves out. It is 0 if Cost is nil.
+	// Unpriced is how many of a sum's tokens its Cost leaves out, Free ones aside. It is 0 if Cost is nil.
 	Unpriced int `json:"unpriced,omitempty"`
+	// Free is how many tokens had no price because the user runs the server.
+	Free int `json:"free,omitempty"`
 }
 
-// UnpricedTokens returns how many tokens, read or written, had no price.
+// UnpricedTokens returns how many tokens, read or written, may have cost an unknown amount.
 func (u Usage) UnpricedTokens() int {
 	if u.Cost == nil {
-		return u.Prompt + u.Completion
+		return u.Prompt + u.Completion - u.Free
 	}
 	return u.Unpriced
 }
@@ -31,6 +33,7 @@ func (u Usage) Plus(other Usage) Usage {
 		Completion:   u.Completion + other.Completion,
 		Cached:       u.Cached + other.Cached,
 		CacheWritten: u.CacheWritten + other.CacheWritten,
+		Free:         u.Free + other.Free,
 		Estimated:    u.Estimated || other.Estimated,
 	}
 	switch {

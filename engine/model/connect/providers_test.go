@@ -121,6 +121,24 @@ func TestClaudeIsCachedThroughARouter(t *testing.T) {
 	}
 }
 
+func TestOnlyAHostedModelsTokensAreUnpriced(t *testing.T) {
+	t.Parallel()
+	var sum model.Usage
+	for _, kind := range []string{config.OllamaHost, "", config.VLLMHost} {
+		c := chat(t, kind)
+		c.use(always(t, modeltest.Say("ok").Usage(100, 5)), "m")
+		c.say("go")
+		reply, err := c.generate()
+		if err != nil {
+			t.Fatal(err)
+		}
+		sum = sum.Plus(reply.Usage)
+	}
+	if priced := sum.Plus(model.Usage{Prompt: 7, Cost: new(1.0)}); sum.UnpricedTokens() != 105 || priced.UnpricedTokens() != 105 {
+		t.Errorf("%+v, and with a priced request %+v", sum, priced)
+	}
+}
+
 func TestThinkingIsFittedToTheModel(t *testing.T) {
 	t.Parallel()
 	for _, test := range []struct{ kind, api, id, level, want string }{

@@ -23,5 +23,8 @@ func (c *Client) complete(usage model.Usage, request model.Request, answer model
 	if price := c.facts.Price; price != nil && usage.Cost == nil {
 		usage.Cost, usage.Estimated = new(price.Cost(usage)), true
 	}
+	if usage.Cost == nil && c.target.Host.IsSelfHosted() {
+		usage.Free = usage.Prompt + usage.Completion
+	}
 	return usage
 }
