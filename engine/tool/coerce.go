@@ -54,9 +54,6 @@ func coerce(value any, schema, root *jsonschema.Schema) any {
 				delete(value, key)
 			default:
 				value[key] = coerce(property, described, root)
-				if key == "offset" && value[key] == json.Number("0") && described.Minimum != nil && *described.Minimum == 1 {
-					value[key] = json.Number("1") // the start, however it is counted
-				}
 			}
 		}
 	case []any:

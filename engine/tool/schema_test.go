@@ -21,7 +21,8 @@ func TestSchemaCheck(t *testing.T) {
 		`{"path":"[1]","ids":"[3, 4]"}`:                                  `{"ids":[3,4],"path":"[1]"}`,
 		`{"path":"a","watch":"{\"ms\":\"5\"}"}`:                          `{"path":"a","watch":{"ms":5}}`,
 		`{"path":"a","ids":["1234567890123456789",1234567890123456789]}`: `{"ids":[1234567890123456789,1234567890123456789],"path":"a"}`,
-		`{"path":"a","offset":0,"description":"look"}`:                   `{"offset":1,"path":"a"}`,
+		`{"path":"a","offset":2,"description":"look"}`:                   `{"offset":2,"path":"a"}`,
+		`{"path":"a","offset":0}`:                                        `error: offset must be at least 1, not 0`,
 		`{"file_path":"a","old_string":"<b>"}`:                           `{"old_text":"<b>","path":"a"}`,
 		`{"Path":"a","oldText":"<"}`:                                     `{"old_text":"<","path":"a"}`,
 

@@ -25,7 +25,7 @@ func Tools(options Options) []tool.Tool {
 	return []tool.Tool{{
 		Name:        "read",
 		Description: "Read a text file, in pages if long, or see an image.",
-		Schema: schema(`"path"`, `"offset":{"type":"integer","minimum":1,"description":"First line, from 1"},`+
+		Schema: schema(`"path"`, `"offset":{"type":"integer","minimum":0,"description":"First line, from 1"},`+
 			`"limit":{"type":"integer","minimum":1,"description":"Lines, default 2000"}`),
 		Targets: w.targets(false),
 		Run:     w.read,
