@@ -73,7 +73,7 @@ func limits(sandbox config.Sandbox) string {
 	for _, host := range sandbox.Hosts {
 		hosts = append(hosts, host.String())
 	}
-	return fmt.Sprintf("commands %s, cannot open credentials, and need the user's approval to reach any host but %s.", writes, list([]string{"localhost"}, hosts))
+	return fmt.Sprintf("commands %s. They cannot open credentials, and need the user's approval to reach any host but %s.", writes, list([]string{"localhost"}, hosts))
 }
 
 func list(defaults, added []string) string {
