@@ -46,7 +46,7 @@ type Host struct {
 	IdleTimeout Millis               `yaml:"idle_timeout_ms"`
 	Models      map[string]ModelInfo `yaml:"models"`
 
-	// Kind is the built-in host that this one has the name or the server of, or "".
+	// Kind is the built-in host that this one is, or is a gateway to, or "".
 	Kind string
 	// FallbackURL differs from URL in its port alone, and is tried if nothing listens there.
 	FallbackURL string
@@ -81,10 +81,31 @@ type Price struct {
 	// written to it; nil means what is usual for the host's API.
 	CachedInput *float64 `yaml:"cached_input"`
 	CacheWrite  *float64 `yaml:"cache_write"`
+	// Tiers are the prices of requests whose prompt has more than Above tokens. Only a tier has Above.
+	Tiers []Price `yaml:"tiers"`
+	Above int     `yaml:"above"`
 }
 
 func (p *Price) isNegative() bool {
 	return p != nil && min(p.Input, p.Output, *cmp.Or(p.CachedInput, &p.Input), *cmp.Or(p.CacheWrite, &p.Input)) < 0
+}
+
+func (p *Price) checkTiers(at yamlfile.Value) error {
+	const example = "for example tiers: [{above: 200000, input: 4, output: 15}]"
+	if p == nil {
+		return nil
+	}
+	if p.Above != 0 {
+		return hint.With(at.Get("above").Errorf("belongs in a tier"), example)
+	}
+	before := 0
+	for _, tier := range p.Tiers {
+		if tier.Above <= before || tier.Input <= 0 || tier.Output <= 0 || tier.isNegative() || tier.Tiers != nil {
+			return hint.With(at.Get("tiers").Errorf("each tier needs an input and an output price, and an above that is higher than the last"), example)
+		}
+		before = tier.Above
+	}
+	return nil
 }
 
 func builtinHosts() map[string]Host {
@@ -122,10 +143,10 @@ func DefaultHost(name, address string) Host {
 		if host.API == Responses { // every gateway speaks Chat Completions
 			host.API = OpenAI
 		}
-		// These three are often reached through a gateway. Under the other
-		// names users run models of their own, which must not get the key.
-		if name != "anthropic" && name != OpenAIHost && name != OpenRouterHost {
-			host.KeyEnv = ""
+		// These three are often reached through a gateway. Under the other providers' names users
+		// run models of their own, which must not get the key, nor the provider's windows and prices.
+		if host.KeyEnv != "" && name != "anthropic" && name != OpenAIHost && name != OpenRouterHost {
+			host.KeyEnv, host.Kind = "", ""
 		}
 	}
 	for _, builtin := range builtins {
@@ -193,6 +214,9 @@ func (h Host) check(name string, at yamlfile.Value) error {
 		}
 		if info.Context < 0 || info.Price.isNegative() {
 			return at.Get("models", model).Errorf("context and price cannot be negative")
+		}
+		if err := info.Price.checkTiers(at.Get("models", model, "price")); err != nil {
+			return err
 		}
 	}
 	return cmp.Or(

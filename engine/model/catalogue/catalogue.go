@@ -60,14 +60,22 @@ func Lookup(hostName string, host config.Host, id string) Entry {
 	entry, stated := Find(host.Kind, id), host.Models[id]
 	entry.Name = hostName + ":" + id
 	entry.Window, entry.MaxTokens = cmp.Or(stated.Context, entry.Window), cmp.Or(stated.MaxTokens, entry.MaxTokens)
-	if price := stated.Price; price != nil {
-		read, write := price.Input, price.Input
-		if host.API == config.Anthropic {
-			read, write = price.Input/10, price.Input*1.25
+	if stated.Price != nil {
+		entry.Price = new(complete(*stated.Price, host.API))
+		for _, tier := range stated.Price.Tiers {
+			entry.Price.Tiers = append(entry.Price.Tiers, complete(tier, host.API))
 		}
-		entry.Price = &Price{Input: price.Input, Output: price.Output, CachedInput: *cmp.Or(price.CachedInput, &read), CacheWrite: *cmp.Or(price.CacheWrite, &write)}
 	}
 	return entry
+}
+
+// complete gives a price, without its tiers, the cache rates that are usual for the API where it has none.
+func complete(price config.Price, api string) Price {
+	read, write := price.Input, price.Input
+	if api == config.Anthropic {
+		read, write = price.Input/10, price.Input*1.25
+	}
+	return Price{Above: price.Above, Input: price.Input, Output: price.Output, CachedInput: *cmp.Or(price.CachedInput, &read), CacheWrite: *cmp.Or(price.CacheWrite, &write)}
 }
 
 // Find returns the table's entry, without a name, for a built-in host's model, or else the zero Entry.

@@ -60,6 +60,17 @@ func TestConfigWinsKeyByKey(t *testing.T) {
 	}
 }
 
+func TestTiersInConfig(t *testing.T) {
+	t.Parallel()
+	price := &config.Price{Input: 2, Output: 10, Tiers: []config.Price{{Above: 1_000_000, Input: 10, Output: 20}}}
+	host := config.Host{API: config.Anthropic, Models: map[string]config.ModelInfo{"m": {Price: price}}}
+	for usage, want := range map[model.Usage]float64{{Prompt: 1_000_000}: 2, {Prompt: 2_000_000, Cached: 1_000_000}: 11} {
+		if got := Lookup("h", host, "m").Price.Cost(usage); got != want {
+			t.Errorf("%+v costs %v, want %v", usage, got, want)
+		}
+	}
+}
+
 // A name that the table lacks is the slowest to look up.
 func BenchmarkFind(b *testing.B) {
 	for b.Loop() {
