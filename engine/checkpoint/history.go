@@ -191,9 +191,13 @@ func (h History) Rewind(ctx context.Context, id string, scope Scope) (Report, er
 		for _, t := range j.standing {
 			if scope != Conversation && !point.Left && t.follows(point) {
 				turns, rewind.Turns = append(turns, t), append(rewind.Turns, t.Number)
+			} else if !point.Left && !t.follows(point) && !t.all.Late && t.all.Time.After(point.Time) {
+				rewind.Within = t.Prompt
 			}
 		}
 		switch {
+		case scope == Files && len(turns) == 0 && rewind.Within != "":
+			return nil, nil, hint.With(fmt.Errorf("that prompt came during the turn %q", rewind.Within), "a turn's files go back only whole: use /undo")
 		case scope == Files && len(turns) == 0:
 			return nil, nil, errors.New("no turn has changed a file since that prompt")
 		case point.Left:

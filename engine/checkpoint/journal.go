@@ -63,6 +63,7 @@ type watched struct {
 
 type settled struct {
 	Turn    int             `json:"turn"`
+	Time    time.Time       `json:"time,omitzero"`
 	Changes []change.Change `json:"changes,omitempty"`
 	// Unrecorded have changed, and cannot be put back. Others have changed while nothing showed that the turn did it.
 	Unrecorded []change.Path `json:"unrecorded,omitempty"`
@@ -75,8 +76,11 @@ type settled struct {
 	Failure string `json:"failure,omitempty"`
 }
 
-// add takes in what was settled later.
+// add takes in what was settled later. Time becomes that of the latest change.
 func (s *settled) add(later *settled) {
+	if len(later.Changes) > 0 {
+		s.Time = later.Time
+	}
 	s.Changes = append(s.Changes, later.Changes...)
 	s.Unrecorded, s.Others = append(s.Unrecorded, later.Unrecorded...), append(s.Others, later.Others...)
 	s.Late, s.Failure = s.Late || later.Late, cmp.Or(s.Failure, later.Failure)
@@ -101,6 +105,8 @@ type restore struct {
 	// The conversation is to end before the message Rewind, or to be as it was before the rewind Return.
 	Rewind string  `json:"rewind,omitempty"`
 	Return *string `json:"return,omitempty"`
+	// Within is the prompt of a turn that the rewind ends in the middle of, and whose later changes stay.
+	Within string `json:"within,omitempty"`
 
 	done done
 }

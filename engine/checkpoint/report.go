@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"chi/engine/checkpoint/change"
+	"chi/engine/gitfiles"
 	"chi/engine/plain"
 )
 
@@ -86,7 +87,14 @@ func (r *Recorder) notes(done *restore) []string {
 		}
 	}
 	notes := []string{}
-	if head := all.Head; head != nil && head.From != head.To {
+	if done.Within != "" {
+		notes = append(notes, fmt.Sprintf("That prompt came during the turn “%s”, whose changes to files stay. /undo puts them all back.", done.Within))
+	}
+	switch head := all.Head; {
+	case head == nil || head.From == head.To:
+	case strings.HasPrefix(head.To, gitfiles.ReftablePrefix):
+		notes = append(notes, "The agent made commits or changed git's references. Undo does not move branches, so they stay as they are.")
+	default:
 		notes = append(notes, fmt.Sprintf("The agent made commits or moved git's HEAD, from %s to %s. Undo does not move branches, so HEAD stays there.",
 			commitName(head.From), commitName(head.To)))
 	}

@@ -11,11 +11,11 @@ import (
 	"time"
 
 	"chi/engine/checkpoint/change"
-	"chi/engine/checkpoint/gitfiles"
 	"chi/engine/checkpoint/pack"
 	"chi/engine/checkpoint/tree"
 	"chi/engine/disk"
 	"chi/engine/fspath"
+	"chi/engine/gitfiles"
 	"chi/engine/hint"
 )
 
@@ -149,7 +149,7 @@ func (r *Recorder) settle(whose attribution) {
 	live, finished := r.tasks.poll()
 	whose.none = whose.blind || whose.late && !finished
 	was := j.held
-	s := settler{store: r.store(), whose: whose, settled: settled{Turn: j.latest.Number}}
+	s := settler{store: r.store(), whose: whose, began: j.latest.Time, settled: settled{Turn: j.latest.Number, Time: r.options.Now().UTC()}}
 	defer s.store.Close()
 	var err error
 	if was != nil {
@@ -185,6 +185,7 @@ type settler struct {
 	settled
 	store *change.Store
 	whose attribution
+	began time.Time
 	// root, before and after are those of the scan, if there was one.
 	root          string
 	before, after *tree.Entry
@@ -199,7 +200,7 @@ func (s *settler) scan(m *mirror, was held) (err error) {
 	if s.whose.blind {
 		return nil
 	}
-	found := tree.Compare(s.root, s.before, s.after)
+	found := tree.Compare(s.root, s.before, s.after, s.began)
 	if !s.whose.none {
 		s.Unrecorded = asPaths(found.Unrecorded)
 		if head := gitfiles.Head(s.root); head != was.Head {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"chi/engine/fspath"
+	"chi/engine/gitfiles"
 	"chi/engine/guard/gitconfig"
 
 	"golang.org/x/sys/unix"
@@ -194,7 +195,7 @@ func (s *scan) workTree(dir string) {
 		s.trees[dir] = append(s.trees[dir], s.gitDir)
 	}
 	s.stamp(filepath.Join(own, "index"))
-	for _, name := range submodules(own) {
+	for _, name := range gitfiles.Submodules(own) { // git status runs in each
 		if path := filepath.Join(dir, name); s.area(path) != "" {
 			s.workTree(s.folder(s.reach(path), ""))
 		}

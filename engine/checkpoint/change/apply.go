@@ -10,11 +10,15 @@ import (
 	"slices"
 	"syscall"
 
+	"chi/engine/checkpoint/pack"
 	"chi/engine/checkpoint/tree"
 )
 
-// tempName is always the same, so that a second run clears away what a killed one left.
-const tempName = tree.TempPrefix + "undo"
+// tempName is always the same for one file, so that a second run clears away what a killed one left.
+func tempName(name string) string {
+	sum := pack.SumOf([]byte(name))
+	return fmt.Sprintf("%sundo-%x", tree.TempPrefix, sum[:8])
+}
 
 // errChanged means that a path is no longer as its plan found it.
 var errChanged = errors.New(changedSince)
@@ -24,11 +28,17 @@ var errChanged = errors.New(changedSince)
 func (s *Store) Apply(changes []Change) ([]Left, error) {
 	var left []Left
 	skipped := map[Path]bool{}
-	backward := slices.Backward(changes)
+	backward, isAlias := slices.Backward(changes), aliases(changes)
+	removeUnlessAlias := func(c Change) error {
+		if isAlias[c.Path] {
+			return nil
+		}
+		return remove(c)
+	}
 	for _, pass := range []struct {
 		order func(func(int, Change) bool)
 		step  func(Change) error
-	}{{backward, remove}, {slices.All(changes), s.create}, {backward, setFolderMode}} {
+	}{{backward, removeUnlessAlias}, {slices.All(changes), s.create}, {backward, setFolderMode}} {
 		for _, c := range pass.order {
 			if skipped[c.Path] {
 				continue
@@ -50,7 +60,7 @@ func (s *Store) Apply(changes []Change) ([]Left, error) {
 // reasonToLeave is "" for an error that may pass, such as a full disk.
 func reasonToLeave(err error) string {
 	switch {
-	case errors.Is(err, errChanged):
+	case errors.Is(err, errChanged), errors.Is(err, fs.ErrNotExist):
 		return changedSince
 	case errors.Is(err, syscall.ENOTEMPTY):
 		return "the folder holds other files"
@@ -77,14 +87,14 @@ func remove(c Change) error {
 	case !now.Same(c.Before) && (!now.isFolder() || !c.Before.isFolder()):
 		return errChanged
 	}
-	return inFolderOf(c.Path, func() error { return os.Remove(string(c.Path)) })
+	return inFolderOf(c.Path, (*os.Root).Remove)
 }
 
 func (s *Store) create(c Change) error {
 	if !c.After.exists() {
 		return nil
 	}
-	expected, path := c.Before, string(c.Path)
+	expected := c.Before
 	if c.needsRemoval() {
 		expected = State{}
 	}
@@ -93,74 +103,105 @@ func (s *Store) create(c Change) error {
 		return nil
 	case !now.Same(expected):
 		return errChanged
-	case !isDirect(c.Path):
-		return syscall.ENOTDIR
 	}
-	if err := os.MkdirAll(filepath.Dir(path), 0o777); err != nil {
+	if err := makeFolder(c.Path.folder()); err != nil {
 		return err
 	}
 	if c.After.isFolder() {
-		return inFolderOf(c.Path, func() error { return os.Mkdir(path, 0o700) })
+		return inFolderOf(c.Path, func(folder *os.Root, name string) error { return folder.Mkdir(name, 0o700) })
 	}
 	data, err := s.read(version{State: c.After})
 	if err != nil {
 		return err
 	}
-	return inFolderOf(c.Path, func() error { return replace(path, c.After, data) })
+	return inFolderOf(c.Path, func(folder *os.Root, name string) error { return replace(folder, name, c.After, data) })
+}
+
+func (p Path) folder() Path { return Path(filepath.Dir(string(p))) }
+
+// makeFolder makes a folder that the user has deleted since, and those above it.
+func makeFolder(path Path) error {
+	if look(path).exists() { // whatever it is, inFolderOf will tell
+		return nil
+	}
+	if err := makeFolder(path.folder()); err != nil {
+		return err
+	}
+	return inFolderOf(path, func(folder *os.Root, name string) error { return folder.Mkdir(name, 0o777) })
 }
 
 // setFolderMode comes last, since a folder that is read-only could not be filled.
 func setFolderMode(c Change) error {
 	if !c.After.isFolder() {
 		return nil
+	} else if !look(c.Path).isFolder() {
+		return errChanged
 	}
-	return syscall.Chmod(string(c.Path), c.After.Mode)
+	return inFolderOf(c.Path, func(folder *os.Root, name string) error { return folder.Chmod(name, fileMode(c.After.Mode)) })
 }
 
-func replace(path string, state State, data []byte) (err error) {
-	temp := filepath.Join(filepath.Dir(path), tempName)
-	_ = os.Remove(temp) // there is seldom one
+func fileMode(bits uint32) fs.FileMode {
+	mode := fs.FileMode(bits).Perm()
+	for bit, flag := range map[uint32]fs.FileMode{syscall.S_ISUID: fs.ModeSetuid, syscall.S_ISGID: fs.ModeSetgid, syscall.S_ISVTX: fs.ModeSticky} {
+		if bits&bit != 0 {
+			mode |= flag
+		}
+	}
+	return mode
+}
+
+func replace(folder *os.Root, name string, state State, data []byte) (err error) {
+	temp := tempName(name)
+	_ = folder.Remove(temp) // there is seldom one
 	if state.Kind == tree.Link {
-		err = os.Symlink(string(data), temp)
+		err = folder.Symlink(string(data), temp)
 	} else {
-		err = writeFor(path, temp, state.Mode, data)
+		err = writeFor(folder, name, temp, state.Mode, data)
 	}
 	if err == nil {
-		err = os.Rename(temp, path)
+		err = folder.Rename(temp, name)
 	}
 	if err != nil {
-		_ = os.Remove(temp)
+		_ = folder.Remove(temp)
 	}
 	return err
 }
 
-// writeFor makes the file temp, to take the place of path.
-func writeFor(path, temp string, mode uint32, data []byte) error {
-	file, err := os.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+// writeFor makes the file temp, to take the place of name.
+func writeFor(folder *os.Root, name, temp string, mode uint32, data []byte) error {
+	file, err := folder.OpenFile(temp, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	var like syscall.Stat_t
-	replaces := syscall.Lstat(path, &like) == nil
-	if replaces || syscall.Lstat(filepath.Dir(path), &like) == nil {
-		_ = file.Chown(int(like.Uid), int(like.Gid)) // only root may give a file away
+	like, err := folder.Lstat(name)
+	replaces := err == nil
+	if !replaces {
+		like, err = folder.Stat(".")
+	}
+	if err == nil {
+		owner := like.Sys().(*syscall.Stat_t)
+		_ = file.Chown(int(owner.Uid), int(owner.Gid)) // only root may give a file away
 	}
 	if _, err = file.Write(data); err == nil && replaces {
 		err = file.Sync()
 	}
-	return cmp.Or(err, syscall.Fchmod(int(file.Fd()), mode), file.Close())
+	return cmp.Or(err, file.Chmod(fileMode(mode)), file.Close())
 }
 
-// inFolderOf runs act and, if the folder of path is the user's own and read-only, opens that for the moment.
-func inFolderOf(path Path, act func() error) error {
-	err := act()
-	dir := filepath.Dir(string(path))
-	if !errors.Is(err, fs.ErrPermission) {
+// inFolderOf runs act on path's name in its folder. If that is the user's own and read-only, it is opened for the moment.
+func inFolderOf(path Path, act func(folder *os.Root, name string) error) error {
+	folder, err := tree.OpenFolder(string(path.folder()))
+	if err != nil {
 		return err
 	}
-	folder, _ := tree.Look(dir)
-	if folder == nil || folder.Kind != tree.Folder || syscall.Chmod(dir, folder.Mode|0o700) != nil {
+	defer folder.Close()
+	name := filepath.Base(string(path))
+	if err = act(folder, name); !errors.Is(err, fs.ErrPermission) {
 		return err
 	}
-	return cmp.Or(act(), syscall.Chmod(dir, folder.Mode))
+	info, statErr := folder.Stat(".")
+	if statErr != nil || folder.Chmod(".", info.Mode()|0o700) != nil {
+		return err
+	}
+	return cmp.Or(act(folder, name), folder.Chmod(".", info.Mode()))
 }

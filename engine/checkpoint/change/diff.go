@@ -80,6 +80,11 @@ func (s *Store) Diff(ctx context.Context, changes []Change, root string) ([]File
 }
 
 func (s *Store) diff(path string, before, after version) (FileDiff, error) {
+	if before.hasContents() && after.hasContents() && before.Kind != after.Kind { // git takes this only as two changes
+		gone, goneErr := s.diff(path, before, version{})
+		come, err := s.diff(path, version{}, after)
+		return FileDiff{path, Modified, come.Added, gone.Removed, gone.Binary || come.Binary, gone.Patch + come.Patch}, errors.Join(goneErr, err)
+	}
 	diff := FileDiff{Path: path, Status: Change{Before: before.State, After: after.State}.Status()}
 	old, err := s.read(before)
 	if err != nil {

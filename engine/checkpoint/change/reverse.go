@@ -13,7 +13,6 @@ import (
 	"chi/engine/bundle/merge"
 	"chi/engine/checkpoint/pack"
 	"chi/engine/checkpoint/tree"
-	"chi/engine/fspath"
 )
 
 // A Plan takes files from how they are now to how they should be.
@@ -40,8 +39,13 @@ var errOverlap = errors.New("the edits overlap")
 // that number gets whatever is needed to reverse the plan in turn, and the Store lacks.
 func (s *Store) Reverse(ctx context.Context, changes []Change, number int) (Plan, error) {
 	var plan Plan
+	isAlias := aliases(changes)
 	for _, chain := range chains(changes) {
-		if err := cmp.Or(ctx.Err(), s.plan(&plan, chain, number)); err != nil {
+		var now version
+		if path := chain[0].Path; !isAlias[path] {
+			now = look(path)
+		}
+		if err := cmp.Or(ctx.Err(), s.plan(&plan, chain, now, number)); err != nil {
 			return Plan{}, err
 		}
 	}
@@ -49,8 +53,8 @@ func (s *Store) Reverse(ctx context.Context, changes []Change, number int) (Plan
 	return plan, s.Sync()
 }
 
-func (s *Store) plan(plan *Plan, chain []Change, number int) error {
-	first, last, now := chain[0], chain[len(chain)-1], look(chain[0].Path)
+func (s *Store) plan(plan *Plan, chain []Change, now version, number int) error {
+	first, last := chain[0], chain[len(chain)-1]
 	if now.Same(first.Before) {
 		return nil
 	} else if now.Same(last.After) {
@@ -90,16 +94,8 @@ func (s *Store) keep(v version, number int) (State, error) {
 
 // look returns what is at path now. Nothing is, if a link has taken the place of a folder above it.
 func look(path Path) version {
-	if !isDirect(path) {
-		return version{}
-	}
 	entry, data := tree.Look(string(path))
 	return version{StateOf(entry), data}
-}
-
-func isDirect(path Path) bool {
-	dir := filepath.Dir(string(path))
-	return fspath.Resolve(dir) == dir
 }
 
 func (s *Store) revertAll(now version, chain []Change) (_ version, err error) {

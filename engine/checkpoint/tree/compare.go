@@ -1,5 +1,10 @@
 package tree
 
+import (
+	"sync"
+	"time"
+)
+
 // A Difference is a path at which two trees differ. Before or After is nil where there is nothing.
 type Difference struct {
 	Path          string
@@ -26,11 +31,15 @@ type comparer struct {
 	Comparison
 	// gone holds the unrecorded entries that are no longer where they were.
 	gone map[identity]bool
+	// recorded returns the inodes of what the earlier tree can put back.
+	recorded func() map[uint64]bool
+	began    time.Time
 }
 
-// Compare returns how the folder at root has changed.
-func Compare(root string, before, after *Entry) Comparison {
-	c := comparer{gone: map[identity]bool{}}
+// Compare returns how the folder at root has changed, by work that began at that time.
+func Compare(root string, before, after *Entry, began time.Time) Comparison {
+	c := comparer{gone: map[identity]bool{}, began: began}
+	c.recorded = sync.OnceValue(func() map[uint64]bool { return before.addInodes(map[uint64]bool{}) })
 	c.entries(root, before, after)
 	if len(c.gone) > 0 { // again, now that those can be known under a new name
 		c.Comparison = Comparison{}
@@ -86,7 +95,7 @@ func (c *comparer) entry(dir, name string, before, after *Entry) {
 		// Undo moves no branch, so a nested repository counts only when it comes or goes.
 	case name == gitName && (!before.whole() || !after.whole()):
 		c.Unrecorded = append(c.Unrecorded, path)
-	case before == nil && c.gone[after.identity()]:
+	case before == nil && (c.gone[after.identity()] || c.wasMovedIn(path, after)):
 		c.Unrecorded = append(c.Unrecorded, path) // to remove it would lose the only copy
 	default:
 		if !same {
@@ -94,6 +103,22 @@ func (c *comparer) entry(dir, name string, before, after *Entry) {
 		}
 		c.entries(path, before, after)
 	}
+}
+
+// wasMovedIn reports whether a new entry is older than the work, and came from where nothing is recorded.
+func (c *comparer) wasMovedIn(path string, e *Entry) bool {
+	born, links := birth(path)
+	return !born.IsZero() && born.Before(c.began.Add(-clockTick)) && (links == 1 || e.Kind == Folder) && !c.recorded()[e.Stat.Inode]
+}
+
+func (e *Entry) addInodes(inodes map[uint64]bool) map[uint64]bool {
+	if e.Kind.Recorded() {
+		inodes[e.Stat.Inode] = true
+	}
+	for i := range e.Entries {
+		e.Entries[i].addInodes(inodes)
+	}
+	return inodes
 }
 
 // whole reports whether every file below e is recorded. e may be nil.

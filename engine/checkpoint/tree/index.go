@@ -59,7 +59,7 @@ func Load(path string) (packName string, root *Entry, err error) {
 	}
 	end := len(data) - checkBytes
 	if end >= len(indexMagic) && bytes.HasPrefix(data, []byte(indexMagic)) && crc32.ChecksumIEEE(data[:end]) == binary.BigEndian.Uint32(data[end:]) {
-		d := decoder{rest: data[len(indexMagic):end]}
+		d := decoder{data: data[len(indexMagic):end]}
 		packName, root = string(d.take(d.count())), new(Entry)
 		if d.entry(root); !d.failed {
 			return packName, root, nil
@@ -68,24 +68,24 @@ func Load(path string) (packName string, root *Entry, err error) {
 	return "", nil, fmt.Errorf("%s is %w", path, disk.ErrDamaged)
 }
 
-// A decoder gives zeros once it has failed.
+// A decoder gives zeros once it has failed. It keeps an offset, since each change of a slice would cost a write barrier.
 type decoder struct {
-	rest   []byte
+	data   []byte
+	at     int
 	failed bool
 }
 
 func (d *decoder) take(n int) []byte {
-	if n < 0 || n > len(d.rest) {
-		d.rest, d.failed = nil, true
+	if n < 0 || n > len(d.data)-d.at {
+		d.at, d.failed = len(d.data), true
 		return nil
 	}
-	taken := d.rest[:n]
-	d.rest = d.rest[n:]
-	return taken
+	d.at += n
+	return d.data[d.at-n : d.at]
 }
 
 func (d *decoder) number() int64 {
-	number, n := binary.Varint(d.rest)
+	number, n := binary.Varint(d.data[d.at:])
 	d.take(n)
 	return number
 }
@@ -93,8 +93,8 @@ func (d *decoder) number() int64 {
 // count reads how many there are of something that takes at least a byte.
 func (d *decoder) count() int {
 	count := d.number()
-	if count < 0 || count > int64(len(d.rest)) {
-		d.rest, d.failed = nil, true
+	if count < 0 || count > int64(len(d.data)-d.at) {
+		d.take(-1)
 		return 0
 	}
 	return int(count)
@@ -105,7 +105,9 @@ func (d *decoder) entry(e *Entry) {
 	e.Stat = Stat{Inode: uint64(d.number()), Size: d.number(), Modified: d.number(), Changed: d.number(), Racy: d.number() == 1}
 	e.Stat.Changed += e.Stat.Modified
 	e.Contents.Offset, e.Contents.Length, e.rules = d.number(), d.number(), uint64(d.number())
-	e.Entries = make([]Entry, d.count())
+	if count := d.count(); count > 0 {
+		e.Entries = make([]Entry, count)
+	}
 	copy(e.Contents.Sum[:], d.take(len(e.Contents.Sum)))
 	for i := range e.Entries {
 		d.entry(&e.Entries[i])

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
@@ -17,12 +16,15 @@ import (
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sys/unix"
 
-	"chi/engine/checkpoint/gitfiles"
 	"chi/engine/checkpoint/pack"
 	"chi/engine/config"
+	"chi/engine/gitfiles"
 )
 
 const gitName = ".git"
+
+// clockTick is how far the times of files may lag behind the clock.
+const clockTick = 20 * time.Millisecond
 
 // TempPrefix begins the names of chi's own half-written files, which no scan sees.
 const TempPrefix = ".chi-tmp-"
@@ -50,6 +52,7 @@ type scanner struct {
 	began          time.Time
 	group          errgroup.Group
 	entries, bytes atomic.Int64
+	listers        sync.Pool
 
 	mu     sync.Mutex
 	unread []unread
@@ -57,7 +60,7 @@ type scanner struct {
 
 // An unread file may have changed since last, which may be nil.
 type unread struct {
-	path        string
+	dir         string
 	entry, last *Entry
 }
 
@@ -74,6 +77,7 @@ type place struct {
 // Run returns the tree, having added what is new in it to the pack.
 func (scan Scan) Run(ctx context.Context) (*Entry, error) {
 	s := &scanner{Scan: scan, began: time.Now()}
+	s.listers.New = func() any { return new(lister) }
 	s.group.SetLimit(2 * runtime.GOMAXPROCS(0))
 	root := &Entry{Kind: Folder}
 	s.group.Go(func() error { return s.folder(ctx, place{}, root, s.Last) })
@@ -89,7 +93,7 @@ func (s *scanner) folder(ctx context.Context, at place, folder, last *Entry) err
 		return err
 	}
 	dir := s.Root + "/" + at.path
-	entries, err := list(dir)
+	entries, err := s.list(dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist): // it went meanwhile
 		return nil
@@ -155,28 +159,27 @@ func (s *scanner) entry(ctx context.Context, at place, entry, last *Entry, known
 		s.bytes.Add(entry.Stat.Size)
 	default:
 		s.mu.Lock()
-		s.unread = append(s.unread, unread{s.Root + "/" + at.path + entry.Name, entry, last})
+		s.unread = append(s.unread, unread{at.path, entry, last})
 		s.mu.Unlock()
 	}
 	return nil
 }
 
 // list returns the entries of dir by name, with their stats.
-func list(dir string) ([]Entry, error) {
+func (s *scanner) list(dir string) ([]Entry, error) {
 	fd, err := unix.Open(dir, unix.O_RDONLY|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
-	folder := os.NewFile(uintptr(fd), dir)
-	defer folder.Close()
-	names, err := folder.Readdirnames(0)
-	if err != nil {
-		return nil, err
+	defer unix.Close(fd)
+	l := s.listers.Get().(*lister)
+	defer s.listers.Put(l)
+	if err := l.read(fd); err != nil {
+		return nil, &fs.PathError{Op: "list", Path: dir, Err: err}
 	}
-	slices.Sort(names)
-	entries := make([]Entry, 0, len(names))
+	entries := make([]Entry, 0, len(l.names))
 	var info unix.Stat_t
-	for _, name := range names {
+	for _, name := range l.names {
 		switch err := unix.Fstatat(fd, name, &info, unix.AT_SYMLINK_NOFOLLOW); {
 		case errors.Is(err, unix.ENOENT) || strings.HasPrefix(name, TempPrefix):
 		case err != nil:
@@ -186,6 +189,25 @@ func list(dir string) ([]Entry, error) {
 		}
 	}
 	return entries, nil
+}
+
+// A lister reads the names in folders, without the system calls and the garbage that an os.File adds to each.
+type lister struct {
+	buffer [16 << 10]byte
+	names  []string
+}
+
+func (l *lister) read(fd int) error {
+	for l.names = l.names[:0]; ; {
+		switch n, err := unix.ReadDirent(fd, l.buffer[:]); {
+		case errors.Is(err, unix.EINTR):
+		case n <= 0:
+			slices.Sort(l.names)
+			return err
+		default:
+			_, _, l.names = unix.ParseDirent(l.buffer[:n], -1, l.names)
+		}
+	}
 }
 
 func entryOf(name string, info *unix.Stat_t) Entry {
@@ -220,9 +242,10 @@ func (s *scanner) readAll(ctx context.Context) error {
 	for range min(len(s.unread), runtime.GOMAXPROCS(0)) {
 		s.group.Go(func() error {
 			batch := s.Pack.Batch()
-			var buffer []byte
+			var r reader
+			defer r.close()
 			for i := next.Add(1) - 1; i < int64(len(s.unread)); i = next.Add(1) - 1 {
-				if err := cmp.Or(ctx.Err(), s.store(s.unread[i], batch, &buffer)); err != nil {
+				if err := cmp.Or(ctx.Err(), s.store(s.unread[i], batch, &r)); err != nil {
 					return err
 				}
 			}
@@ -232,68 +255,21 @@ func (s *scanner) readAll(ctx context.Context) error {
 	return s.group.Wait()
 }
 
-func (s *scanner) store(file unread, batch *pack.Batch, buffer *[]byte) error {
+func (s *scanner) store(file unread, batch *pack.Batch, r *reader) error {
 	entry := file.entry
-	data, err := readContents(file.path, entry, *buffer)
+	data, err := r.read(s.Root+"/"+file.dir, entry)
 	if err != nil {
 		entry.Kind = Unreadable
 		return nil //nolint:nilerr // the kind tells of it
 	}
-	tick := 20 * time.Millisecond
+	tick := clockTick
 	if entry.Stat.Changed%int64(time.Second) == 0 { // the file system keeps whole seconds
 		tick = 2 * time.Second
 	}
-	*buffer, entry.Contents.Sum, entry.Stat.Racy = data, pack.SumOf(data), entry.Stat.Changed >= s.began.Add(-tick).UnixNano()
+	entry.Contents.Sum, entry.Stat.Racy = pack.SumOf(data), entry.Stat.Changed >= s.began.Add(-tick).UnixNano()
 	if file.last != nil && file.last.Contents.Sum == entry.Contents.Sum {
 		entry.Contents = file.last.Contents
 		return nil
 	}
 	return batch.Add(&entry.Contents, data)
-}
-
-// readContents reads as much as the entry's stat gave, into buffer if that has room.
-// A file that has grown since has another stat, and is read again by the next scan.
-func readContents(path string, entry *Entry, buffer []byte) ([]byte, error) {
-	if entry.Kind == Link {
-		target, err := os.Readlink(path)
-		return append(buffer[:0], target...), err
-	}
-	fd, err := unix.Open(path, unix.O_RDONLY|unix.O_NOFOLLOW|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer unix.Close(fd)
-	size := int(entry.Stat.Size)
-	data := slices.Grow(buffer[:0], size)
-	for len(data) < size {
-		n, err := unix.Read(fd, data[len(data):size])
-		if n <= 0 {
-			return data, err
-		}
-		data = data[:len(data)+n]
-	}
-	return data, nil
-}
-
-// Look returns the entry at path, without its contents' place, and the contents. It is nil if nothing is there.
-func Look(path string) (*Entry, []byte) {
-	var info unix.Stat_t
-	if err := unix.Lstat(path, &info); errors.Is(err, unix.ENOENT) || errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ELOOP) {
-		return nil, nil
-	} else if err != nil {
-		return &Entry{Kind: Unreadable}, nil
-	}
-	entry := entryOf(filepath.Base(path), &info)
-	if entry.Kind > Link {
-		return &entry, nil
-	}
-	if info.Size > pack.MaxBytes {
-		entry.Kind = TooLarge
-		return &entry, nil
-	}
-	data, err := readContents(path, &entry, nil)
-	if entry.Contents.Sum = pack.SumOf(data); err != nil {
-		entry.Kind = Unreadable
-	}
-	return &entry, data
 }

@@ -3,7 +3,8 @@ package gitfiles
 import (
 	"bytes"
 	"cmp"
-	"encoding/binary"
+	"crypto/sha256"
+	"fmt"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -14,8 +15,6 @@ import (
 	"chi/engine/fspath"
 	"chi/engine/guard/gitconfig"
 )
-
-const maxIndexBytes = 1 << 30
 
 // A Repository is one work tree, as it was when first asked. It is safe for concurrent use.
 type Repository struct {
@@ -35,7 +34,7 @@ func Open(dirs config.Dirs, root, base string) *Repository {
 	r.Excludes = r.Excludes.With(fspath.Abs(global, root, dirs.Home), base)
 	if own != "" {
 		r.Excludes = r.Excludes.With(filepath.Join(common, "info", "exclude"), base)
-		r.tracked = sync.OnceValue(func() []string { return trackedPaths(own, settings.Value("extensions.objectformat")) })
+		r.tracked = sync.OnceValue(func() []string { return trackedPaths(own) })
 	}
 	return r
 }
@@ -66,55 +65,9 @@ func (r *Repository) Tracks(path string) bool {
 	return next < len(tracked) && strings.HasPrefix(tracked[next], path+"/")
 }
 
-// trackedPaths may name too many for a split index, whose shared parts it takes whole.
-func trackedPaths(gitDir, objectFormat string) []string {
-	hashBytes := 20
-	if objectFormat == "sha256" {
-		hashBytes = 32
-	}
-	shared, _ := filepath.Glob(filepath.Join(gitDir, "sharedindex.*"))
-	var paths []string
-	for _, file := range append(shared, filepath.Join(gitDir, "index")) {
-		data, _ := disk.Read(file, maxIndexBytes)
-		paths = appendIndexPaths(paths, data, hashBytes)
-	}
-	slices.Sort(paths)
-	return paths
-}
-
-// appendIndexPaths reads versions 2 to 4 of gitformat-index, as far as data is sound.
-func appendIndexPaths(paths []string, data []byte, hashBytes int) []string {
-	const headerBytes, statBytes, extendedFlag = 12, 40, 0x4000
-	if len(data) < headerBytes || string(data[:4]) != "DIRC" {
-		return paths
-	}
-	version, count := binary.BigEndian.Uint32(data[4:]), binary.BigEndian.Uint32(data[8:])
-	data = data[headerBytes:]
-	for previous := ""; count > 0; count-- {
-		at := statBytes + hashBytes + 2
-		if len(data) >= at && binary.BigEndian.Uint16(data[at-2:])&extendedFlag != 0 {
-			at += 2
-		}
-		dropped := len(previous)
-		if version == 4 { // a name begins with the one before, less this many bytes
-			dropped = -1
-			for more := true; more && at < len(data); at++ {
-				dropped, more = (dropped+1)<<7|int(data[at]&0x7f), data[at]&0x80 != 0
-			}
-		}
-		length := bytes.IndexByte(data[min(at, len(data)):], 0)
-		if length < 0 || dropped < 0 || dropped > len(previous) {
-			break
-		}
-		previous = previous[:len(previous)-dropped] + string(data[at:at+length])
-		paths = append(paths, previous)
-		if at += length + 1; version != 4 {
-			at = (at + 7) &^ 7
-		}
-		data = data[min(at, len(data)):]
-	}
-	return paths
-}
+// ReftablePrefix begins the Head of a repository that keeps its references in reftables.
+// What follows is no commit, but changes whenever a reference does.
+const ReftablePrefix = "reftable:"
 
 // Head returns the commit that is checked out in the work tree at root, or "" if that is not known.
 func Head(root string) string {
@@ -125,6 +78,10 @@ func Head(root string) string {
 	ref, symbolic := strings.CutPrefix(readLine(filepath.Join(own, "HEAD")), "ref: ")
 	if !symbolic {
 		return commitID(ref)
+	}
+	if ref == "refs/heads/.invalid" { // every change adds a table, with a new name
+		const list = "reftable/tables.list"
+		return fmt.Sprintf("%s%x", ReftablePrefix, sha256.Sum256([]byte(readLine(filepath.Join(common, list))+readLine(filepath.Join(own, list)))))
 	}
 	if loose := readLine(filepath.Join(common, ref)); loose != "" {
 		return commitID(loose)

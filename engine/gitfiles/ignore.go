@@ -1,5 +1,5 @@
-// Package gitfiles reads what a checkpoint must know of a repository: what is
-// ignored, what is tracked, and where HEAD is. It never runs git, so nothing that
+// Package gitfiles reads a repository's own files: what is ignored, what
+// is in the index, and where HEAD is. It never runs git, so nothing that
 // a repository's settings name can run.
 package gitfiles
 
