@@ -126,6 +126,6 @@ func describeResponse(response *http.Response) (any, error) {
 	return map[string]any{
 		"status": response.StatusCode, "statusText": statusText, "headers": headers,
 		"url": response.Request.URL.String(), "redirected": response.Request.Response != nil,
-		"body": strings.TrimPrefix(string(body), "\uFEFF"),
+		"body": bodyText(body, response.Header.Get("Content-Type")),
 	}, nil
 }

@@ -22,6 +22,8 @@ type World struct {
 	Reach func(path string) error
 	// MCP stands in for the servers in config.yml.
 	MCP MCPServers
+	// ShowConsole puts every bundle's console before the user, as a dev install's is.
+	ShowConsole bool
 }
 
 // A Command is a process that a bundle may start.

@@ -21,14 +21,22 @@ declare module "chi" {
     /** 1 to 64 letters, digits, _ or -. */
     name: string;
     description: string;
-    /** A JSON Schema for an object. Arguments are checked against it before `run`. */
-    parameters?: object;
+    /** A JSON Schema for an object, or a schema such as zod's, whose output `run` and `targets` then get. Arguments are checked first. */
+    parameters?: StandardSchema<Args> | (object & { "~standard"?: undefined });
     /** Tells the guard what a call would act on. */
     targets?(args: Args, ctx: Context): Targets | Promise<Targets>;
     /** Returns text, or a value that the model gets as JSON. A throw is an error result. */
     run(args: Args, ctx: Context): unknown;
     /** The default is limits.tool_ms, 120 s. */
     timeoutMs?: number;
+  }
+
+  /** A Standard Schema that can give JSON Schema. */
+  export interface StandardSchema<Output> {
+    readonly "~standard": {
+      readonly types?: { readonly output: Output } | undefined;
+      readonly jsonSchema: { readonly input: (options: { target: "draft-2020-12" }) => object };
+    };
   }
 
   export interface Targets {
@@ -881,7 +889,15 @@ declare module "chi/test" {
 // The globals beyond the language. There is no require, process or fetch.
 
 declare var console: Record<"debug" | "log" | "info" | "warn" | "error", (...values: unknown[]) => void>;
-declare var crypto: { randomUUID(): string };
+declare var crypto: {
+  randomUUID(): string;
+  /** Fills an array of integers, of up to 65,536 bytes. */
+  getRandomValues<T extends ArrayBufferView>(array: T): T;
+  subtle: { digest(algorithm: DigestName | { name: DigestName }, data: ArrayBuffer | ArrayBufferView): Promise<ArrayBuffer> };
+};
+type DigestName = "SHA-1" | "SHA-256" | "SHA-384" | "SHA-512";
+/** `now` gives the milliseconds since the VM started, by a clock that never steps. */
+declare var performance: { now(): number; readonly timeOrigin: number };
 declare function setTimeout(callback: (nothing: void) => unknown, ms?: number): number;
 declare function setTimeout<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
 declare function setInterval<Args extends unknown[]>(callback: (...args: Args) => unknown, ms?: number, ...args: Args): number;
@@ -905,6 +921,16 @@ declare class TextDecoder {
   decode(bytes?: ArrayBuffer | ArrayBufferView, options?: { stream?: boolean }): string;
 }
 
+declare class DOMException extends Error {
+  constructor(message?: string, name?: string);
+  readonly code: number;
+}
+
+interface ErrorConstructor {
+  /** Sets `target.stack`, without the frames from the call of `above` inwards. */
+  captureStackTrace(target: object, above?: Function): void;
+}
+
 declare class AbortController {
   readonly signal: AbortSignal;
   abort(reason?: unknown): void;
@@ -925,6 +951,7 @@ declare class AbortSignal {
 
 declare class URL {
   constructor(url: string | URL, base?: string | URL);
+  static parse(url: string | URL, base?: string | URL): URL | null;
   static canParse(url: string | URL, base?: string | URL): boolean;
   href: string;
   readonly origin: string;

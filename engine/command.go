@@ -46,7 +46,7 @@ func (s *Session) runCommand(ctx context.Context, input store.Input) (event.Resu
 	if err == nil {
 		result.Answer = returned.Text
 	}
-	s.stream.Emit(event.CommandEnd{Name: line.Name, Text: result.Answer, Failure: result.Failure, InputID: input.ID})
+	s.stream.Emit(event.CommandEnd{Name: line.Name, Bundle: found.Bundle, Text: result.Answer, Failure: result.Failure, InputID: input.ID})
 	if err != nil || returned.Prompt == "" {
 		return result, nil
 	}

@@ -15,6 +15,6 @@ context_providers:
     script: pr_context.js
     why: a GitHub pull request
 permissions:
-  run: ["gh pr view --json", "git branch --show-current"]
+  run: ["gh pr view --json", "gh pr checks --json", "git branch --show-current"]
   unconfined: true  # gh reads its login from your config folder or keyring
   env: [GH_TOKEN, GITHUB_TOKEN]

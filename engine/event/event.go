@@ -179,6 +179,8 @@ type CommandEnd struct {
 	Name string `json:"name"`
 	Text string `json:"text"`
 	Failure
+	// Bundle owns the command, unless chi does. A bundle's Text is Markdown.
+	Bundle string `json:"bundle,omitempty"`
 	// Shell is the line that a !command ran.
 	Shell string `json:"shell,omitempty"`
 	// InputID names the queued input that held the command, if there is one.

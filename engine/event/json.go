@@ -28,6 +28,7 @@ func kinds() []Event {
 		Steered{},
 		InputEnd{},
 		Notice{},
+		Console{},
 		Card{},
 		Activity{},
 		Question{},

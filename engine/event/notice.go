@@ -80,3 +80,16 @@ func (Activity) Type() string { return "activity" }
 
 // Key implements Standing.
 func (a Activity) Key() (string, bool) { return "activity " + a.Bundle + " " + a.ID, a.Text != "" }
+
+// Console is what a bundle wrote to its console. It is told only where the author watches: for a dev install, and in a trial.
+type Console struct {
+	Bundle string `json:"bundle"`
+	Level  Level  `json:"level"`
+	Text   string `json:"text"`
+}
+
+// Type implements Event.
+func (Console) Type() string { return "console" }
+
+// Notice words c as a notice.
+func (c Console) Notice() Notice { return NewNotice(c.Bundle, c.Level, "console: "+c.Text) }

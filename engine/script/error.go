@@ -20,6 +20,8 @@ import (
 type Error struct {
 	// Site is file:line in the author's source, if known.
 	Site string
+	// Stack holds the calls that led there, innermost first, if there were several.
+	Stack []string
 	// Name is the JavaScript error's name, if there was one.
 	Name          string
 	Message, Hint string
@@ -38,7 +40,7 @@ func (e *Error) Error() string {
 	if e.Site != "" {
 		text = e.Site + ": " + text
 	}
-	return text
+	return strings.Join(append([]string{text}, e.Stack...), "\n    at ")
 }
 
 // Remedy lets hint.Of find the hint.
@@ -69,6 +71,9 @@ func decodeError(body []byte) *Error {
 		Hint:       cmp.Or(plain.Clip(plain.Clean(failure.Hint), 2<<10), missingGlobalHint(failure.Message)),
 		Permission: plain.Line(failure.Permission, 64),
 	}
+	for _, frame := range failure.Stack[:min(len(failure.Stack), wire.MaxFrames)] {
+		decoded.Stack = append(decoded.Stack, plain.Line(frame, 255))
+	}
 	if failure.Kind == wire.UnknownEvent || failure.Kind == wire.OutOfMemory { // no script may claim another of chi's
 		decoded.Kind = failure.Kind
 	}
@@ -82,8 +87,10 @@ func missingGlobalHint(message string) string {
 		return "use ctx.fetch, with the net permission"
 	case strings.HasPrefix(message, "process is not defined"):
 		return "use ctx.cwd, ctx.env.get or ctx.process"
+	case strings.HasPrefix(message, "Buffer is not defined"):
+		return "use Uint8Array, TextEncoder, TextDecoder, atob and btoa"
 	case strings.HasPrefix(message, "__require_is_absent is not defined"):
-		return "there is no require; import the bundle's own files, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
+		return "there is no require; import the bundle's own files and vendored packages, and reach the rest through ctx.fs, ctx.process and ctx.fetch"
 	}
 	return ""
 }

@@ -45,7 +45,8 @@ func (s *Stream) Warn(err error) { s.Emit(event.NoticeOf("", event.Warn, err)) }
 
 // Show emits a bundle's notice, card or activity, unless the bundle floods.
 func (s *Stream) Show(bundle string, e event.Event) {
-	if s.MayShow(bundle) {
+	// The console has the log's allowance, so that debugging never crowds out a card or a question.
+	if _, isConsole := e.(event.Console); isConsole || s.MayShow(bundle) {
 		s.Emit(e)
 	}
 }

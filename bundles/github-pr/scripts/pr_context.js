@@ -1,5 +1,5 @@
-import { viewPullRequest } from "./gh.js";
-import { authorOf, latestChecks, oneLine, verdicts } from "./review.js";
+import { currentCheckLinks, viewPullRequest } from "./gh.js";
+import { authorOf, hasRivals, latestChecks, oneLine, verdicts, withoutReplaced } from "./review.js";
 
 /**
  * @typedef {import("./review.js").Review} Review
@@ -26,7 +26,8 @@ export default async function (source, ctx) {
   const reviews = (pr.reviews ?? []).filter((/** @type {Review} */ review) => review.state !== "PENDING");
   /** @type {Comment[]} */
   const comments = (pr.comments ?? []).filter((/** @type {Comment} */ comment) => !comment.isMinimized);
-  const checks = latestChecks(pr.statusCheckRollup ?? []);
+  let checks = latestChecks(pr.statusCheckRollup ?? []);
+  if (hasRivals(checks)) checks = withoutReplaced(checks, (await currentCheckLinks(ctx, url)) ?? []);
   const alarms = alarmsOf(state, oneLine(pr.headRefOid).slice(0, 12), reviews, checks);
 
   const header = [

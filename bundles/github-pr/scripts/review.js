@@ -10,6 +10,7 @@
  * @typedef {object} Run a check run, or a commit status, which has `context`, `state` and `targetUrl`
  * @property {string} [name]
  * @property {string} [workflowName]
+ * @property {string} [event] what started its workflow, where gh tells
  * @property {string} [conclusion] empty until it has completed
  * @property {string} [detailsUrl]
  * @property {string} [startedAt]
@@ -43,16 +44,33 @@ export function verdicts(reviews) {
   return [...new Map(decisive.map((review) => [authorOf(review), review])).values()];
 }
 
-/** The latest run of each check, in name order, so that the text changes only when a check does. @param {Run[]} runs @returns {Check[]} */
+/** @param {Run} run */
+const nameOf = (run) => oneLine([run.workflowName, run.name || run.context].filter(Boolean).join(" / "));
+
+/**
+ * The latest attempt at each check, in name order, so that the text changes only when a check does.
+ * A job counts once for each run of its workflow: passing for a push does not undo failing for the pull request.
+ * @param {Run[]} runs @returns {Check[]}
+ */
 export function latestChecks(runs) {
   /** @type {Map<string, Check>} */
   const checks = new Map();
   for (const run of [...runs].sort((a, b) => compare(a.startedAt ?? "", b.startedAt ?? ""))) {
-    const name = oneLine([run.workflowName, run.name || run.context].filter(Boolean).join(" / "));
-    const outcome = OUTCOMES[run.conclusion || run.state || ""] ?? "pending";
-    checks.set(name, { name, outcome, url: oneLine(run.detailsUrl || run.targetUrl) });
+    const [name, url] = [nameOf(run), oneLine(run.detailsUrl || run.targetUrl)];
+    const workflowRun = run.event ?? /\/actions\/runs\/(\d+)/.exec(url)?.[1] ?? "";
+    checks.set(`${name}\n${workflowRun}`, { name, outcome: OUTCOMES[run.conclusion || run.state || ""] ?? "pending", url });
   }
-  return [...checks.values()].sort((a, b) => compare(a.name, b.name));
+  return [...checks.values()].sort((a, b) => compare(a.name, b.name) || compare(a.url, b.url));
+}
+
+/** Whether two checks have one name and differ, so that one may have replaced the other. @param {Check[]} checks in name order */
+export const hasRivals = (checks) => checks.some((check, i) => check.name === checks[i + 1]?.name && check.outcome !== checks[i + 1].outcome);
+
+/** Drops each check that a later run for the same event has replaced. @param {Check[]} checks @param {string[]} current their links */
+export function withoutReplaced(checks, current) {
+  const links = new Set(current);
+  const confirmed = new Set(checks.filter((check) => links.has(check.url)).map((check) => check.name));
+  return checks.filter((check) => links.has(check.url) || !confirmed.has(check.name));
 }
 
 /** @param {string} a @param {string} b */

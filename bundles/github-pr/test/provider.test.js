@@ -46,3 +46,23 @@ test("says what is wrong with gh", async () => {
   const bundle = await load({ repo: false, processes: { gh: () => replies.shift() } });
   for (const reason of [/gh auth login/, /gh failed: no such PR/, /did not print JSON/]) await assert.rejects(bundle.provider(url), reason);
 });
+
+test("a pass for one event does not hide a failure for another, and one for the same event does", async () => {
+  const at = (run, id) => ({ ...run, detailsUrl: `https://github.com/o/r/actions/runs/${id}/job/${id}0` });
+  const runs = [at(failed, 1), at(rerun, 2)];
+  const links = (...standing) => JSON.stringify(standing.map((run) => ({ link: run.detailsUrl })));
+  for (const [checks, summary] of [
+    [links(...runs), "open; checks: 1 failing, 1 passed"],
+    [{ code: 1, stderr: "unknown flag: --json" }, "open; checks: 1 failing, 1 passed"],
+    [links(runs[1]), "open; checks: 1 passed"],
+  ]) {
+    const bundle = await load({ repo: false, processes: { "gh pr view": JSON.stringify({ ...plain, statusCheckRollup: runs }), "gh pr checks": checks } });
+    assert.equal((await bundle.provider(url)).summary, summary);
+  }
+});
+
+test("reads what gh prints under CLICOLOR_FORCE", async () => {
+  const coloured = JSON.stringify(plain).replace(/"\w+":/g, (key) => `\x1b[1;34m${key}\x1b[m`);
+  const bundle = await load({ repo: false, processes: { gh: coloured } });
+  assert.equal((await bundle.provider(url)).summary, "open");
+});

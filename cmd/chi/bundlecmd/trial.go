@@ -11,15 +11,18 @@ import (
 	"strings"
 	"time"
 
+	"chi/builtins"
 	"chi/cmd/chi/internal/cli"
 	"chi/cmd/chi/internal/sessions"
 	"chi/cmd/chi/internal/trace"
 	"chi/engine"
 	"chi/engine/bundle"
 	"chi/engine/config"
+	"chi/engine/disk"
 	"chi/engine/event"
 	"chi/engine/fspath"
 	"chi/engine/hint"
+	"chi/engine/model/scripted"
 	"chi/engine/store"
 )
 
@@ -28,6 +31,9 @@ const (
 	costCap         = "cost-cap"
 	trialCapDollars = 1
 )
+
+// scriptFile is played if no model is named.
+const scriptFile = "try.yml"
 
 var errTrialTimedOut = errors.New("timed out")
 
@@ -154,7 +160,10 @@ func (t *trial) chooseModel() (string, error) {
 	if name := sessions.ModelName(t.Workspace, t.flags.Flags); name != "" {
 		return name, nil
 	}
-	script := filepath.Join(t.dir, "try.yml")
+	if t.flags.record {
+		return "", hint.With(cli.Usagef("--record needs a model to record"), "pass --model HOST:MODEL, such as ollama:qwen3")
+	}
+	script := filepath.Join(t.dir, scriptFile)
 	if _, err := os.Stat(script); err != nil {
 		return "", hint.With(errors.New("no model is named, and the bundle has no try.yml to play"),
 			"pass --model HOST:MODEL, such as ollama:qwen3; or set CHI_MODEL; or put model: in %s", t.Dirs.User.ConfigFile())
@@ -185,8 +194,13 @@ func (t *trial) runTurn(ctx context.Context, modelName string) error {
 		return err
 	}
 	t.nameOwnRuleFiles(options.Bundles)
-	options.Observe = t.trace.Observe
-	return sessions.Attend(ctx, t.Workspace, options, func(session *engine.Session) error {
+	options.Observe, options.Bind = t.trace.Observe, builtins.World{ShowConsole: true}.Bind
+	recorder := scripted.NewRecorder(options.Model.Provider)
+	if t.flags.record {
+		defer options.Model.Close()
+		options.Model.Provider = recorder
+	}
+	err = sessions.Attend(ctx, t.Workspace, options, func(session *engine.Session) error {
 		if faults := session.Start(ctx); len(faults) > 0 {
 			return faults[0]
 		}
@@ -196,4 +210,29 @@ func (t *trial) runTurn(ctx context.Context, modelName string) error {
 		t.trace.Attached(attached.List(), t.Now())
 		return sessions.StatusError(status)
 	})
+	switch {
+	case !t.flags.record:
+	case err != nil:
+		t.trace.NotRecorded("the turn did not succeed")
+	default:
+		return t.saveRecording(recorder, modelName)
+	}
+	return err
+}
+
+func (t *trial) saveRecording(recorder *scripted.Recorder, modelName string) error {
+	about := fmt.Sprintf("Recorded from %s, for the prompt: %s", modelName, t.flags.Prompt)
+	script, err := recorder.Script(about, t.Project.Cwd)
+	if errors.Is(err, scripted.ErrNothingRecorded) {
+		t.trace.NotRecorded(err.Error())
+		return nil
+	} else if err != nil {
+		return err
+	}
+	path := filepath.Join(t.dir, scriptFile)
+	if err := disk.Replace(path, script, 0o644); err != nil {
+		return err
+	}
+	t.trace.Recorded(path)
+	return nil
 }

@@ -16,6 +16,7 @@ type tryFlags struct {
 	*sessions.Flags
 	files     string
 	yes, keep bool
+	record    bool
 	timeout   float64
 }
 
@@ -24,7 +25,7 @@ func tryCommand() cli.Command {
 		Name: "try", Operands: "PATH",
 		Summary: "Run one turn with the bundle in a folder, in temporary folders, and trace it.",
 		Details: `Your hosts, keys and ordinary settings carry over; your bundles, rules and sessions do not, and
-nothing of yours is written. With no model named anywhere, the bundle's try.yml is played.
+nothing of yours is written, but try.yml with --record. With no model named anywhere, try.yml is played.
 The turn may cost $1; --set cost-cap.cap=N|off changes that.
 Exit status: the turn's; 1 if the bundle fails to install or load, or on timeout; 2 for usage; 130 on Ctrl-C.`,
 		Setup: func(flags *pflag.FlagSet) cli.Action {
@@ -33,6 +34,7 @@ Exit status: the turn's; 1 if the bundle fails to install or load, or on timeout
 			flags.StringVar(&f.files, "files", "", "work in a copy of `DIR` (default: the bundle's sample/, if it has one)")
 			flags.BoolVarP(&f.yes, "yes", "y", false, "grant permissions that reach beyond the working folder without asking")
 			flags.BoolVar(&f.keep, "keep", false, "keep the temporary folders")
+			flags.BoolVar(&f.record, "record", false, "save the model's answers as the bundle's try.yml, if the turn succeeds")
 			flags.Float64Var(&f.timeout, "timeout", 300, "give up after this many `SECONDS`")
 			return func(ctx context.Context, p cli.Process, operands []string) error { return try(ctx, p, operands[0], f) }
 		},

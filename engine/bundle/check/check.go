@@ -40,6 +40,7 @@ func Folder(registry bundle.Registry, dir string) []Finding {
 		f.checkRules()
 		f.checkUnlisted()
 		f.checkNames()
+		f.checkUnusedPermissions()
 		for _, need := range registry.MissingNeeds(f.manifest) {
 			f.add(Warn, CodeMissingNeed, manifestFile, f.at("needs", need.Missing()))
 		}

@@ -22,18 +22,19 @@ const (
 
 // The codes of findings, beyond those of bundle.Fault.
 const (
-	CodeUnknownKey    = "unknown-key"
-	CodeSource        = "source"
-	CodeMissingFile   = "missing-file"
-	CodeUnlistedFile  = "unlisted-file"
-	CodeHash          = "hash"
-	CodeTooLarge      = "too-large"
-	CodeRules         = "rules"
-	CodeNameClash     = "name-clash"
-	CodeNotExecutable = "not-executable"
-	CodeMissingNeed   = "missing-need"
-	CodeInclude       = "include"
-	CodeLoad          = "load"
+	CodeUnknownKey       = "unknown-key"
+	CodeSource           = "source"
+	CodeMissingFile      = "missing-file"
+	CodeUnlistedFile     = "unlisted-file"
+	CodeHash             = "hash"
+	CodeTooLarge         = "too-large"
+	CodeRules            = "rules"
+	CodeNameClash        = "name-clash"
+	CodeNotExecutable    = "not-executable"
+	CodeMissingNeed      = "missing-need"
+	CodeInclude          = "include"
+	CodeUnusedPermission = "unused-permission"
+	CodeLoad             = "load"
 )
 
 // A Finding is one thing wrong with a bundle's folder.

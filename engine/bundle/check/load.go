@@ -53,10 +53,15 @@ func fromFault(manifest *bundle.Manifest, err error) Finding {
 
 // mayGrant reports whether the manifest asks for anything under the permission's key.
 func mayGrant(asked grant.Permissions, key string) bool {
-	var keys map[string]any
-	data, _ := json.Marshal(asked) // it leaves out what is not asked for
-	_ = json.Unmarshal(data, &keys)
+	keys := keysOf(asked)
 	return keys[key] != nil || key == "run" && asked.Shell
+}
+
+// keysOf returns the permissions by their keys, without those that are not asked for.
+func keysOf(asked grant.Permissions) (keys map[string]any) {
+	data, _ := json.Marshal(asked) // only strings and booleans
+	_ = json.Unmarshal(data, &keys)
+	return keys
 }
 
 // splitSite reads file:line, or a file alone.

@@ -31,7 +31,7 @@ func (l *loop) addTool(call goja.FunctionCall) goja.Value {
 	tool.targets = property(spec, "targets")
 	tool.HasTargets = isFunction(tool.targets)
 	l.need(tool.HasTargets || goja.IsUndefined(tool.targets), "chi.tool: %s's targets must be a function", tool.Name)
-	tool.Parameters = l.readSchema(tool.Name, property(spec, "parameters"))
+	l.takeParameters(tool, property(spec, "parameters"))
 	return l.add(tool)
 }
 

@@ -119,7 +119,7 @@ func (m modules) setup(build api.PluginBuild) {
 		loader := loaderFor(args.Path)
 		if (loader == api.LoaderJS || loader == api.LoaderTS) && strings.Contains(text, "sourceMappingURL") {
 			// esbuild would read the file that the last such comment names, where no filter stops it.
-			text += "\n//# sourceMappingURL=" + inlineSourceMap(text)
+			text += "\n//# sourceMappingURL=" + inlineSourceMap(args.Path, text)
 		}
 		return api.OnLoadResult{Contents: &text, Loader: loader}, nil
 	})
@@ -163,17 +163,6 @@ func (m modules) resolvePackage(specifier, importer string) (string, error) {
 		err = hint.With(err, `a test imports { test, assert, load } from "chi/test", and only those packages that chi bundle vendor finds in the bundle's own code`)
 	}
 	return "", err
-}
-
-// inlineSourceMap returns the data: URL of the source map that a module ends with, or else a URL that leads nowhere.
-func inlineSourceMap(text string) string {
-	const key = "sourceMappingURL="
-	if at := strings.LastIndex(text, key); at >= 0 {
-		if rest := strings.Fields(text[at+len(key):]); len(rest) > 0 && len(rest) <= 2 && strings.HasPrefix(rest[0], "data:application/json") {
-			return rest[0]
-		}
-	}
-	return "none:"
 }
 
 func loaderFor(file string) api.Loader {

@@ -20,6 +20,7 @@ type loop struct {
 	inbox    *inbox
 	watchdog *watchdog
 	timers   timers
+	started  time.Time
 
 	native   *goja.Object            // what js/*.js know as host
 	runtime  *goja.Object            // what js/runtime.js returned
@@ -40,6 +41,7 @@ func newLoop(link *link, launch wire.Launch) *loop {
 	l := &loop{
 		vm:       vm,
 		link:     link,
+		started:  time.Now(),
 		inbox:    newInbox(),
 		watchdog: newWatchdog(launch, func() { vm.Interrupt(nil) }),
 		modules:  map[string]*goja.Object{},

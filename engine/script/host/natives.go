@@ -1,9 +1,7 @@
 package host
 
 import (
-	"crypto/rand"
 	"encoding/base64"
-	"fmt"
 	"strings"
 	"unicode/utf8"
 
@@ -23,8 +21,7 @@ func (l *loop) natives() *goja.Object {
 		return goja.Undefined()
 	}
 
-	natives := l.vm.NewObject()
-	for name, function := range map[string]func(call) any{
+	natives := l.objectOf(map[string]func(call) any{
 		"request": func(c call) any {
 			return send(wire.Message{Kind: wire.Request, ID: id(c.Argument(0)), Target: id(c.Argument(1)), Method: c.Argument(2).String()}, c.Argument(3))
 		},
@@ -35,9 +32,11 @@ func (l *loop) natives() *goja.Object {
 
 		"context": func(call) any { return l.context() },
 		"module":  func(c call) any { return l.module(c.Argument(0).String()) },
-		"siteIn":  func(c call) any { return siteIn(c.Argument(0).String()) },
+		"trace":   func(c call) any { return string(l.encode(traceIn(c.Argument(0).String()))) },
+		"web":     func(call) any { return l.webNatives() },
 
-		"randomUUID": func(call) any { return randomUUID() },
+		"reportedError": func(c call) any { return l.reportedError(c) },
+
 		"encodeUTF8": func(c call) any { return l.vm.NewArrayBuffer([]byte(c.Argument(0).String())) },
 		"decodeUTF8": func(c call) any { return decodeUTF8(l.bytesOf(c.Argument(0))) },
 		"validUTF8":  func(c call) any { return utf8.Valid(l.bytesOf(c.Argument(0))) },
@@ -46,15 +45,22 @@ func (l *loop) natives() *goja.Object {
 		"parseURL": func(c call) any {
 			return parseURL(c.Argument(0).String(), c.Argument(1).String(), c.Argument(2).String(), c.Argument(3).String())
 		},
-	} {
-		l.put(natives, name, l.function(name, func(c call) goja.Value { return l.vm.ToValue(function(c)) }))
-	}
+	})
 	l.put(natives, "work", l.function("work", func(call) goja.Value {
 		l.work()
 		return goja.Undefined()
 	}))
 	l.put(natives, "maxPending", l.vm.ToValue(wire.MaxPending))
 	return natives
+}
+
+// objectOf makes an object with those methods.
+func (l *loop) objectOf(methods map[string]func(goja.FunctionCall) any) *goja.Object {
+	object := l.vm.NewObject()
+	for name, method := range methods {
+		l.put(object, name, l.function(name, func(c goja.FunctionCall) goja.Value { return l.vm.ToValue(method(c)) }))
+	}
+	return object
 }
 
 func (l *loop) bytesOf(array goja.Value) []byte {
@@ -67,13 +73,6 @@ func (l *loop) bytesOf(array goja.Value) []byte {
 func decodeUTF8(data []byte) string {
 	text, _ := unicode.UTF8.NewDecoder().Bytes(data) // never fails
 	return string(text)
-}
-
-func randomUUID() string {
-	var id [16]byte
-	_, _ = rand.Read(id[:]) // never fails
-	id[6], id[8] = id[6]&0x0f|0x40, id[8]&0x3f|0x80
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
 }
 
 // toBase64 encodes text whose characters stand for bytes, or returns nil.

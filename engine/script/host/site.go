@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/dop251/goja"
 
+	"chi/engine/script/imports"
 	"chi/engine/script/wire"
 )
 
@@ -18,29 +20,72 @@ const (
 	runtimeName  = "<chi>"
 )
 
+// maxPackageFrames is how many frames of vendored packages a stack may start with.
+const maxPackageFrames = 3
+
+// A frame is a call in the bundle's source.
+type frame struct{ function, site string }
+
+// A trace says where something happened, as a wire.Failure does.
+type trace struct {
+	Site  string   `json:"site"`
+	Stack []string `json:"stack,omitempty"`
+}
+
+// traceOf takes frames innermost first. The site is the author's own if any frame is, and else a package's.
+func traceOf(frames []frame) trace {
+	frames = slices.Compact(slices.DeleteFunc(frames, func(f frame) bool { return f.site == "" }))
+	if len(frames) == 0 {
+		return trace{}
+	}
+	own := slices.IndexFunc(frames, func(f frame) bool { return !strings.HasPrefix(f.site, imports.VendorFolder) })
+	found := trace{Site: frames[max(own, 0)].site}
+	if len(frames) == 1 {
+		return found
+	}
+	// Of a package's frames only the innermost are kept, so that they leave room for the author's.
+	for i, f := range frames {
+		switch {
+		case len(found.Stack) == wire.MaxFrames, i >= maxPackageFrames && strings.HasPrefix(f.site, imports.VendorFolder):
+		case f.function == "" || f.function == "<anonymous>":
+			found.Stack = append(found.Stack, f.site)
+		default:
+			found.Stack = append(found.Stack, f.function+" ("+f.site+")")
+		}
+	}
+	return found
+}
+
+func traceOfStack(stack []goja.StackFrame) trace {
+	frames := make([]frame, len(stack))
+	for i, call := range stack {
+		position := call.Position()
+		frames[i] = frame{call.FuncName(), authorSite(position.Filename, position.Line)}
+	}
+	return traceOf(frames)
+}
+
 // siteOf returns file:line of the innermost frame in the author's source, or "".
 func siteOf(stack []goja.StackFrame) string {
-	for _, frame := range stack {
-		position := frame.Position()
-		if site := authorSite(position.Filename, position.Line); site != "" {
+	for _, call := range stack { // the usual case, without the cost of placing every frame
+		position := call.Position()
+		if site := authorSite(position.Filename, position.Line); site != "" && !strings.HasPrefix(site, imports.VendorFolder) {
 			return site
 		}
 	}
-	return ""
+	return traceOfStack(stack).Site
 }
 
 // site is siteOf for the script that is running.
 func (l *loop) site() string { return siteOf(l.vm.CaptureCallStack(16, nil)) }
 
-// siteIn is siteOf for the text of an Error's stack.
-func siteIn(stack string) string {
-	frames := regexp.MustCompile(`(?m)^\tat (?:.* \()?(\S+):(\d+):\d+\(\d+\)\)?$`)
-	for _, frame := range frames.FindAllStringSubmatch(stack, 64) {
-		if site := authorSite(frame[1], frame[2]); site != "" {
-			return site
-		}
+// traceIn reads the text of an Error's stack.
+func traceIn(stack string) trace {
+	var frames []frame
+	for _, match := range regexp.MustCompile(`(?m)^\tat (?:(.*) \()?(\S+):(\d+):\d+\(\d+\)\)?$`).FindAllStringSubmatch(stack, maxCallDepth) {
+		frames = append(frames, frame{match[1], authorSite(match[2], match[3])})
 	}
-	return ""
+	return traceOf(frames)
 }
 
 func authorSite(file string, line any) string {
@@ -60,10 +105,8 @@ func (l *loop) describe(err error) wire.Failure {
 		return wire.Failure{Site: siteOf(interrupted.Stack())}
 	}
 	if overflow, ok := errors.AsType[*goja.StackOverflowError](err); ok {
-		return wire.Failure{
-			Message: fmt.Sprintf("stack overflow: calls are nested more than %d deep", maxCallDepth),
-			Site:    siteOf(overflow.Stack()),
-		}
+		at := traceOfStack(overflow.Stack())
+		return wire.Failure{Message: fmt.Sprintf("stack overflow: calls are nested more than %d deep", maxCallDepth), Site: at.Site, Stack: at.Stack}
 	}
 	failure := wire.Failure{Message: "threw a value that cannot be shown"}
 	if thrown, ok := errors.AsType[*goja.Exception](err); ok {

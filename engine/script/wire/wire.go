@@ -94,6 +94,9 @@ func OverMemory(limit int) Failure {
 	return Failure{Kind: OutOfMemory, Message: fmt.Sprintf("used more than its %d MB of memory (limits.memory_mb)", limit)}
 }
 
+// MaxFrames bounds the Stack of a Failure.
+const MaxFrames = 30
+
 // A Failure is a JavaScript error in transit.
 type Failure struct {
 	Name    string `json:"name,omitempty"`
@@ -105,6 +108,8 @@ type Failure struct {
 	Permission string `json:"permission,omitempty"`
 	// Site is file:line in the author's source, if known.
 	Site string `json:"site,omitempty"`
+	// Stack holds the calls in the bundle's source, innermost first, if there are several.
+	Stack []string `json:"stack,omitempty"`
 	// Code is a system error's name, such as ENOENT.
 	Code string `json:"code,omitempty"`
 }

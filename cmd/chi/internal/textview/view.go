@@ -18,6 +18,8 @@ func (v *View) Line(e event.Event) string {
 	switch e := e.(type) {
 	case event.Notice:
 		return notice(e)
+	case event.Console:
+		return notice(e.Notice())
 	case event.Card:
 		return card(e)
 	case event.ToolEnd:

@@ -34,12 +34,15 @@ type Summary struct {
 	Context            []source.Description `json:"context"`
 	Tools              []Tool               `json:"tools"`
 	Notices            []event.Notice       `json:"notices"`
+	Console            []event.Console      `json:"console"`
 	Cards              []event.Card         `json:"cards"`
 	Questions          []Question           `json:"questions"`
 	InteractiveBlocked int                  `json:"interactive_blocked"`
 	Tokens             Tokens               `json:"tokens"`
 	Cost               *float64             `json:"cost"`
 	CostIsEstimate     bool                 `json:"cost_is_estimate"`
+	// Recorded is the file that --record wrote.
+	Recorded string `json:"recorded,omitempty"`
 	// Sandbox is the folder that --keep kept, or null.
 	Sandbox *string `json:"sandbox"`
 }
@@ -83,6 +86,7 @@ type Trace struct {
 func New(out io.Writer) *Trace {
 	return &Trace{out: out, summary: Summary{
 		Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}, Context: []source.Description{},
+		Console: []event.Console{},
 	}}
 }
 
@@ -122,6 +126,8 @@ func (t *Trace) Observe(e event.Event) {
 		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result})
 	case event.Notice:
 		s.Notices = append(s.Notices, e)
+	case event.Console:
+		s.Console = append(s.Console, e)
 	case event.Card:
 		s.Cards = append(slices.DeleteFunc(s.Cards, func(old event.Card) bool { return e.ID != "" && old.ID == e.ID && old.Bundle == e.Bundle }), e)
 	case event.Question:
@@ -183,6 +189,17 @@ func sameFile(a, b io.Writer) bool {
 func (t *Trace) TimedOut(seconds float64) {
 	t.summary.TimedOut, t.summary.Error = true, fmt.Sprintf("timed out after %v s", seconds)
 	t.footer = append(t.footer, "Warning: "+t.summary.Error+"; --timeout SECONDS allows more")
+}
+
+// Recorded notes the script that the turn was saved as.
+func (t *Trace) Recorded(path string) {
+	t.summary.Recorded = path
+	t.footer = append(t.footer, "Saved:   "+plain.Visible(path))
+}
+
+// NotRecorded notes why the turn was not saved.
+func (t *Trace) NotRecorded(why string) {
+	t.footer = append(t.footer, "Warning: try.yml is left as it was: "+why)
 }
 
 // Kept notes the folder and the debug log that were kept.

@@ -1,7 +1,7 @@
 // AbortController and AbortSignal.
-(function () {
+(function (/** @type {Host} */ host) {
   /** @param {string} name @param {string} message */
-  const named = (name, message) => Object.assign(new Error(message), { name });
+  const named = (name, message) => new (host.module("web").DOMException)(message, name);
 
   /** @type {(signal: AbortSignal, reason: unknown) => void} */
   let abort;

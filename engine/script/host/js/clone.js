@@ -1,10 +1,10 @@
 // structuredClone.
-(function () {
+(function (/** @type {Host} */ host) {
   /** @param {any} value @param {Map<unknown, unknown>} copies @returns {any} */
   function clone(value, copies) {
     const uncloneable = [Function, Promise, WeakMap, WeakSet].some((kind) => value instanceof kind);
     if (uncloneable || typeof value === "symbol") {
-      throw Object.assign(new Error(`${String(value).slice(0, 80)} could not be cloned`), { name: "DataCloneError" });
+      throw new (host.module("web").DOMException)(`${String(value).slice(0, 80)} could not be cloned`, "DataCloneError");
     }
     if (typeof value !== "object" || value === null) return value;
     if (copies.has(value)) return copies.get(value);

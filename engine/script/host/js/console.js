@@ -1,14 +1,20 @@
-// console, which writes to the debug log.
+// console, which writes to the debug log, and for the author to the terminal.
 (function (/** @type {Host} */ host) {
   const maxDepth = 4;
   const maxItems = 100;
+
+  /** @param {Error} error */
+  function showError(error) {
+    const { site, stack } = JSON.parse(host.trace(String(error.stack)));
+    return stack ? [String(error), ...stack].join("\n    at ") : [String(error), site].filter(Boolean).join(" at ");
+  }
 
   /** @param {any} value @param {unknown[]} parents @returns {string} */
   function inspect(value, parents) {
     if (typeof value === "string") return JSON.stringify(value);
     if (typeof value === "function") return `[Function ${value.name}]`;
     if (typeof value !== "object" || value === null || value instanceof RegExp) return String(value);
-    if (value instanceof Error) return [String(value), host.siteIn(String(value.stack))].filter(Boolean).join(" at ");
+    if (value instanceof Error) return showError(value);
     if (value instanceof Date) return String(value.toJSON());
     if (parents.includes(value)) return "[Circular]";
     if (parents.length >= maxDepth) return "[…]";

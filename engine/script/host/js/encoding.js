@@ -1,4 +1,4 @@
-// TextEncoder, TextDecoder, atob, btoa and crypto.
+// TextEncoder, TextDecoder, atob and btoa.
 (function (/** @type {Host} */ host) {
   class TextEncoder {
     encoding = "utf-8";
@@ -50,7 +50,7 @@
 
   /** @param {string | null} result @param {string} message */
   function orInvalid(result, message) {
-    if (result === null) throw Object.assign(new Error(message), { name: "InvalidCharacterError" });
+    if (result === null) throw new (host.module("web").DOMException)(message, "InvalidCharacterError");
     return result;
   }
 
@@ -59,6 +59,5 @@
     TextDecoder,
     atob: (/** @type {unknown} */ text) => orInvalid(host.fromBase64(String(text)), "atob: the text is not base64"),
     btoa: (/** @type {unknown} */ text) => orInvalid(host.toBase64(String(text)), "btoa: the text has a character above U+00FF"),
-    crypto: { randomUUID: () => host.randomUUID() },
   };
 });

@@ -10,13 +10,15 @@
         const { hint, kind, permission } = /** @type {any} */ (thrown);
         const [message, shownHint] = [String(thrown.message), `\nhint: ${hint}`];
         const hinted = typeof hint === "string" && message.endsWith(shownHint);
+        const trace = JSON.parse(host.trace(String(thrown.stack)));
         return {
           name: String(thrown.name),
           message: (hinted ? message.slice(0, -shownHint.length) : message).slice(0, 65536),
           hint: hinted ? hint.slice(0, 65536) : undefined,
           kind: typeof kind === "string" ? kind.slice(0, 64) : undefined,
           permission: typeof permission === "string" ? permission.slice(0, 64) : undefined,
-          site: host.siteIn(String(thrown.stack)) || site,
+          site: trace.site || site,
+          stack: trace.stack,
         };
       }
       return { message: host.module("console").format([thrown]).slice(0, 65536), site };

@@ -13,16 +13,28 @@ interface Host {
   context(): any;
   /** The exports of another file in this folder. */
   module(name: string): any;
-  /** file:line of the stack's innermost frame in the author's source, or "". */
-  siteIn(stack: string): string;
+  /** Where in the author's source an Error's stack was taken, as the JSON of `{site, stack}`. */
+  trace(stack: string): string;
+  web(): WebNatives;
+  /** chi.error. */
+  reportedError(message: string): Error;
 
-  randomUUID(): string;
   encodeUTF8(text: string): ArrayBuffer;
   decodeUTF8(bytes: Uint8Array): string;
   validUTF8(bytes: Uint8Array): boolean;
   toBase64(text: string): string | null;
   fromBase64(text: string): string | null;
   parseURL(input: string, base: string, part: string, value: string): string | null;
+}
+
+/** The natives of web.go. */
+interface WebNatives {
+  timeOrigin: number;
+  now(): number;
+  randomUUID(): string;
+  randomBytes(count: number): ArrayBuffer;
+  /** Gives null for an unknown algorithm. */
+  digest(algorithm: string, bytes: Uint8Array): ArrayBuffer | null;
 }
 
 /** A call from chi that has not finished. Id 0 stands for the bundle itself. */

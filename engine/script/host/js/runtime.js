@@ -15,10 +15,6 @@
   };
   // The names by which compiled code finds what `using` disposes of.
   Object.defineProperties(Symbol, { dispose: { value: Symbol.for("Symbol.dispose") }, asyncDispose: { value: Symbol.for("Symbol.asyncDispose") } });
-  // goja's own takes the locale for a radix, and throws.
-  Number.prototype.toLocaleString = function (/** @type {unknown} */ _, /** @type {unknown} */ options) {
-    return host.module("locale").formatNumber(Number(this), options);
-  };
 
   return {
     // Taken now, before a script can replace them.

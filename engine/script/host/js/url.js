@@ -165,6 +165,11 @@
     }
 
     /** @param {unknown} input @param {unknown} [base] */
+    static parse(input, base) {
+      return URL.canParse(input, base) ? new URL(input, base) : null;
+    }
+
+    /** @param {unknown} input @param {unknown} [base] */
     constructor(input, base) {
       this.#become(parse(input, base));
     }

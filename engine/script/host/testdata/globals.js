@@ -123,3 +123,37 @@ test("a global can be replaced", () => {
   equal(btoa("a"), "mine");
   globalThis.btoa = original;
 });
+
+test("crypto fills arrays and makes digests", async () => {
+  const array = new Uint32Array(10);
+  const middle = array.subarray(1, 9);
+  equal([crypto.getRandomValues(middle) === middle, array[0], array[9], new Set(middle).size > 4], [true, 0, 0, true]);
+  await fails(() => crypto.getRandomValues(new Float32Array(1)), "TypeMismatchError");
+  await fails(() => crypto.getRandomValues(new Uint8Array(65537)), "QuotaExceededError");
+
+  const abc = new TextEncoder().encode("_abc_").subarray(1, 4);
+  const start = async (algorithm, data) => new DataView(await crypto.subtle.digest(algorithm, data)).getUint32(0).toString(16);
+  equal(await Promise.all(["SHA-1", "sha-256", { name: "SHA-384" }, "SHA-512"].map((name) => start(name, abc))), ["a9993e36", "ba7816bf", "cb00753f", "ddaf35a1"]);
+  equal(await start("SHA-256", new ArrayBuffer(0)), "e3b0c442");
+  await fails(() => crypto.subtle.digest("MD5", abc), "NotSupportedError");
+  await fails(() => crypto.subtle.digest("SHA-1", "abc"), "TypeError");
+});
+
+test("performance.now follows the clock", async () => {
+  const before = performance.now();
+  await new Promise((resolve) => setTimeout(resolve, 3));
+  equal([performance.now() - before >= 2, Math.abs(performance.timeOrigin + performance.now() - Date.now()) < 5000], [true, true]);
+});
+
+test("DOMException and URL.parse", () => {
+  const { reason } = AbortSignal.abort();
+  equal([reason instanceof DOMException, reason instanceof Error, reason.code, String(new DOMException("m"))], [true, true, 20, "Error: m"]);
+  equal([URL.parse("b", "https://a.example/x/").href, URL.parse("b")], ["https://a.example/x/b", null]);
+});
+
+test("Error.captureStackTrace hides the frames that it is asked to", () => {
+  const target = { name: "Mine", message: "m" };
+  const inner = (above) => (Error.captureStackTrace(target, above), target.stack);
+  const outer = (above) => inner(above).split("\n");
+  equal([outer()[0], /at inner/.test(outer()[1]), /at outer/.test(outer(inner)[1]), Object.keys(target)], ["Mine: m", true, true, ["name", "message"]]);
+});

@@ -77,3 +77,35 @@ test("toLocaleString writes numbers in English", () => {
 test("there is no require, process or fetch", () => {
   equal([typeof require, typeof process, typeof fetch, typeof GoError], Array(4).fill("undefined"));
 });
+
+test("toLocaleString is right, or it throws", async () => {
+  const date = new Date("2024-03-05T15:04:09Z");
+  const utc = { timeZone: "UTC" };
+  equal([date.toLocaleString("en-US", utc), date.toLocaleString("en-GB", utc)], ["3/5/2024, 3:04:09 PM", "05/03/2024, 15:04:09"]);
+  equal([date.toLocaleDateString(undefined, utc), date.toLocaleTimeString([], { ...utc, hour12: false })], ["3/5/2024", "15:04:09"]);
+  equal([new Date(2024, 0, 2, 0, 0).toLocaleString(), new Date(NaN).toLocaleString()], ["1/2/2024, 12:00:00 AM", "Invalid Date"]);
+  equal([(12345n).toLocaleString("en"), (1e21).toLocaleString(), [1000, null].toLocaleString("en", { useGrouping: false })], ["12,345", "1,000,000,000,000,000,000,000", "1000,"]);
+  for (const wrong of [
+    () => date.toLocaleString("ja-JP", { timeZone: "Asia/Tokyo" }),
+    () => date.toLocaleTimeString("en-US", { timeZone: "Asia/Tokyo" }),
+    () => date.toLocaleDateString("en-US", { month: "long" }),
+    () => (1.5).toLocaleString("de-DE"),
+    () => (1.5).toLocaleString("en-US", { style: "percent" }),
+    () => [date].toLocaleString("fr"),
+    () => "a".localeCompare("b", "en", { ignorePunctuation: true }),
+  ]) await fails(wrong, "RangeError");
+});
+
+test("text is compared and cased by its locale", () => {
+  equal(["a10".localeCompare("a9"), "a10".localeCompare("a9", undefined, { numeric: true }), "é".localeCompare("e\u0301"), "a".localeCompare("B")], [-1, 1, 0, -1]);
+  equal(["ä".localeCompare("z", "de"), "ä".localeCompare("z", "sv"), "É".localeCompare("e", "en", { sensitivity: "base" })], [-1, 1, 0]);
+  equal(["a".localeCompare("A", "en", { sensitivity: "accent" }), "a".localeCompare("á", "en", { sensitivity: "accent" })], [0, -1]);
+  equal(["i".toLocaleUpperCase("tr"), "i".toLocaleUpperCase(), "É".toLocaleLowerCase()], ["İ", "I", "é"]);
+});
+
+test("matchAll gives the places in any text", () => {
+  const places = (text, pattern) => [...text.matchAll(pattern)].map((match) => [match.index, match[0], match.input === text]);
+  const padding = " ".repeat(20);
+  equal(places(`é😀a${padding}b`, /\w/gu), [[3, "a", true], [24, "b", true]]);
+  equal(places(`${padding}\ud83da`, /\S/g), [[20, "\ud83d", true], [21, "a", true]]);
+});

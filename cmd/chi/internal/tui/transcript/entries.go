@@ -94,7 +94,11 @@ func notice(e event.Notice, width int) []string {
 
 func commandResult(e event.CommandEnd, width int) []string {
 	var lines []string
-	if text := strings.TrimRight(plain.Clean(e.Text), "\n"); text != "" {
+	if text := strings.TrimRight(plain.Clean(e.Text), "\n"); e.Bundle != "" {
+		for _, line := range middleOut(markdown.Render(text, width-2)) {
+			lines = append(lines, "  "+line)
+		}
+	} else if text != "" {
 		for _, line := range middleOut(strings.Split(text, "\n")) {
 			body := strings.TrimLeft(line, " ")
 			if e.Shell != "" { // the terminal wraps it, so that it is copied whole

@@ -138,6 +138,8 @@ func (t *Transcript) Apply(e event.Event) {
 		t.rewound(e)
 	case event.Notice:
 		t.Brief(notice(e, t.Width))
+	case event.Console:
+		t.Brief(notice(e.Notice(), t.Width))
 	case event.Card:
 		t.showCard(e)
 	case event.Compacted:

@@ -1,0 +1,3 @@
+name: popular
+version: 1.0.0
+plugin: {file: plugin.js}
