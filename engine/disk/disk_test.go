@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -85,26 +86,28 @@ func TestLockSerialisesUpdates(t *testing.T) {
 
 func TestHeldLock(t *testing.T) {
 	t.Parallel()
-	path := filepath.Join(t.TempDir(), "lock")
-	unlock, err := TryLock(path)
-	if err != nil || !IsLocked(path) {
-		t.Fatalf("got %v, and locked is %v", err, IsLocked(path))
-	}
-	if _, err := TryLock(path); !errors.Is(err, ErrLocked) {
-		t.Errorf("TryLock: got %v, want %v", err, ErrLocked)
-	}
-	ctx, cancel := context.WithTimeout(t.Context(), 10*time.Millisecond)
-	defer cancel()
-	if _, err := LockContext(ctx, path); !errors.Is(err, context.DeadlineExceeded) {
-		t.Errorf("LockContext: got %v, want it to give up", err)
-	}
-	time.AfterFunc(10*time.Millisecond, unlock)
-	if unlock, err = LockContext(t.Context(), path); err != nil {
-		t.Fatal(err)
-	}
-	if unlock(); IsLocked(path) {
-		t.Error("the lock outlived its holder")
-	}
+	synctest.Test(t, func(t *testing.T) {
+		path := filepath.Join(t.TempDir(), "lock")
+		unlock, err := TryLock(path)
+		if err != nil || !IsLocked(path) {
+			t.Fatalf("got %v, and locked is %v", err, IsLocked(path))
+		}
+		if _, err := TryLock(path); !errors.Is(err, ErrLocked) {
+			t.Errorf("TryLock: got %v, want %v", err, ErrLocked)
+		}
+		ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+		defer cancel()
+		if _, err := LockContext(ctx, path); !errors.Is(err, context.DeadlineExceeded) {
+			t.Errorf("LockContext: got %v, want it to give up", err)
+		}
+		time.AfterFunc(time.Minute, unlock)
+		if unlock, err = LockContext(t.Context(), path); err != nil {
+			t.Fatal(err)
+		}
+		if unlock(); IsLocked(path) {
+			t.Error("the lock outlived its holder")
+		}
+	})
 }
 
 func BenchmarkReadRecord(b *testing.B) {
