@@ -92,3 +92,14 @@ func TestStopEndsAnInputThatWasStillBeingLogged(t *testing.T) {
 		}
 	})
 }
+
+func TestWorkIsCancelledByTheTimeThatStopReturns(t *testing.T) {
+	t.Parallel()
+	i := inbox.New(make(slowJournal), func(event.Event) {})
+	i.Beside(t.Context(), func(ctx context.Context) event.Result {
+		if i.Stop(); ctx.Err() == nil {
+			t.Error("the work may go on")
+		}
+		return event.Result{}
+	})
+}

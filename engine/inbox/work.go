@@ -75,10 +75,15 @@ func (i *Inbox) Close() {
 	i.busy <- struct{}{}
 }
 
+// shut cancels the work before it ends Life. Otherwise a turn could see its
+// question withdrawn, and send another request before its own context had ended.
 func (i *Inbox) shut() {
 	i.mu.Lock()
 	i.closed = true
-	i.mu.Unlock()
+	for cancel := range i.cancels {
+		(*cancel)()
+	}
 	i.end()
+	i.mu.Unlock()
 	i.logging.Wait()
 }
