@@ -132,7 +132,7 @@ func (w *Watcher) Generate(ctx context.Context, request model.Request, progress 
 	if !w.judge(request, reply.Usage.Prompt, progress) {
 		return reply, nil
 	}
-	cut := fmt.Errorf("the server read only %d tokens, and dropped the rest", reply.Usage.Prompt)
+	cut := fmt.Errorf("the server read %d tokens, and may have dropped more", reply.Usage.Prompt)
 	progress(model.Progress{Retry: &model.Retry{Attempt: 1, Reason: cut.Error()}})
 	return model.Reply{}, w.explain(fmt.Errorf("%s: %w: %w", w.target.Name(), model.ErrOverflow, cut), request)
 }
