@@ -121,7 +121,7 @@ func (l *Library) Prompt(modelKey string) string {
 	if l.index == "" {
 		return l.Preloaded(modelKey)
 	}
-	index := "When a memory bears on the task, memory_read and follow it.\n" + plain.Frame("memories", l.index)
+	index := "If a note below bears on the task, get it with memory_read and follow it.\n" + plain.Frame("memories", l.index)
 	return strings.TrimSpace(index + "\n\n" + l.Preloaded(modelKey))
 }
 

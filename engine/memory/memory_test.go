@@ -21,7 +21,7 @@ func TestProjectShadowsSystem(t *testing.T) {
 		same(t, s.read(spelling), "Tabs\n")
 	}
 	has(t, s.read("stile"), `no memory named "stile"`, `the nearest is "Style"`)
-	has(t, s.read("server.conf"), "call read with its path")
+	has(t, s.read("server.conf"), `read with {"path": "server.conf"}`)
 
 	gitDir := files{"commondir": "../.."}.Write(t, filepath.Join(u.Project.GitDir, "worktrees", "w"))
 	u.Project = config.FindProject(files{".git": "gitdir: " + gitDir}.Folder(t))

@@ -7,6 +7,7 @@ import (
 
 	"chi/engine/hint"
 	"chi/engine/model"
+	"chi/engine/plain"
 	"chi/engine/tool"
 )
 
@@ -17,14 +18,14 @@ import (
 func (l *Library) Tools(modelKey func() string) []tool.Tool {
 	return []tool.Tool{{
 		Name:        "memory_read",
-		Description: "Read a memory (not a file), or list all.",
+		Description: "Get a saved note by name, or list all. Not for files.",
 		Schema:      tool.NewSchema(`{"type":"object","additionalProperties":false,"properties":{"name":{"type":"string"}}}`),
 		Run: func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 			return l.read(ctx, args, modelKey())
 		},
 	}, {
 		Name:        "memory_write",
-		Description: "Save a note (not a file) for later sessions. Its first line is indexed. Empty content deletes.",
+		Description: "Save a note for later sessions. Not for files. Its first line is indexed. Empty content deletes.",
 		Schema: tool.NewSchema(`{"type":"object","required":["name","content"],"additionalProperties":false,"properties":{` +
 			`"name":{"type":"string"},"content":{"type":"string"},"append":{"type":"boolean"},` +
 			`"scope":{"type":"string","enum":["project","system"]}}}`),
@@ -49,7 +50,7 @@ func (l *Library) read(ctx context.Context, args json.RawMessage, modelKey strin
 	}
 	e, err := c.find(call.Name)
 	if err != nil && hint.Of(err) == "" {
-		err = hint.With(err, "memories are notes; for a file of the project, call read with its path")
+		err = hint.With(err, `if it is a file, call the tool read with {"path": %q}`, plain.Clip(call.Name, maxNameBytes))
 	}
 	if err != nil {
 		return tool.Result{}, err
