@@ -121,6 +121,35 @@ func TestClaudeIsCachedThroughARouter(t *testing.T) {
 	}
 }
 
+func TestMistralGetsACacheKeyUnlessItRefusesIt(t *testing.T) {
+	t.Parallel()
+	hasKey := func(r modeltest.Request) bool { return bytes.Contains(r.Body, []byte(`"prompt_cache_key":"chi-`)) }
+	for kind, want := range map[string]int{config.MistralHost: 2, "": 1} {
+		c := chat(t, kind)
+		c.use(modeltest.StartFunc(t, func(r modeltest.Request) modeltest.Reply {
+			if hasKey(r) {
+				return modeltest.Error(422, "prompt_cache_key: Extra inputs are not permitted")
+			}
+			return modeltest.Say("ok")
+		}), "m")
+		c.say("go")
+		if c.step(); len(c.server.Requests()) != want {
+			t.Errorf("%q got %d requests, want %d", kind, len(c.server.Requests()), want)
+		}
+	}
+}
+
+func TestGeminiThatCannotStopThinking(t *testing.T) {
+	t.Parallel()
+	c := chat(t, config.GeminiHost)
+	c.Thinking = "off"
+	c.use(modeltest.Start(t, modeltest.Error(400, "Budget 0 is invalid. This model only works in thinking mode."), modeltest.Say("ok")), "m")
+	c.say("go")
+	if sent := c.step(); bytes.Contains(sent.Body, []byte("reasoning_effort")) || len(c.warnings) != 1 {
+		t.Errorf("warnings %q, and then %s", c.warnings, sent.Body)
+	}
+}
+
 func TestOnlyAHostedModelsTokensAreUnpriced(t *testing.T) {
 	t.Parallel()
 	var sum model.Usage

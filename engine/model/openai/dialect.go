@@ -33,6 +33,7 @@ const (
 	firstLimitKey
 	replayedFields
 	cacheMarkers
+	cacheKey
 	thinkingWithTools
 	effortOff
 	effortLow
@@ -64,6 +65,10 @@ func dialectOf(target remote.Target, hostname string) dialect {
 	// Through a router, Claude caches only what is marked.
 	if !strings.HasPrefix(strings.TrimPrefix(target.Model, "~"), "anthropic/") {
 		d.refused |= cacheMarkers
+	}
+	// Mistral wants a key for its cache. The others cache without one, and some refuse it.
+	if target.Host.Kind != config.MistralHost {
+		d.refused |= cacheKey
 	}
 	return d
 }
@@ -118,6 +123,8 @@ func (d dialect) blame(failure *remote.Failure, request model.Request) parts {
 		return firstLimitKey
 	case d.takes(cacheMarkers) && failure.Mentions("cache_control"):
 		return cacheMarkers
+	case d.takes(cacheKey) && failure.Mentions("prompt_cache_key"):
+		return cacheKey
 	case d.takes(anyOrder) && failure.Mentions("must alternate", "should alternate", "after role", "expected last role", "message_order", "successive user"):
 		return anyOrder
 	case d.takes(anyCallID) && failure.Mentions("length of 9", "length 9"):

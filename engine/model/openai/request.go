@@ -23,6 +23,9 @@ func (d dialect) encode(target remote.Target, request model.Request) []byte {
 	if level := d.level(request); d.takes(effortPart(level)) {
 		b = d.appendEffort(b, level)
 	}
+	if key := remote.CacheKey(request); key != "" && d.takes(cacheKey) {
+		b = b.Raw(`,"prompt_cache_key":`).Text(key)
+	}
 	if request.MaxTokens > 0 {
 		b = b.Raw(",").Text(d.limitKey()).Raw(":").Raw(strconv.Itoa(request.MaxTokens))
 	}

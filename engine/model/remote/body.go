@@ -2,7 +2,9 @@ package remote
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"encoding/json"
 	"strings"
 	"unicode/utf8"
@@ -45,6 +47,16 @@ func (b Body) DataURL(image model.Image) Body {
 	return b.Base64("data:"+image.MediaType+";base64,", image.Data)
 }
 
+// CacheKey is the same for requests that begin with the same message, across a resume too, so
+// that the server can send them to one cache. It is "" if the message has no ID.
+func CacheKey(request model.Request) string {
+	if len(request.Messages) == 0 || request.Messages[0].ID == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(request.Messages[0].ID))
+	return "chi-" + hex.EncodeToString(sum[:12])
+}
+
 // LegalName keeps a name that a model made up from getting every later request refused.
 func LegalName(name string) string {
 	const maxBytes = 64
@@ -70,7 +82,7 @@ func (b Body) Comma() Body {
 
 // Text adds s as a JSON string.
 func (b Body) Text(s string) Body {
-	const hex = "0123456789abcdef"
+	const digits = "0123456789abcdef"
 	if !utf8.ValidString(s) {
 		s = string([]rune(s)) // a U+FFFD for each bad byte, as in the session log
 	}
@@ -90,7 +102,7 @@ func (b Body) Text(s string) Body {
 		case '\t':
 			b = append(b, '\\', 't')
 		default:
-			b = append(b, '\\', 'u', '0', '0', hex[c>>4], hex[c&15])
+			b = append(b, '\\', 'u', '0', '0', digits[c>>4], digits[c&15])
 		}
 	}
 	return append(append(b, s[start:]...), '"')

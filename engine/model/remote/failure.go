@@ -112,7 +112,7 @@ func StreamFailure(data []byte) *Failure {
 		failure.Status = http.StatusUnauthorized
 	case failure.Mentions("not_found", "unexpected endpoint"): // the latter is LM Studio without /v1
 		failure.Status = http.StatusNotFound
-	case failure.Mentions("invalid_request", "permission", "content_filter", "invalid_prompt", "invalid_encrypted", "_image", "image_", "_policy"):
+	case failure.Mentions("invalid_request", "permission", "content_filter", "invalid_prompt", "invalid_encrypted", "_image", "image_", "_policy", "data_residency"):
 		failure.Status = http.StatusBadRequest
 	default:
 		failure.Status = http.StatusInternalServerError

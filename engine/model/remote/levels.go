@@ -22,7 +22,7 @@ func Effort(level string) string {
 
 // BlamesEffort reports whether the complaint is of the thinking level.
 func (f *Failure) BlamesEffort() bool {
-	return f.Mentions("effort", "reasoning value", "reasoning is mandatory", "support reasoning", "support thinking", "think value", "thinking level")
+	return f.Mentions("effort", "reasoning value", "reasoning is mandatory", "support reasoning", "support thinking", "think value", "thinking level", "only works in thinking mode")
 }
 
 // AsksForLess reports whether the server refused one of the levels above high.

@@ -2,8 +2,6 @@ package responses
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/hex"
 	"strconv"
 	"strings"
 
@@ -79,10 +77,8 @@ func (e *encoded) options(request model.Request) {
 	if e.uses(encryption) {
 		e.body = e.body.Raw(`,"include":["reasoning.encrypted_content"]`)
 	}
-	// Requests that begin with the same message can share a cache, across a resume too.
-	if len(request.Messages) > 0 && request.Messages[0].ID != "" && e.uses(cacheKey) {
-		sum := sha256.Sum256([]byte(request.Messages[0].ID))
-		e.body = e.body.Raw(`,"prompt_cache_key":`).Text("chi-" + hex.EncodeToString(sum[:12]))
+	if key := remote.CacheKey(request); key != "" && e.uses(cacheKey) {
+		e.body = e.body.Raw(`,"prompt_cache_key":`).Text(key)
 	}
 	if request.MaxTokens > 0 {
 		e.body = e.body.Raw(`,"max_output_tokens":` + strconv.Itoa(max(request.MaxTokens, minOutputTokens)))
