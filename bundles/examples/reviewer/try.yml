@@ -1,0 +1,3 @@
+- call: review
+- say: "I found nothing wrong."
+- say: "The reviewer says: {{result}}"

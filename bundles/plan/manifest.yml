@@ -1,0 +1,7 @@
+name: plan
+version: 0.1.0
+description: Keeps the session read-only until you approve the model's plan (/plan)
+plugin: {file: plugin.js}
+permissions:
+  prompt: true
+  tools: true
