@@ -20,9 +20,9 @@ export default function (chi) {
     const print = (/** @type {unknown[]} */ ...values) => {
       if (output.length < MAX_OUTPUT) output += `${values.map((value) => (typeof value === "object" && !(value instanceof Error) ? stringify(value) : String(value))).join(" ")}\n`;
     };
-    const console = { debug: print, log: print, info: print, warn: print, error: print };
+    Object.defineProperty(globalThis, "console", { value: { debug: print, log: print, info: print, warn: print, error: print } });
     try {
-      const value = await AsyncFunction("tools", "console", code)(offered, console);
+      const value = await AsyncFunction("tools", code)(offered);
       stringify(value); // a cycle is the script's own error
       return { value, output, error: null };
     } catch (thrown) {
