@@ -1,10 +1,26 @@
 package event
 
-import "strings"
+import (
+	"strings"
+
+	"chi/engine/plain"
+)
 
 // Rewritten tells the user what the model gets in place of a prompt.
 func Rewritten(by []string, text string) Notice {
 	return NewNotice(strings.Join(by, ", "), Info, "rewrote the prompt to: "+text)
+}
+
+// Note says what bundles had to do with the call, or returns "".
+func (s ToolStart) Note() string {
+	var notes []string
+	if s.Bundle != "" {
+		notes = append(notes, "called by "+s.Bundle)
+	}
+	if s.RewrittenBy != nil {
+		notes = append(notes, "rewritten by "+strings.Join(s.RewrittenBy, " and "))
+	}
+	return plain.Line(strings.Join(notes, ", "), 200)
 }
 
 // SessionOpen asks a front end to turn to another session, once the running command has ended.

@@ -3,6 +3,7 @@ package sessionscmd
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
@@ -20,9 +21,10 @@ import (
 // Shown is what chi sessions show --json prints.
 type Shown struct {
 	store.Summary
-	Model    string         `json:"model"`
-	Usage    model.Usage    `json:"usage"`
-	Messages []shownMessage `json:"messages"`
+	Model       string         `json:"model"`
+	Usage       model.Usage    `json:"usage"`
+	Messages    []shownMessage `json:"messages"`
+	BundleCalls []bundleCall   `json:"bundle_calls,omitempty"`
 	// Waiting holds the messages that were accepted and have not run.
 	Waiting []store.Input `json:"waiting"`
 }
@@ -37,6 +39,21 @@ type shownMessage struct {
 	Summary bool `json:"summary,omitempty"`
 	// Rewound is true if a rewind has taken the message out of the conversation.
 	Rewound bool `json:"rewound,omitempty"`
+	// RewrittenBy names the bundles that changed a prompt, whose first text was Said, or the call that a result answers, which ran with Args.
+	RewrittenBy []string        `json:"rewritten_by,omitempty"`
+	Said        string          `json:"said,omitempty"`
+	Args        json.RawMessage `json:"args,omitempty"`
+}
+
+// A bundleCall is a tool call that a bundle made.
+type bundleCall struct {
+	Time time.Time `json:"time"`
+	store.BundleCall
+	Bundle string          `json:"bundle"`
+	Args   json.RawMessage `json:"args"`
+	Status tool.Status     `json:"status"`
+	// After counts the messages before it.
+	After int `json:"after"`
 }
 
 func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON bool) error {
@@ -56,9 +73,19 @@ func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON b
 		Messages: []shownMessage{}, Waiting: append([]store.Input{}, history.Waiting()...),
 	}
 	err = history.Each(func(entry store.Entry, rewound bool) {
-		if entry.Message != nil {
-			session.Messages = append(session.Messages, shownMessage{entry.Time, *entry.Message, entry.Origin, entry.Bundle, entry.Status, entry.Compaction != nil, rewound})
+		if entry.Call != nil {
+			session.BundleCalls = append(session.BundleCalls, bundleCall{entry.Time, *entry.Call, entry.Bundle, entry.Args, entry.Status, len(session.Messages)})
 		}
+		if entry.Message == nil {
+			return
+		}
+		shown := shownMessage{
+			Time: entry.Time, Message: *entry.Message, Origin: entry.Origin, Bundle: entry.Bundle, Status: entry.Status, Summary: entry.Compaction != nil, Rewound: rewound,
+		}
+		if entry.RewrittenBy != nil {
+			shown.RewrittenBy, shown.Said, shown.Args = entry.RewrittenBy, entry.Said, entry.Args
+		}
+		session.Messages = append(session.Messages, shown)
 	})
 	if err != nil {
 		return err
@@ -80,7 +107,19 @@ func (s Shown) text() string {
 			text.WriteString("  " + line)
 		}
 	}
-	for _, m := range s.Messages {
+	calls := s.BundleCalls
+	callsAfter := func(messages int) {
+		for ; len(calls) > 0 && calls[0].After == messages; calls = calls[1:] {
+			section("called by "+calls[0].Bundle+", "+string(calls[0].Status), "→ "+calls[0].Name+" "+string(calls[0].Args)+"\n"+calls[0].Result)
+		}
+	}
+	for i, m := range s.Messages {
+		callsAfter(i)
+		if by := strings.Join(m.RewrittenBy, " and "); m.Args != nil {
+			section("the call, as "+by+" rewrote it", string(m.Args))
+		} else if by != "" {
+			section("the prompt, before "+by+" rewrote it", m.Said)
+		}
 		body := []string{m.Text}
 		for _, image := range m.Images {
 			body = append(body, "("+image.MediaType+")")
@@ -90,6 +129,7 @@ func (s Shown) text() string {
 		}
 		section(m.heading(), strings.TrimLeft(strings.Join(body, "\n"), "\n"))
 	}
+	callsAfter(len(s.Messages))
 	for _, input := range s.Waiting {
 		section("waiting, from "+string(input.Origin), input.Text)
 	}

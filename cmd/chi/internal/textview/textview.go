@@ -55,6 +55,9 @@ func card(card event.Card) string {
 // toolCall words a finished call on one line, and below it why the call failed, if it did.
 func toolCall(call event.ToolEnd) string {
 	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(string(call.Args), 160))
+	if note := call.Note(); note != "" {
+		line += " (" + note + ")"
+	}
 	if why := Refusal(call); why != "" {
 		line += "\n" + indent("   ", plain.Clean(plain.Clip(why, 1000)))
 	}

@@ -28,6 +28,8 @@ func (v *View) Line(e event.Event) string {
 		return retry(e)
 	case event.Compacted:
 		return fmt.Sprintf("chi: compacted %d messages into a summary: about %d tokens, from %d", e.Messages, e.TokensAfter, e.TokensBefore)
+	case event.SessionOpen:
+		return "chi: to go on in that session: chi --resume " + e.SessionID
 	case event.Task:
 		return e.Summary
 	case event.Question:

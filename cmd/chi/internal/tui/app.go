@@ -49,6 +49,8 @@ type app struct {
 	// next is the session to turn to, once this one has been left.
 	next    *sessions.Handle
 	opening bool
+	// wanted is the session that a running command has asked to turn to.
+	wanted  string
 	closing bool
 	// saving counts the writes of history, which an exit waits for.
 	saving sync.WaitGroup

@@ -121,6 +121,13 @@ func (a *app) apply(e event.Event) tea.Cmd {
 		a.shellOutput = e.Text
 	case event.Card:
 		a.keepCard(e)
+	case event.SessionOpen:
+		a.wanted = e.SessionID
+	case event.CommandEnd:
+		if id := a.wanted; id != "" {
+			a.wanted = ""
+			return a.switchTo(id, hook.Resume)
+		}
 	case event.Task, event.TaskCleared:
 		return a.readTasks()
 	}

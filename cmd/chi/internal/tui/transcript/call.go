@@ -57,6 +57,9 @@ func toolEnd(call event.ToolEnd, width int) []string {
 			below = append(below, style.Head(style.Break(line, width-4), 3)...)
 		}
 	}
+	if note := call.Note(); note != "" {
+		notes = style.Dotted(notes, style.Dim.Paint(note))
+	}
 	if call.Index > 0 || call.DurationMs > 0 { // a replayed call may have no time
 		notes = style.Dotted(notes, style.Dim.Paint(duration(time.Duration(call.DurationMs)*time.Millisecond)))
 	}
