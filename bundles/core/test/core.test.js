@@ -1,10 +1,11 @@
 import { assert, load, test } from "chi/test";
 
-test("brings guardrails, cost-cap and loop-guard", async () => {
+test("brings guardrails, cost-cap, loop-guard and plan", async () => {
   const bundle = await load({ files: { "a.txt": "one" } });
   const verdict = async (tool, args) => (await bundle.toolCall(tool, args)).rule;
   assert.equal(await verdict("execute", { command: "git push" }), "git-push");
   assert.match(await bundle.command("/cap"), /the cap is \$5\.00/);
+  assert.match(await bundle.command("/plan off"), /off/);
 
   await bundle.tool("read", { path: "a.txt" });
   await bundle.tool("read", { path: "a.txt" });

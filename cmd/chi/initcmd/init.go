@@ -116,7 +116,7 @@ func offerCore(ctx context.Context, w cli.Workspace, f initFlags) error {
 	if _, err := w.Registry().Status(coreProfile); err == nil || f.noCore {
 		return nil
 	}
-	const offer = "The core profile asks before risky calls, caps a session's cost, and breaks the model's loops.\nInstall it?"
+	const offer = "The core profile asks before risky calls, caps a session's cost, breaks the model's loops, and adds /plan.\nInstall it?"
 	if !f.core && (f.Model != "" || !w.Confirm(ctx, offer)) {
 		return ctx.Err()
 	}
