@@ -30,7 +30,7 @@ type Options struct {
 	Executable string
 	// Parent is, in a delegate, the sandbox of the session that it works for.
 	Parent *Sandbox
-	// ReadOnlyFor names the bundles that keep the session read-only.
+	// ReadOnlyFor names the bundles that keep the session read-only. It may be nil.
 	ReadOnlyFor func() []string
 	// Network is not called until a command runs.
 	Network func() Network
@@ -50,6 +50,9 @@ type Executor struct {
 
 // New returns an Executor. It starts nothing.
 func New(options Options) *Executor {
+	if options.ReadOnlyFor == nil {
+		options.ReadOnlyFor = func() []string { return nil }
+	}
 	env := config.Environ(proc.Environment(options.Env, options.Config)).Without(config.SessionVariable)
 	env = slices.Clip(append(env, config.SessionVariable+"="+options.SessionID))
 	return &Executor{
