@@ -16,6 +16,7 @@ PI_VERSION := 1.10.0
 PI := .tools/pi-$(PI_VERSION)/node_modules/.bin/pi
 EVERYTHING_VERSION := 2026.8.31
 EVERYTHING := .tools/server-everything-$(EVERYTHING_VERSION)/node_modules/.bin/mcp-server-everything
+POPULAR := .tools/popular/node_modules
 NODE ?= $(shell command -v node)
 FUZZTIME ?= 2m
 STEPS ?= 20
@@ -52,9 +53,9 @@ test:
 crash-test:
 	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash(InUndo)?$$' -count=1 -timeout=1h -v
 
-# With the tests against MCP's reference server, which need Node.
-test-all: $(EVERYTHING)
-	MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" $(MAKE) test
+# With the tests against MCP's reference server and popular npm packages, which need Node.
+test-all: $(POPULAR) $(EVERYTHING)
+	POPULAR_PACKAGES="$(abspath $(POPULAR))" MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" $(MAKE) test
 
 # The linter caches findings with absolute paths. From a cache that another
 # checkout filled, they would match none of the exclusions in .golangci.yml.
@@ -93,6 +94,12 @@ fuzz:
 
 $(EVERYTHING):
 	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/server-everything-$(EVERYTHING_VERSION) @modelcontextprotocol/server-everything@$(EVERYTHING_VERSION)
+
+$(POPULAR): engine/bundle/vendoring/testdata/popular/package.json
+	mkdir -p $(@D)
+	cp $< $(@D)
+	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix $(@D)
+	touch $@
 
 $(PI):
 	npm install --silent --no-audit --no-fund --no-package-lock --ignore-scripts --prefix .tools/pi-$(PI_VERSION) @earendil-works/pi-coding-agent@$(PI_VERSION)

@@ -214,6 +214,8 @@ func (t *trial) runTurn(ctx context.Context, modelName string) error {
 	case !t.flags.record:
 	case err != nil:
 		t.trace.NotRecorded("the turn did not succeed")
+	case t.trace.SwitchedModel():
+		t.trace.NotRecorded("the bundle switched to another model, which a script cannot play")
 	default:
 		return t.saveRecording(recorder, modelName)
 	}

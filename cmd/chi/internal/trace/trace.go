@@ -78,6 +78,7 @@ type Trace struct {
 	answer    string // as it is printed
 	usage     model.Usage
 	ownScript bool
+	switched  bool
 	footer    []string
 	err       error
 }
@@ -108,6 +109,9 @@ func (t *Trace) PlaysOwnScript() { t.ownScript = true }
 // Began reports whether a session has started.
 func (t *Trace) Began() bool { return t.summary.SessionID != "" }
 
+// SwitchedModel reports whether the session went on with another model than its first.
+func (t *Trace) SwitchedModel() bool { return t.switched }
+
 // Observe prints e and adds it to the summary.
 func (t *Trace) Observe(e event.Event) {
 	if line := t.view.Line(e); line != "" {
@@ -122,6 +126,8 @@ func (t *Trace) Observe(e event.Event) {
 			t.printf("         No model is named, so the bundle's try.yml is played; --model HOST:MODEL names one.\n")
 		}
 		t.printf("Session: %s\n\n", e.SessionID)
+	case event.State:
+		t.switched = t.switched || t.Began() && e.Model != s.Model
 	case event.ToolEnd:
 		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result})
 	case event.Notice:
