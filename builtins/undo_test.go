@@ -4,11 +4,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"chi/builtins/sessiontest"
+	"chi/engine/conversation"
 	"chi/engine/event"
 	"chi/engine/model/modeltest"
+	"chi/engine/store"
 )
 
 func TestUndoCoversEveryMeans(t *testing.T) {
@@ -72,5 +75,42 @@ func TestATurnThatOnlyReadsStoresNoCheckpoint(t *testing.T) {
 		if _, err := os.Stat(dir); err == nil || end.Changed != nil {
 			t.Errorf("%s: %v; changed %v", dir, err, end.Changed)
 		}
+	}
+}
+
+func TestAFailedCheckpointAsks(t *testing.T) {
+	t.Parallel()
+	for choice, wantAsked := range []int32{1, 2} {
+		var asked atomic.Int32
+		s := sessiontest.Start(t, sessiontest.Setup{Answer: func(event.Question) event.Answer {
+			asked.Add(1)
+			return event.Answer{Selected: []int{choice}}
+		}})
+		if err := os.WriteFile(s.Services.Dirs.Checkpoints(), nil, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s.Turn("work", modeltest.Call("execute", `{"command":"touch a"}`).Call("execute", `{"command":"ls"}`).Call("execute", `{"command":"touch b"}`))
+		if _, err := os.Stat(filepath.Join(s.Services.Project.Cwd, "b")); (err == nil) != (choice == 0) || asked.Load() != wantAsked {
+			t.Errorf("option %d: asked %d times; %v", choice, asked.Load(), err)
+		}
+	}
+}
+
+func TestAResumedSessionShowsWhatItsTurnsChanged(t *testing.T) {
+	t.Parallel()
+	s := sessiontest.Start(t, sessiontest.Setup{})
+	s.Call("execute", `{"command":"echo 1 >made"}`)
+	s.Close()
+	log, history, err := store.Open(s.Services.Dirs.Sessions(), s.ID())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer log.Close()
+	events, _, err := conversation.New(&conversation.Stored{Log: log, History: history}, conversation.Options{}).History(0, 10)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if end, _ := events[len(events)-1].(event.TurnEnd); end.Changed == nil || *end.Changed != (event.Changed{Files: 1, Added: 1}) {
+		t.Errorf("the history ends with %+v", events[len(events)-1])
 	}
 }

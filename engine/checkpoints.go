@@ -21,11 +21,15 @@ func (s *Session) newRecorder() *checkpoint.Recorder {
 }
 
 func (s *Session) cover() checkpoint.Cover {
-	return checkpoint.Cover{Recorder: s.shared.checkpoints, Tasks: s.tasks, ChangesFiles: func(name string) bool {
+	cover := checkpoint.Cover{Recorder: s.shared.checkpoints, Tasks: s.tasks, ChangesFiles: func(name string) bool {
 		return slices.ContainsFunc(s.bundles.List(), func(entry bundle.Entry) bool {
 			return entry.Name == name && entry.Bundle != nil && s.bundles.Grant(entry.Bundle).CanChangeFiles()
 		})
 	}}
+	if s.options.Attended {
+		cover.Ask = s.shared.questions.Ask
+	}
+	return cover
 }
 
 func (s *Session) changes() checkpoint.History {

@@ -224,15 +224,15 @@ func (r *runner) conclude(t *turn, err error) event.Result {
 	case err != nil:
 		end = event.Ended(event.Failed, err)
 	}
-	if err := cmp.Or(r.conversation.Record(store.Entry{TurnEnd: end.Status}), r.conversation.Sync()); err != nil && end.Status != event.Failed {
-		end = event.Ended(event.Failed, err)
-	}
-	end.Answer = t.answer.Text()
-	r.log.Info("turn ended", "status", end.Status, "error", end.Error)
 	var changed *event.Changed
 	if r.checkpoints != nil {
 		changed = r.checkpoints.Changed()
 	}
+	if err := cmp.Or(r.conversation.Record(store.Entry{TurnEnd: end.Status, Changed: changed}), r.conversation.Sync()); err != nil && end.Status != event.Failed {
+		end = event.Ended(event.Failed, err)
+	}
+	end.Answer = t.answer.Text()
+	r.log.Info("turn ended", "status", end.Status, "error", end.Error)
 	r.stream.Emit(event.TurnEnd{Result: end, Changed: changed, Usage: t.spent})
 	return end
 }

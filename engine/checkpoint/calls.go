@@ -3,10 +3,14 @@ package checkpoint
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"os"
+	"slices"
 
 	"chi/engine/checkpoint/readonly"
+	"chi/engine/event"
 	"chi/engine/fspath"
+	"chi/engine/hint"
 	"chi/engine/tool"
 )
 
@@ -17,22 +21,51 @@ type Cover struct {
 	Tasks    Tasks
 	// ChangesFiles reports whether a bundle's permissions let it change files.
 	ChangesFiles func(bundle string) bool
+	// Ask puts a question to the user. It is nil if nobody is there.
+	Ask func(context.Context, event.Question) event.QuestionEnd
 }
 
-// Call covers a tool call whose arguments have been checked.
-func (c Cover) Call(ctx context.Context, called tool.Tool, args json.RawMessage) (done func()) {
+// Call covers a tool call whose arguments have been checked. If its checkpoint fails, the
+// user is asked whether it should run. The error says that it must not, and no done follows then.
+func (c Cover) Call(ctx context.Context, called tool.Tool, args json.RawMessage) (done func(), err error) {
+	if done = c.record(ctx, called, args); done == nil {
+		return func() {}, nil
+	}
+	r := c.Recorder
+	r.mu.Lock()
+	failure, waived := r.unrecorded, r.waived
+	r.mu.Unlock()
+	if failure == nil || waived || c.Ask == nil {
+		return done, nil
+	}
+	done()
+	end := c.Ask(ctx, event.Question{
+		Header: "No checkpoint", Text: "/undo could not take back what " + called.Name + " changes now. Run it anyway?",
+		Options: []string{"Run it, and the rest of this turn", "Do not"}, UserOnly: true,
+	})
+	if !slices.Equal(end.Selected, []int{0}) {
+		return nil, hint.With(fmt.Errorf("it was not run, since its checkpoint failed: %w", failure), "tell the user, and change no file until they answer")
+	}
+	r.mu.Lock()
+	r.waived = true
+	r.mu.Unlock()
+	return c.Call(ctx, called, args) // the user may have mended it meanwhile
+}
+
+// record returns nil for a call that needs no checkpoint.
+func (c Cover) record(ctx context.Context, called tool.Tool, args json.RawMessage) (done func()) {
 	switch {
 	case called.Bundle != "" && c.ChangesFiles(called.Bundle):
 		return c.Anything(ctx)
 	case called.Bundle != "" || called.Targets == nil:
-		return func() {}
+		return nil
 	}
 	targets, err := called.Targets(ctx, args)
 	switch {
 	case err != nil || targets.Command != "" && !readonly.Line(targets.Command):
 		return c.Anything(ctx)
 	case !targets.Writes:
-		return func() {}
+		return nil
 	}
 	o := c.Recorder.options
 	var paths []string

@@ -78,7 +78,10 @@ type Recorder struct {
 	pulse   *time.Timer
 	// failure is the last that the user was told of in this turn.
 	failure string
-	pruning pruning
+	// unrecorded is why the latest call has no checkpoint, and waived is true once the user has let the turn go on so.
+	unrecorded error
+	waived     bool
+	pruning    pruning
 }
 
 // New returns a Recorder. It touches no file.
@@ -110,7 +113,7 @@ func (r *Recorder) Begin(prompt, messageID string) {
 	defer r.mu.Unlock()
 	r.settleBetweenTurns()
 	r.turn = &turn{Time: r.options.Now().UTC(), Message: messageID, Prompt: plain.Line(plain.Head(prompt, 1000), 60)}
-	r.recording, r.running, r.failure = true, true, ""
+	r.recording, r.running, r.failure, r.waived = true, true, "", false
 	r.begun++
 	if r.holds() && r.fail(r.enterTurn()) {
 		r.drop()
@@ -171,10 +174,17 @@ func (r *Recorder) Project(ctx context.Context, tasks Tasks) (done func()) {
 func (r *Recorder) call(record func() error) (done func()) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if !r.recording || r.fail(r.load()) || r.fail(r.enterTurn()) {
+	if r.unrecorded = nil; !r.recording {
 		return func() {}
 	}
-	r.fail(record())
+	if r.unrecorded = r.load(); r.unrecorded == nil {
+		r.unrecorded = r.enterTurn()
+	}
+	if r.fail(r.unrecorded) {
+		return func() {}
+	}
+	r.unrecorded = record()
+	r.fail(r.unrecorded)
 	r.calls++
 	r.beat()
 	return func() {

@@ -48,7 +48,7 @@ func replay(entries []store.Entry) []event.Event {
 				events = append(events, bundleCallEvent(entry))
 			}
 			if entry.TurnEnd != "" {
-				events = append(events, event.TurnEnd{Result: event.Result{Status: entry.TurnEnd}})
+				events = append(events, event.TurnEnd{Result: event.Result{Status: entry.TurnEnd}, Changed: entry.Changed})
 			}
 			continue
 		}

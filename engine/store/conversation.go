@@ -1,6 +1,8 @@
 package store
 
 import (
+	"cmp"
+	"fmt"
 	"path/filepath"
 	"slices"
 
@@ -19,6 +21,8 @@ type Conversation struct {
 	measured, measuredAt int
 	// open holds the IDs of the calls that have no result yet.
 	open []string
+	// child is the session that was last made since the latest message, as by a call that is still open.
+	child string
 }
 
 // loadImages reads the messages' images from a session's folder.
@@ -35,8 +39,10 @@ func (c *Conversation) loadImages(dir string) {
 // Apply adds an entry's message, if it has one. It never changes the elements of an earlier Messages.
 func (c *Conversation) Apply(entry Entry) {
 	if entry.Message == nil {
+		c.child = cmp.Or(entry.Child, c.child)
 		return
 	}
+	defer func() { c.child = "" }()
 	message := *entry.Message
 	if message.Role == model.Tool {
 		if index := slices.Index(c.open, message.CallID); index >= 0 {
@@ -80,6 +86,9 @@ func (c *Conversation) Unanswered() []model.Message {
 			ID: "unanswered-" + id, Kind: model.Result, Role: model.Tool, CallID: id, IsError: true,
 			Text: "Interrupted: chi stopped before this call's result was recorded. It may have run, or run in part; check before repeating it.",
 		})
+	}
+	if len(results) > 0 && c.child != "" { // calls end in order, so it is the first that was running
+		results[0].Text += fmt.Sprintf("\nIt had started session %[1]s, whose changes to files stay; chi sessions show %[1]s prints what that did.", c.child)
 	}
 	return results
 }

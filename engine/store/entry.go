@@ -84,8 +84,9 @@ type Entry struct {
 	Marks []string `json:"marks,omitempty"`
 	// Usage adds to the session's total.
 	Usage *model.Usage `json:"usage,omitempty"`
-	// TurnEnd closes a turn.
-	TurnEnd event.Status `json:"turn_end,omitempty"`
+	// TurnEnd closes a turn, and Changed is what it did to files.
+	TurnEnd event.Status   `json:"turn_end,omitempty"`
+	Changed *event.Changed `json:"changed,omitempty"`
 
 	// Rewind takes the conversation back.
 	Rewind *Rewind `json:"rewind,omitempty"`

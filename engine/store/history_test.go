@@ -152,3 +152,16 @@ func TestNoDamagedByteRunsAnInputTwice(t *testing.T) {
 		t.Errorf("a damaged answer left %+v waiting", waiting)
 	}
 }
+
+func TestACallCutShortNamesItsDelegate(t *testing.T) {
+	t.Parallel()
+	const child = `{"child":"0a1b2c"}` + "\n"
+	for rest, want := range map[string]bool{child: true, resultA + child: true, child + resultA: false} {
+		sessions := t.TempDir()
+		plant(t, sessions, "s", header+prompt+calls+rest)
+		conversation := resume(t, sessions, "next").Conversation()
+		if text := conversation.Unanswered()[0].Text; strings.Contains(text, "session 0a1b2c") != want {
+			t.Errorf("after %s the model is told %q", rest, text)
+		}
+	}
+}

@@ -50,8 +50,8 @@ type Caller struct {
 	Count func() int
 	// Record logs a call that a bundle made.
 	Record func(store.Entry) error
-	// Checkpoint records the files that a call may change. done follows the call.
-	Checkpoint func(ctx context.Context, called tool.Tool, args json.RawMessage) (done func())
+	// Checkpoint records the files that a call may change. done follows the call, which an error refuses.
+	Checkpoint func(ctx context.Context, called tool.Tool, args json.RawMessage) (done func(), err error)
 	// Diffs is true if somebody will look at what each call changed.
 	Diffs bool
 
@@ -164,7 +164,11 @@ func (p *Prepared) Run() Outcome {
 func (p *Prepared) execute(end *event.ToolEnd) (tool.Result, error) {
 	ctx, release := p.turn.ForTool(p.tool.Bundle)
 	defer release()
-	defer p.caller.Checkpoint(ctx, p.tool, p.args)()
+	done, err := p.caller.Checkpoint(ctx, p.tool, p.args)
+	if err != nil {
+		return tool.Result{}, err
+	}
+	defer done()
 	if err := ctx.Err(); err != nil {
 		return tool.Result{}, err
 	}
