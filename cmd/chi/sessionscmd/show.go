@@ -1,11 +1,13 @@
 package sessionscmd
 
 import (
+	"bufio"
 	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -72,9 +74,19 @@ func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON b
 		Summary: store.Summarise(w.Dirs.Sessions(), id), Model: history.Settings().Model, Usage: history.Usage(),
 		Messages: []shownMessage{}, Waiting: append([]store.Input{}, history.Waiting()...),
 	}
-	err = history.Each(func(entry store.Entry, rewound bool) {
+	out, write := bufio.NewWriter(w.Stdout), session.writeText
+	if asJSON {
+		write = session.writeJSON
+	}
+	return cmp.Or(write(out, history), out.Flush())
+}
+
+// walk visits a log's messages and bundles' calls as they are read, since together they may not fit in memory.
+func walk(history *store.History, message func(shownMessage), call func(bundleCall)) error {
+	messages := 0
+	return history.Each(func(entry store.Entry, rewound bool) {
 		if entry.Call != nil {
-			session.BundleCalls = append(session.BundleCalls, bundleCall{entry.Time, *entry.Call, entry.Bundle, entry.Args, entry.Status, len(session.Messages)})
+			call(bundleCall{entry.Time, *entry.Call, entry.Bundle, entry.Args, entry.Status, messages})
 		}
 		if entry.Message == nil {
 			return
@@ -85,36 +97,42 @@ func showSession(_ context.Context, w cli.Workspace, operands []string, asJSON b
 		if entry.RewrittenBy != nil {
 			shown.RewrittenBy, shown.Said, shown.Args = entry.RewrittenBy, entry.Said, entry.Args
 		}
-		session.Messages = append(session.Messages, shown)
+		messages++
+		message(shown)
 	})
-	if err != nil {
-		return err
-	}
-	if asJSON {
-		return cli.WriteJSON(w.Stdout, session)
-	}
-	_, err = fmt.Fprint(w.Stdout, session.text())
-	return err
 }
 
-func (s Shown) text() string {
-	var text strings.Builder
-	fmt.Fprintf(&text, "Session: %s (%s)\nFolder:  %s\nModel:   %s\nTokens:  %d prompt, %d completion\nCost:    %s\n",
+// writeJSON writes s, which has no messages, with those of history in their place.
+func (s Shown) writeJSON(out io.Writer, history *store.History) error {
+	const opening = `"messages":[`
+	var failed error
+	encode := func(value any) string {
+		var text strings.Builder
+		failed = cmp.Or(failed, cli.WriteJSON(&text, value))
+		return strings.TrimSuffix(text.String(), "\n")
+	}
+	before, _, _ := strings.Cut(encode(s), opening)
+	fmt.Fprint(out, before, opening)
+	separator := ""
+	err := walk(history, func(m shownMessage) {
+		fmt.Fprint(out, separator, encode(m))
+		separator = ","
+	}, func(call bundleCall) { s.BundleCalls = append(s.BundleCalls, call) })
+	_, after, _ := strings.Cut(encode(s), opening)
+	fmt.Fprintln(out, after)
+	return cmp.Or(err, failed)
+}
+
+func (s Shown) writeText(out io.Writer, history *store.History) error {
+	fmt.Fprintf(out, "Session: %s (%s)\nFolder:  %s\nModel:   %s\nTokens:  %d prompt, %d completion\nCost:    %s\n",
 		plain.Line(s.ID, 64), describeState(s.Summary), plain.Visible(s.Cwd), plain.Visible(s.Model), s.Usage.Prompt, s.Usage.Completion, textview.Cost(s.Usage))
 	section := func(heading, body string) {
-		fmt.Fprintf(&text, "\n[%s]\n", plain.Line(heading, 200))
+		fmt.Fprintf(out, "\n[%s]\n", plain.Line(heading, 200))
 		for line := range strings.Lines(strings.TrimRight(plain.Clean(body), "\n") + "\n") {
-			text.WriteString("  " + line)
+			fmt.Fprint(out, "  ", line)
 		}
 	}
-	calls := s.BundleCalls
-	callsAfter := func(messages int) {
-		for ; len(calls) > 0 && calls[0].After == messages; calls = calls[1:] {
-			section("called by "+calls[0].Bundle+", "+string(calls[0].Status), "→ "+calls[0].Name+" "+string(calls[0].Args)+"\n"+calls[0].Result)
-		}
-	}
-	for i, m := range s.Messages {
-		callsAfter(i)
+	err := walk(history, func(m shownMessage) {
 		if by := strings.Join(m.RewrittenBy, " and "); m.Args != nil {
 			section("the call, as "+by+" rewrote it", string(m.Args))
 		} else if by != "" {
@@ -128,12 +146,13 @@ func (s Shown) text() string {
 			body = append(body, "→ "+call.Name+" "+string(call.Args))
 		}
 		section(m.heading(), strings.TrimLeft(strings.Join(body, "\n"), "\n"))
-	}
-	callsAfter(len(s.Messages))
+	}, func(call bundleCall) {
+		section("called by "+call.Bundle+", "+string(call.Status), "→ "+call.Name+" "+string(call.Args)+"\n"+call.Result)
+	})
 	for _, input := range s.Waiting {
 		section("waiting, from "+string(input.Origin), input.Text)
 	}
-	return text.String()
+	return err
 }
 
 func (m shownMessage) heading() string {

@@ -71,7 +71,8 @@ func restoreCommand(name, summary string, restore func(history, context.Context)
 				report, err := restore(h, ctx)
 				if err != nil {
 					return err
-				} else if asJSON {
+				}
+				if asJSON {
 					err = cli.WriteJSON(w.Stdout, report)
 				} else {
 					_, err = fmt.Fprintln(w.Stdout, plain.Clean(report.Text()))
