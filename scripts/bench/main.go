@@ -38,6 +38,7 @@ func benchmarks() []benchmark {
 		{"authoring", authoring},
 		{"interactive", interactive},
 		{"resume", resume},
+		{"resume-memory", resumeMemory},
 		{"list", listSessions},
 		{"tasks", tasks},
 		{"checkpoints", checkpoints},
