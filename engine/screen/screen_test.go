@@ -78,6 +78,9 @@ func wantNowhere(t *testing.T, s *sessiontest.Session) {
 		}
 	}
 	must(t, filepath.WalkDir(s.Registry.Dirs.State, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == "checkpoints" { // they copy the user's files exactly, and are closed to the model
+			return fs.SkipDir
+		}
 		if err == nil && entry.Type().IsRegular() {
 			if data, _ := os.ReadFile(path); leaks(string(data)) {
 				t.Errorf("the secret is in %s", path)
