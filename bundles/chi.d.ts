@@ -125,6 +125,8 @@ declare module "chi" {
   }
 
   export interface PrepareToolCallEvent {
+    /** The bundle that made the call, if the model did not. */
+    caller?: string;
     /** The same in all three events of a call. */
     id: string;
     tool: string;
@@ -160,6 +162,8 @@ declare module "chi" {
   }
 
   export interface BeforeToolCallEvent {
+    /** The bundle that made the call, if the model did not. */
+    caller?: string;
     id: string;
     tool: string;
     args: any;
@@ -175,6 +179,8 @@ declare module "chi" {
   export type Scope = "once" | "session" | "repo" | "rule";
 
   export interface AfterToolCallEvent {
+    /** The bundle that made the call, if the model did not. */
+    caller?: string;
     /**
      * `"tool"` for the result of a call. A bundle with the `results` permission also gets all other text from outside, to redact:
      * a piece of a long `"output"`, the user's `"shell"` command or `"stdin"`, news of a `"task"`, and attached `"context"`.

@@ -32,6 +32,7 @@ export default function (chi) {
   chi.command({
     name: "explore",
     async run(_, ctx) {
+      await ctx.tools.call("read", { path: "absent" });
       const instances = [new TextEncoder(), new TextDecoder(), new AbortController(), AbortSignal.abort(), new URL("a:b"), new URLSearchParams()];
       found.push(
         ...members("Context", ctx),

@@ -59,7 +59,7 @@ export default function (chi) {
   chi.on("before_turn", () => void (turn = newTurn()));
 
   chi.on("before_tool_call", (event) => {
-    if (!isSpent(identify(event))) return;
+    if (event.caller || !isSpent(identify(event))) return;
     event.guardrail.deny("this very call already gave the same result twice in this turn; use that result, or change something first");
     turn.denials++;
   });
@@ -70,12 +70,13 @@ export default function (chi) {
     if (turn.denials >= MAX_DENIALS) ctx.stopTurn(`the model is in a loop: ${turn.denials} repeated calls were denied, the last to ${event.tool}`);
     if (ignored.test(event.tool) || event.status === "interrupted") return;
     const call = identify(event);
-    if (isSpent(call)) return; // the result is this bundle's own denial
+    if (!event.caller && isSpent(call)) return; // the result is this bundle's own denial
     // Only a new change is progress. One that is made again is part of the loop.
     if (mayHaveChanged(event) && !turn.changes.has(call)) {
       turn.changes.add(call);
       turn.outcomes.clear();
     }
+    if (event.caller) return; // a bundle may repeat itself, and the model has not seen the result
     const result = essence(event.result);
     const last = turn.outcomes.get(call);
     turn.outcomes.set(call, { result, times: last?.result === result ? last.times + 1 : 1 });

@@ -136,9 +136,11 @@ func (BeforeCompact) Spec() Spec {
 
 // PrepareToolCall comes before a call's arguments are checked or judged.
 type PrepareToolCall struct {
-	Args json.RawMessage `json:"args"`
-	ID   string          `json:"id"`
-	Tool string          `json:"tool"`
+	// Caller is the bundle that made the call, or "" for the model.
+	Caller string          `json:"caller,omitempty"`
+	Args   json.RawMessage `json:"args"`
+	ID     string          `json:"id"`
+	Tool   string          `json:"tool"`
 }
 
 // Spec implements Event.
@@ -151,6 +153,8 @@ func (e PrepareToolCall) ToolName() string { return e.Tool }
 
 // BeforeToolCall asks for a vote on a call whose arguments have been checked.
 type BeforeToolCall struct {
+	// Caller is the bundle that made the call, or "" for the model.
+	Caller  string          `json:"caller,omitempty"`
 	Args    json.RawMessage `json:"args"`
 	ID      string          `json:"id"`
 	Targets Targets         `json:"targets"`
@@ -175,6 +179,8 @@ func (e BeforeToolCall) ToolName() string { return e.Tool }
 
 // AfterToolCall comes before the result is logged or shown.
 type AfterToolCall struct {
+	// Caller is the bundle that made the call, or "" for the model.
+	Caller     string          `json:"caller,omitempty"`
 	Args       json.RawMessage `json:"args"`
 	DurationMs int64           `json:"durationMs"`
 	ID         string          `json:"id"`

@@ -11,7 +11,7 @@ import (
 // rewrite runs the prepare_tool_call handlers, each on the arguments as those before it left them.
 // A handler that fails denies the call.
 func (p *Prepared) rewrite() error {
-	e := hook.PrepareToolCall{ID: p.start.ID, Tool: p.start.Name}
+	e := hook.PrepareToolCall{ID: p.start.ID, Caller: p.start.Bundle, Tool: p.start.Name}
 	for handler := range p.caller.Bundles.Plugins().Handlers(p.turn.Handlers, e) {
 		e.Args = p.args
 		effects, err := handler.Try(p.turn.Handlers, e)

@@ -217,7 +217,7 @@ func (p *Prepared) screen(end *event.ToolEnd, result *tool.Result) string {
 		end.Result = collector.Finish()
 	}
 	verdict := c.Screen.Result(p.turn.Handlers, hook.AfterToolCall{
-		ID: end.ID, Targets: c.resolve(p.targets), Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs,
+		ID: end.ID, Caller: end.Bundle, Targets: c.resolve(p.targets), Tool: end.Name, Args: p.args, Status: end.Status, Result: end.Result, DurationMs: end.DurationMs,
 	})
 	end.Result, end.Diff = c.Outputs.Cap(verdict.Text), c.Screen.Mask(end.Diff)
 	end.Fault.Message, end.Fault.Hint = c.Screen.Mask(end.Fault.Message), c.Screen.Mask(end.Fault.Hint)

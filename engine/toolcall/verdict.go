@@ -31,7 +31,7 @@ func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
 	var votes []guard.Vote
 	err := p.check(call.Malformed)
 	if err == nil {
-		_, _, votes, err = c.objections(turn, call.ID, p.tool, p.args)
+		_, _, votes, err = c.objections(turn, p.start, p.tool, p.args)
 	}
 	if denied, ok := errors.AsType[denial](err); ok {
 		return guard.Vote{Verdict: guard.Deny, Reason: hint.Text(denied)}, nil
@@ -42,7 +42,7 @@ func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
 // guard returns why the call may not run. If it may, it leaves the arguments that it runs with.
 func (p *Prepared) guard() error {
 	c, turn, called := p.caller, p.turn, p.tool
-	call, exit, votes, err := c.objections(turn, p.start.ID, called, p.args)
+	call, exit, votes, err := c.objections(turn, p.start, called, p.args)
 	if p.targets = call.Targets; err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (p *Prepared) guard() error {
 }
 
 // objections gathers the votes on a call that no approval or --allow answers.
-func (c *Caller) objections(turn scope.Turn, id string, called tool.Tool, args json.RawMessage) (guard.Call, exit, []guard.Vote, error) {
+func (c *Caller) objections(turn scope.Turn, start event.ToolStart, called tool.Tool, args json.RawMessage) (guard.Call, exit, []guard.Vote, error) {
 	call := guard.Call{SessionDir: c.SessionDir, Tool: called.Name, Args: args}
 	if err := c.Bundles.Plugins().Blocked(); err != nil {
 		return call, exit{}, nil, denial{err}
@@ -75,7 +75,7 @@ func (c *Caller) objections(turn scope.Turn, id string, called tool.Tool, args j
 			return call, exit{}, nil, err
 		}
 	}
-	exit, votes := c.confine(call, append(c.handlerVotes(turn, id, call), c.Bundles.Rules().Votes(call)...))
+	exit, votes := c.confine(call, append(c.handlerVotes(turn, start, call), c.Bundles.Rules().Votes(call)...))
 	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(c.Allow, vote.Rule)
@@ -94,12 +94,12 @@ func explain(vote guard.Vote) string {
 }
 
 // handlerVotes runs the before_tool_call handlers. One that fails denies.
-func (c *Caller) handlerVotes(turn scope.Turn, id string, call guard.Call) []guard.Vote {
+func (c *Caller) handlerVotes(turn scope.Turn, start event.ToolStart, call guard.Call) []guard.Vote {
 	var votes []guard.Vote
 	var before hook.Event
 	for handler := range c.Bundles.Plugins().Handlers(turn.Handlers, hook.BeforeToolCall{Tool: call.Tool}) {
 		if before == nil {
-			before = hook.Encode(hook.BeforeToolCall{ID: id, Tool: call.Tool, Args: call.Args, Targets: c.resolve(call.Targets)})
+			before = hook.Encode(hook.BeforeToolCall{ID: start.ID, Caller: start.Bundle, Tool: call.Tool, Args: call.Args, Targets: c.resolve(call.Targets)})
 		}
 		effects, err := handler.Try(turn.Handlers, before)
 		if err != nil {

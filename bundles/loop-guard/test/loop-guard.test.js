@@ -58,3 +58,16 @@ test("waiting tools may repeat, and settings name more tools", async () => {
   for (const call of waiting) assert.equal(await play(bundle, times(3, { call, args: args[call] })), "ok ok ok", call);
   assert.equal(await play(bundle, read, read, { call: "patch" }, read), "ok ok ok ok");
 });
+
+test("a bundle's own calls may repeat, and their changes start the count again", async () => {
+  const bundle = await load();
+  const status = { tool: "execute", args: { command: "git status" }, result: "clean" };
+  const twice = async (event) => [await bundle.fire("after_tool_call", event), await bundle.fire("after_tool_call", event)];
+  const denials = async (event) => (await bundle.fire("before_tool_call", event)).length;
+  await twice({ ...status, caller: "other" });
+  assert.equal(await denials(status), 0);
+  await twice(status);
+  assert.deepEqual([await denials(status), await denials({ ...status, caller: "other" })], [1, 0]);
+  await bundle.fire("after_tool_call", { tool: "edit", args: { path: "a" }, caller: "other" });
+  assert.equal(await denials(status), 0);
+});
