@@ -37,7 +37,7 @@ func (c *call) hold(descriptor int, err error) (int, error) {
 	}
 	c.held = append(c.held, descriptor)
 	id := c.id
-	_, err = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&id))
+	err = ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ID_VALID, unsafe.Pointer(&id))
 	return descriptor, err
 }
 
@@ -101,8 +101,7 @@ func (c *call) give(descriptor int, how uint32, number, openFlags int) error {
 		id                         uint64
 		how, source, number, flags uint32
 	}{c.id, how, uint32(descriptor), uint32(number), uint32(openFlags & unix.O_CLOEXEC)}
-	_, err := ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
-	return err
+	return ioctl(c.listener, unix.SECCOMP_IOCTL_NOTIF_ADDFD, unsafe.Pointer(&request))
 }
 
 // procField returns a number from a file of "name: value" lines below /proc/PID. One that starts with 0 is octal.

@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -23,8 +23,9 @@ type Confiner struct {
 	reaper    *proc.Reaper
 	inSession func(pid int) bool
 	rulesets  rulesets
-	// spare holds a thread with the usual filter, which takes longer to install than all the rest.
-	spare chan *thread
+	// spare is confined to the latest rules, which are nearly always the next
+	// ones too. Confining a thread takes longer than all the rest of a start.
+	spare atomic.Pointer[thread]
 }
 
 // New returns a Confiner once it has seen the sandbox work.
@@ -38,13 +39,12 @@ func New(options Options) (*Confiner, error) {
 	if err := unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0); err != nil {
 		return nil, fmt.Errorf("protect the sandbox's helper: %w", err)
 	}
-	c := &Confiner{features: found, reaper: options.Reaper, inSession: options.InSession, spare: make(chan *thread, 1)}
+	c := &Confiner{features: found, reaper: options.Reaper, inSession: options.InSession}
 	if !c.nested {
 		if c.borrows, err = c.probe(); err != nil {
 			return nil, err
 		}
 	}
-	go c.prepareSpare()
 	return c, nil
 }
 
@@ -57,50 +57,30 @@ func (c *Confiner) Start(policy sandbox.Policy, program proc.Program, refused *R
 	if err != nil {
 		return nil, fmt.Errorf("build the Landlock rules: %w", err)
 	}
-	var t *thread
-	if len(rules.gaps) == 0 {
-		select {
-		case t = <-c.spare:
-		default:
-		}
-		defer func() { go c.prepareSpare() }()
+	t := c.spare.Swap(nil)
+	if t == nil || t.rules != rules {
+		t.discard()
+		t = c.newThread(rules)
 	}
-	if t == nil {
-		t = c.newThread(len(rules.gaps) > 0)
-	}
-	return c.startOn(t, rules, program, refused)
-}
-
-func (c *Confiner) startOn(t *thread, rules *ruleset, program proc.Program, refused *Refusals) (leader proc.Leader, err error) {
-	if t.err != nil {
-		return nil, t.err
-	}
-	t.finish(func() {
-		if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, rules.file.Fd(), 0, 0); errno != 0 {
-			err = fmt.Errorf("enter the Landlock domain: %w", errno)
-			return
-		}
-		runtime.KeepAlive(rules)
-		leader, err = c.reaper.Fork(program)
-	})
-	if t.listener >= 0 {
-		s := &supervisor{features: c.features, listener: t.listener, policy: rules.policy, gaps: rules.gaps, inSession: c.inSession, refused: refused}
-		go s.serve()
-	}
+	leader, err := c.startOn(t, program, refused)
+	c.spare.Swap(c.newThread(rules)).discard()
 	return leader, err
 }
 
-func (c *Confiner) prepareSpare() {
-	if len(c.spare) > 0 {
-		return
-	}
-	if t := c.newThread(false); t.err == nil {
-		select {
-		case c.spare <- t:
-		default:
-			t.discard()
+func (c *Confiner) startOn(t *thread, program proc.Program, refused *Refusals) (leader proc.Leader, err error) {
+	done := make(chan struct{})
+	t.job <- func(listener int, failure error) {
+		defer close(done)
+		if err = failure; err == nil {
+			leader, err = c.reaper.Fork(program)
+		}
+		if listener >= 0 {
+			s := &supervisor{features: c.features, listener: listener, policy: t.rules.policy, gaps: t.rules.gaps, inSession: c.inSession, refused: refused}
+			go s.serve()
 		}
 	}
+	<-done
+	return leader, err
 }
 
 // probe starts a confined shell, and tries on it what answering its calls
@@ -117,7 +97,7 @@ func (c *Confiner) probe() (borrows bool, _ error) {
 	}
 	ours, theirs := os.NewFile(uintptr(pair[0]), "probe"), os.NewFile(uintptr(pair[1]), "probe")
 	shell := proc.Program{Path: "/bin/sh", Argv: []string{"sh", "-c", "echo; read line"}, Files: []*os.File{theirs, theirs, theirs}}
-	leader, err := c.startOn(c.newThread(false), rules, shell, new(Refusals))
+	leader, err := c.startOn(c.newThread(rules), shell, new(Refusals))
 	theirs.Close()
 	if err != nil {
 		ours.Close()

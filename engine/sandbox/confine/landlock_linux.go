@@ -4,9 +4,11 @@ package confine
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -145,6 +147,15 @@ func build(policy sandbox.Policy, f features) (*ruleset, error) {
 		r.file.Close()
 	}
 	return r, r.err
+}
+
+// enter puts the calling thread in a new domain of these rules.
+func (r *ruleset) enter() error {
+	defer runtime.KeepAlive(r)
+	if _, _, errno := unix.Syscall(unix.SYS_LANDLOCK_RESTRICT_SELF, r.file.Fd(), 0, 0); errno != 0 {
+		return fmt.Errorf("enter the Landlock domain: %w", errno)
+	}
+	return nil
 }
 
 func (r *ruleset) exists(path string) bool {

@@ -42,12 +42,16 @@ func (s *supervisor) connect(c *call) error {
 	case family == unix.AF_UNIX:
 		return s.connectUnix(c, raw)
 	case family == unix.AF_UNSPEC:
-		return s.disconnect(c, raw)
+		return slowly(func() error { return s.disconnect(c, raw) })
 	}
 	to, err := s.host(family, raw)
 	if err != nil {
 		return err
 	}
+	return slowly(func() error { return s.connectHost(c, family, to) })
+}
+
+func (s *supervisor) connectHost(c *call, family int, to unix.Sockaddr) error {
 	if !s.borrows {
 		socket, err := c.connectAnew(family, to)
 		if err != nil {
@@ -171,6 +175,11 @@ func (s *supervisor) connectUnix(c *call, raw []byte) error {
 	if err != nil || !s.policy.ReachesSocket(path) {
 		return s.refuseSocket(path)
 	}
+	return slowly(func() error { return s.connectFile(c, found, path) })
+}
+
+// connectFile connects to the socket that was found at path, and gives the caller the connection if its server may be reached.
+func (s *supervisor) connectFile(c *call, found file, path string) error {
 	socket, err := c.connectAnew(unix.AF_UNIX, &unix.SockaddrUnix{Name: found.self()})
 	if err != nil {
 		return err

@@ -37,6 +37,11 @@ const (
 	answered outcome = "the call is answered already"
 )
 
+// slowly is the rest of a call that may block. Other calls are answered meanwhile.
+type slowly func() error
+
+func (slowly) Error() string { return "the call is not made yet" }
+
 // notification is struct seccomp_notif.
 type notification struct {
 	id     uint64
@@ -72,20 +77,21 @@ func (s *supervisor) serve() {
 		if events[0].Revents&unix.POLLIN == 0 {
 			continue
 		}
-		if _, err := ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)); err != nil {
+		if ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&n)) != nil {
 			continue // the caller was interrupted
 		}
 		c := &call{listener: s.listener, id: n.id, thread: int(n.thread), number: n.number, args: n.args}
-		if c.modernize(); c.number == unix.SYS_CONNECT || c.number == unix.SYS_SENDTO {
-			slow.Go(func() { s.answer(c) })
+		c.modernize()
+		var rest slowly
+		if err := s.judge(c); errors.As(err, &rest) {
+			slow.Go(func() { s.answer(c, rest()) })
 		} else {
-			s.answer(c)
+			s.answer(c, err)
 		}
 	}
 }
 
-func (s *supervisor) answer(c *call) {
-	err := s.judge(c)
+func (s *supervisor) answer(c *call, err error) {
 	c.release()
 	r := response{id: c.id}
 	switch errno := unix.EPERM; {
@@ -99,7 +105,7 @@ func (s *supervisor) answer(c *call) {
 		errors.As(err, &errno)
 		r.errno = -int32(errno)
 	}
-	_, _ = ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // fails only if the caller is gone
+	_ = ioctl(s.listener, unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&r)) // fails only if the caller is gone
 }
 
 func (s *supervisor) judge(c *call) error {
@@ -109,7 +115,7 @@ func (s *supervisor) judge(c *call) error {
 	case unix.SYS_LISTEN:
 		return s.listen(c)
 	case unix.SYS_SENDTO:
-		return s.sendTo(c)
+		return slowly(func() error { return s.sendTo(c) })
 	case unix.SYS_KILL:
 		return s.kill(c)
 	case unix.SYS_PIDFD_SEND_SIGNAL:
@@ -134,14 +140,14 @@ func (s *supervisor) judge(c *call) error {
 	}
 }
 
-func ioctl(descriptor int, request uintptr, data unsafe.Pointer) (int, error) {
+func ioctl(descriptor int, request uintptr, data unsafe.Pointer) error {
 	for {
-		switch result, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(descriptor), request, uintptr(data)); errno {
+		switch _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(descriptor), request, uintptr(data)); errno {
 		case 0:
-			return int(result), nil
+			return nil
 		case unix.EINTR:
 		default:
-			return -1, errno
+			return errno
 		}
 	}
 }

@@ -18,39 +18,36 @@ import (
 const keptCapabilities = 1<<unix.CAP_CHOWN | 1<<unix.CAP_DAC_OVERRIDE | 1<<unix.CAP_FOWNER | 1<<unix.CAP_FSETID |
 	1<<unix.CAP_KILL | 1<<unix.CAP_SETGID | 1<<unix.CAP_SETUID | 1<<unix.CAP_NET_BIND_SERVICE
 
-// A thread has given up its privileges and taken the filter. Neither can be
-// undone, so it runs one job and ends.
+// A thread confines itself to rules. That cannot be undone, so it then runs one job and ends.
 type thread struct {
-	listener int // of its filter, or -1
-	err      error
-	job      chan func()
-	done     chan struct{}
+	rules *ruleset
+	// The job owns the listener of the thread's filter, which is -1 if there is
+	// none. If it is given an error, the thread is not confined.
+	job chan func(listener int, err error)
 }
 
-// newThread returns a thread that is ready, or has an err and is gone.
-func (c *Confiner) newThread(brokered bool) *thread {
-	t := &thread{listener: -1, job: make(chan func()), done: make(chan struct{})}
-	ready := make(chan struct{})
+// newThread returns at once.
+func (c *Confiner) newThread(rules *ruleset) *thread {
+	t := &thread{rules: rules, job: make(chan func(int, error), 1)}
 	onDoomedThread(func() {
-		if t.err = dropPrivileges(); t.err == nil && !c.nested {
-			t.listener, t.err = installFilter(c.filter(brokered))
+		listener, err := -1, dropPrivileges()
+		if err == nil && !c.nested {
+			listener, err = installFilter(c.filter(len(rules.gaps) > 0))
 		}
-		if close(ready); t.err == nil {
-			(<-t.job)()
-			close(t.done)
+		if err == nil {
+			err = rules.enter()
 		}
+		(<-t.job)(listener, err)
 	})
-	<-ready
 	return t
 }
 
-// finish runs job on the thread, and waits for it.
-func (t *thread) finish(job func()) {
-	t.job <- job
-	<-t.done
+// discard ends a thread that has had no job. t may be nil.
+func (t *thread) discard() {
+	if t != nil {
+		t.job <- func(listener int, _ error) { unix.Close(listener) }
+	}
 }
-
-func (t *thread) discard() { t.finish(func() { unix.Close(t.listener) }) }
 
 // onDoomedThread starts work on a thread that ends with it. Go never ends the main thread, so that one is passed over.
 func onDoomedThread(work func()) {
