@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -177,27 +178,49 @@ func TestOtherABIIsKilled(t *testing.T) {
 	w.equal(w.allows("ulimit -c 0; { ./old; } 2> /dev/null || kill -l $?"), "SYS")
 }
 
-// TestElsewhere runs the other tests again as other users and on other machines.
+// TestElsewhere runs other tests again: on other machines those whose code
+// differs there, and as an ordinary user those of what a command may do.
 func TestElsewhere(t *testing.T) {
+	t.Parallel()
 	self, err := os.Executable()
 	must(t, err)
-	suite := []string{self, "-test.skip=Elsewhere|Toolchain|FailsClosed|ChiIsKilled"}
-	again := func(name, abi string, argv []string, prepare func(*testing.T, *exec.Cmd)) {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			run := exec.Command(argv[0], argv[1:]...)
-			if run.Env = append(os.Environ(), "TEST_LANDLOCK_ABI="+abi); prepare != nil {
-				prepare(t, run)
+	again := func(t *testing.T, abi string, tests []string, wrapper ...string) {
+		t.Helper()
+		t.Parallel()
+		argv := slices.Concat(wrapper, []string{self, "-test.v", "-test.run=^Test(" + strings.Join(tests, "|") + ")$"})
+		run := exec.Command(argv[0], argv[1:]...)
+		run.Env = append(os.Environ(), "TEST_LANDLOCK_ABI="+abi)
+		output := passes(t, run)
+		for _, name := range tests {
+			if !strings.Contains(output, "Test"+name+"\n") {
+				t.Errorf("there is no Test%s", name)
 			}
-			if output, err := run.CombinedOutput(); err != nil {
-				t.Errorf("%v\n%s", err, output)
-			}
-		})
+		}
 	}
-	t.Parallel()
-	again("the oldest Landlock", "2", suite, nil)
-	again("a container without pidfd_getfd", "6", append([]string{self, "play", "without", strconv.Itoa(unix.SYS_PIDFD_GETFD)}, suite...), nil)
-	again("an ordinary user", "", []string{self, "-test.skip=Elsewhere"}, asNobody)
+	network := []string{"UDPOnLoopback", "ReachesNoOtherHost", "UnixSockets"}
+	t.Run("the oldest Landlock", func(t *testing.T) {
+		files := []string{"ReadsAllButSecrets", "WritesOnlyItsOwnPlaces", "HidesPartOfTheProject", "OnlyItsOwnTerminals"}
+		again(t, "2", slices.Concat(files, network, []string{"SignalsOnlyTheSession"}))
+	})
+	t.Run("a container without pidfd_getfd", func(t *testing.T) {
+		again(t, "6", slices.Concat(network, []string{"ConnectsToLoopback", "DevServer"}), self, "play", "without", strconv.Itoa(unix.SYS_PIDFD_GETFD))
+	})
+	t.Run("an ordinary user", func(t *testing.T) {
+		t.Parallel()
+		run := exec.Command(self, "-test.skip=Elsewhere|FailsClosed|OtherABI|OtherWaysOut|RootKeeps|StartsAndStops|KilledHelper|Nested")
+		asNobody(t, run)
+		passes(t, run)
+	})
+}
+
+// passes returns what a run of tests prints.
+func passes(t *testing.T, run *exec.Cmd) string {
+	t.Helper()
+	output, err := run.CombinedOutput()
+	if err != nil {
+		t.Errorf("%v\n%s", err, output)
+	}
+	return string(output)
 }
 
 func asNobody(t *testing.T, run *exec.Cmd) {
@@ -214,6 +237,6 @@ func asNobody(t *testing.T, run *exec.Cmd) {
 	err = errors.Join(err, os.Chmod(dir, 0o755), os.WriteFile(run.Path, binary, 0o755))
 	syscall.ForkLock.RUnlock()
 	must(t, err)
-	run.Env = append(run.Env, "HOME="+dir)
+	run.Env = append(os.Environ(), "HOME="+dir)
 	run.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: 65534, Gid: 65534}}
 }
