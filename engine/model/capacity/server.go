@@ -40,6 +40,8 @@ func Loaded(ctx context.Context, client *remote.Client, host config.Host, id str
 
 // ask returns the window that the server states for a model, or 0, and the kind of server that it is.
 func ask(ctx context.Context, client *remote.Client, host config.Host, id string) (tokens int, kind string) {
+	client, done := client.Aside()
+	defer done()
 	if windows, kind := Loaded(ctx, client, host, id); kind != "" {
 		return windows[strings.ToLower(id)], kind
 	}

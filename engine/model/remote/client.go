@@ -56,6 +56,7 @@ type Client struct {
 	header   http.Header
 	secrets  *strings.Replacer
 	http     *http.Client
+	aside    *http.Client // set by Aside, in place of http
 	log      *slog.Logger
 	facts    catalogue.Entry
 	levels   levels

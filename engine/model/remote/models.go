@@ -63,7 +63,7 @@ func (l *Listed) UnmarshalJSON(data []byte) error {
 func (c *Client) Models(ctx context.Context) ([]Listed, error) {
 	address := *c.endpoint
 	address.Path = c.base + "/models"
-	lister := &Client{target: c.target, endpoint: &address, header: c.header, secrets: c.secrets, log: c.log}
+	lister := &Client{target: c.target, endpoint: &address, header: c.header, secrets: c.secrets, log: c.log, aside: c.aside}
 
 	limited, cancel := context.WithTimeout(ctx, listTimeout)
 	defer cancel()
@@ -147,6 +147,12 @@ func (c *Client) Get(ctx context.Context, path string, query url.Values, value a
 	return json.Unmarshal(body, value)
 }
 
+// Aside returns a Client for a series of calls to Get and Models, which share a connection. done closes that.
+func (c *Client) Aside() (_ *Client, done func()) {
+	aside := newHTTPClient(c.target)
+	return &Client{target: c.target, endpoint: c.endpoint, base: c.base, header: c.header, secrets: c.secrets, log: c.log, aside: aside}, aside.CloseIdleConnections
+}
+
 // get uses a connection of its own, so that the one kept for the conversation stays free.
 func (c *Client) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
@@ -156,9 +162,11 @@ func (c *Client) get(ctx context.Context, address *url.URL) ([]byte, error) {
 	request.Header = c.header.Clone()
 	request.Header.Set("Accept", "application/json")
 	request.Header.Del("Content-Type")
-	request.Close = true
-	client := newHTTPClient(c.target)
-	defer client.CloseIdleConnections()
+	client := c.aside
+	if client == nil {
+		client, request.Close = newHTTPClient(c.target), true
+		defer client.CloseIdleConnections()
+	}
 	response, err := client.Do(request)
 	if err != nil {
 		return nil, err
