@@ -1,6 +1,7 @@
 package tool
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -86,14 +87,19 @@ func (c *Collector) Add(text string) {
 
 // spill makes room. It keeps enough back for the tail, in case nothing follows.
 func (c *Collector) spill() {
-	piece := string(c.pending[:len(c.pending)-2*tailSize])
+	ready, skipped := c.pending[:len(c.pending)-2*tailSize], 0
+	full := c.long.size > maxSaved
+	if full { // the text is only counted, and its last lines tell where to cut
+		skipped = bytes.LastIndexByte(ready[:len(ready)-tailSize], '\n') + 1
+	}
+	piece := string(ready[skipped:])
 	piece = piece[:PieceEnd(c.long.outputs.Screen, piece)]
-	if c.long.size > maxSaved {
-		c.long.size += int64(len(piece))
+	if full {
+		c.long.size += int64(skipped + len(piece))
 	} else {
 		c.long.add(c.screen(piece))
 	}
-	c.pending = c.pending[:copy(c.pending, c.pending[len(piece):])]
+	c.pending = c.pending[:copy(c.pending, c.pending[skipped+len(piece):])]
 }
 
 // Finish returns the result, which is still to be screened and capped. One of up to

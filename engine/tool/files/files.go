@@ -75,17 +75,23 @@ type call struct {
 	ReplaceAll bool   `json:"replace_all"`
 }
 
-func (w *workspace) decode(args json.RawMessage) (call, error) {
+// parse leaves resolved empty, and does not touch the disk.
+func (w *workspace) parse(args json.RawMessage) (call, error) {
 	var c call
 	err := json.Unmarshal(args, &c)
 	c.abs = fspath.Abs(c.Path, w.Cwd, w.Home)
+	return c, err
+}
+
+func (w *workspace) decode(args json.RawMessage) (call, error) {
+	c, err := w.parse(args)
 	c.resolved = fspath.Resolve(c.abs)
 	return c, err
 }
 
 func (w *workspace) targets(writes bool) func(context.Context, json.RawMessage) (tool.Targets, error) {
 	return func(_ context.Context, args json.RawMessage) (tool.Targets, error) {
-		c, err := w.decode(args)
+		c, err := w.parse(args)
 		return tool.Targets{Paths: []string{c.abs}, Writes: writes}, err
 	}
 }
