@@ -38,3 +38,14 @@ func (b *bench) goBenchmark(pkg, pattern string) (float64, error) {
 	nanos, err := strconv.ParseFloat(string(found[0][1]), 64)
 	return nanos / 1e6, err
 }
+
+func scriptHost(b *bench) error {
+	if err := b.report(figure{"a script host's globals", "ms", 1}, func() (float64, error) {
+		return b.goBenchmark("chi/engine/script/host", "^BenchmarkPrepare$")
+	}); err != nil {
+		return err
+	}
+	return b.report(figure{"matchAll with 20,000 matches in non-ASCII text", "ms", 150}, func() (float64, error) {
+		return b.goBenchmark("chi/engine/script/host", "^BenchmarkMatchAll$")
+	})
+}

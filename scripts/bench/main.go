@@ -35,6 +35,7 @@ func benchmarks() []benchmark {
 		{"verdict", verdict},
 		{"git-watch", gitWatch},
 		{"masking", masking},
+		{"script-host", scriptHost},
 		{"authoring", authoring},
 		{"interactive", interactive},
 		{"resume", resume},

@@ -17,6 +17,9 @@ import (
 
 const licenceFile = imports.VendorFolder + "LICENSES.txt"
 
+// moduleBanner keeps the author's type checker off code that is not theirs.
+const moduleBanner = banner + "\n// @ts-nocheck"
+
 // metafile is what esbuild tells of a build. Its paths are relative to the bundle.
 type metafile struct {
 	Inputs map[string]struct {
@@ -58,7 +61,7 @@ func build(dir string, wanted map[string]string) (Report, error) {
 		MainFields:    []string{"module", "main"},
 		Define:        map[string]string{"process.env.NODE_ENV": `"production"`, "global": "globalThis"},
 		TsconfigRaw:   "{}",
-		Banner:        map[string]string{"js": banner},
+		Banner:        map[string]string{"js": moduleBanner},
 		LegalComments: api.LegalCommentsEndOfFile,
 		LogLevel:      api.LogLevelSilent,
 	})
@@ -97,7 +100,7 @@ func build(dir string, wanted map[string]string) (Report, error) {
 func wrapCommonJS(files tree.Tree, name string) {
 	inner := strings.TrimSuffix(name, ".js") + ".commonjs.js"
 	files[inner] = files[name]
-	files[name] = tree.File{Data: fmt.Appendf(nil, "%s\nimport exported from %q;\nmodule.exports = exported;\n", banner, "./"+path.Base(inner))}
+	files[name] = tree.File{Data: fmt.Appendf(nil, "%s\nimport exported from %q;\nmodule.exports = exported;\n", moduleBanner, "./"+path.Base(inner))}
 }
 
 func warnings(dir string, meta metafile, packages []Package) []string {
