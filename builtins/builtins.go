@@ -17,6 +17,7 @@ import (
 	"chi/engine/script"
 	"chi/engine/script/wire"
 	"chi/engine/store"
+	"chi/engine/stream"
 )
 
 // A binding is ctx for one VM.
@@ -27,6 +28,7 @@ type binding struct {
 	world   World
 	// programs confines what ctx.process and ctx.tasks start.
 	programs *executor.Programs
+	widgets  *stream.Widgets
 }
 
 type (
@@ -49,7 +51,7 @@ func Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API 
 
 // Bind returns ctx for one VM of a bundle.
 func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) script.API {
-	base := &binding{session, b, fencedGrant{g, w.Reach, session.Processes.Sandbox()}, w, session.Processes.ProgramsOf(b.Name, g)}
+	base := &binding{session, b, fencedGrant{g, w.Reach, session.Processes.Sandbox()}, w, session.Processes.ProgramsOf(b.Name, g), session.User.Widgets(b.Name)}
 	processes, network := &processes{binding: base}, newNetwork(base)
 
 	all := methods{}
@@ -63,7 +65,7 @@ func (w World) Bind(session engine.Services, b *bundle.Bundle, g *grant.Grant) s
 	for name, method := range all {
 		all[name] = script.Method{Mode: method.Mode, Run: naming(name, method.Run)}
 	}
-	return script.API{Methods: all, State: base.state, Close: func() { processes.close(); network.close() }}
+	return script.API{Methods: all, State: base.state, Close: func() { processes.close(); network.close(); base.widgets.Close() }}
 }
 
 // naming makes errors say which call failed.

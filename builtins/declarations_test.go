@@ -125,6 +125,7 @@ func TestDeclarationsMatchARealVM(t *testing.T) {
 	})
 	s := home.Open()
 	expect(t, s, "/explore", "")
+	s.Call("local", `{}`)
 	s.Call("execute", `{"command": "true"}`)
 	s.Call("async_run", `{"command": "true", "mode": "sync"}`)
 	s.Command("/compact")

@@ -14,6 +14,7 @@ import (
 
 	"chi/engine/disk"
 	"chi/engine/release"
+	"chi/engine/sandbox/proxy"
 	"chi/engine/script"
 )
 
@@ -28,24 +29,42 @@ const (
 // network is ctx.fetch. Each VM has its own connections, which end with it.
 type network struct {
 	*binding
-	transport *http.Transport
+	// listed is for the hosts that the manifest names in full, and public for those that a wildcard covers.
+	listed *http.Transport
+	public proxy.Transport
 }
 
 func newNetwork(b *binding) *network {
+	upstream := b.session.Env.Proxy()
 	return &network{b, &http.Transport{
-		Proxy:               b.session.Env.Proxy(),
+		Proxy:               upstream,
 		DialContext:         (&net.Dialer{Timeout: connectTimeout}).DialContext,
 		TLSHandshakeTimeout: connectTimeout,
 		IdleConnTimeout:     connectTimeout,
 		ForceAttemptHTTP2:   true,
-	}}
+	}, proxy.NewTransport(proxy.Options{Rules: proxy.Rules{Hosts: b.grant.Hosts()}, Upstream: upstream, Lookup: b.world.Lookup})}
+}
+
+// RoundTrip implements [http.RoundTripper], for a request or a redirect whose host the grant has allowed.
+func (n *network) RoundTrip(request *http.Request) (*http.Response, error) {
+	if !n.grant.NeedsPublic(request.URL) {
+		return n.listed.RoundTrip(request)
+	}
+	response, err := n.public.RoundTrip(request)
+	if refusal, refused := errors.AsType[*proxy.Refusal](err); refused {
+		err = fmt.Errorf("%w: %w", refusal, n.grant.RefusedHost(refusal.Host))
+	}
+	return response, err
 }
 
 func (n *network) methods() methods {
 	return methods{"fetch": concurrent(limited(maxFetches)(n.fetch))}
 }
 
-func (n *network) close() { n.transport.CloseIdleConnections() }
+func (n *network) close() {
+	n.listed.CloseIdleConnections()
+	n.public.CloseIdleConnections()
+}
 
 type fetchInit struct {
 	Method, Body, Redirect string
@@ -65,7 +84,7 @@ func (n *network) fetch(ctx context.Context, request *script.Request) (any, erro
 	if err := n.grant.Net(outgoing.URL); err != nil {
 		return nil, err
 	}
-	client := http.Client{Transport: cmp.Or[http.RoundTripper](n.world.Transport, n.transport), CheckRedirect: func(next *http.Request, via []*http.Request) error {
+	client := http.Client{Transport: cmp.Or[http.RoundTripper](n.world.Transport, n), CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		return n.checkRedirect(next, len(via), init.Redirect)
 	}}
 	response, err := client.Do(outgoing)

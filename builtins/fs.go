@@ -2,6 +2,7 @@ package builtins
 
 import (
 	"context"
+	"encoding/base64"
 	"errors"
 	"io/fs"
 	"os"
@@ -24,13 +25,14 @@ const maxOpenFiles = 8
 func (b *binding) fsMethods() methods {
 	limit := limited(maxOpenFiles)
 	return methods{
-		"fs.read":   concurrent(limit(b.read)),
-		"fs.list":   concurrent(limit(b.list)),
-		"fs.stat":   concurrent(limit(b.stat)),
-		"fs.glob":   concurrent(limit(b.glob)),
-		"fs.write":  ordered(b.write),
-		"fs.remove": concurrent(limit(b.remove)),
-		"asset":     concurrent(limit(b.asset)),
+		"fs.read":      concurrent(limit(b.read)),
+		"fs.readBytes": concurrent(limit(b.readBytes)),
+		"fs.list":      concurrent(limit(b.list)),
+		"fs.stat":      concurrent(limit(b.stat)),
+		"fs.glob":      concurrent(limit(b.glob)),
+		"fs.write":     ordered(b.write),
+		"fs.remove":    concurrent(limit(b.remove)),
+		"asset":        concurrent(limit(b.asset)),
 	}
 }
 
@@ -70,6 +72,22 @@ func bare(err error) error {
 func (b *binding) maxText() int { return b.session.Limits.MessageMB << 20 / 2 }
 
 func (b *binding) read(_ context.Context, request *script.Request) (any, error) {
+	data, err := b.readFile(request)
+	if err != nil {
+		return nil, err
+	}
+	// A byte-order mark picks UTF-8 or UTF-16, and is no part of the text.
+	data, _, err = transform.Bytes(plain.NewDecoder(), data)
+	return string(data), err
+}
+
+// readBytes answers in base64, which js/ctx.js decodes.
+func (b *binding) readBytes(_ context.Context, request *script.Request) (any, error) {
+	data, err := b.readFile(request)
+	return base64.StdEncoding.EncodeToString(data), err
+}
+
+func (b *binding) readFile(request *script.Request) ([]byte, error) {
 	path, err := b.permitted(request, b.grant.Read)
 	if err != nil {
 		return nil, err
@@ -83,12 +101,7 @@ func (b *binding) read(_ context.Context, request *script.Request) (any, error) 
 		return nil, syscall.EISDIR
 	}
 	data, err := disk.ReadOpen(file, int64(b.maxText()))
-	if err != nil {
-		return nil, bare(err)
-	}
-	// A byte-order mark picks UTF-8 or UTF-16, and is no part of the text.
-	data, _, err = transform.Bytes(plain.NewDecoder(), data)
-	return string(data), err
+	return data, bare(err)
 }
 
 func (b *binding) write(ctx context.Context, request *script.Request) (any, error) {

@@ -34,13 +34,15 @@ type processes struct {
 
 func (p *processes) methods() methods {
 	return methods{
-		"process.run":          concurrent(limited(maxRunning)(p.run)),
-		"process.spawn":        concurrent(p.spawn),
-		"process.spawn#write":  p.onChild((*child).write),
-		"process.spawn#end":    p.onChild((*child).end),
-		"process.spawn#lines":  p.onChild((*child).lines),
-		"process.spawn#stop":   p.onChild((*child).stop),
-		"process.spawn#exited": p.onChild((*child).exited),
+		"process.run":              concurrent(limited(maxRunning)(p.run)),
+		"process.spawn":            concurrent(p.spawn),
+		"process.spawn#write":      p.onChild((*child).write),
+		"process.spawn#writeBytes": p.onChild((*child).writeBytes),
+		"process.spawn#chunk":      p.onChild((*child).chunk),
+		"process.spawn#end":        p.onChild((*child).end),
+		"process.spawn#lines":      p.onChild((*child).lines),
+		"process.spawn#stop":       p.onChild((*child).stop),
+		"process.spawn#exited":     p.onChild((*child).exited),
 	}
 }
 

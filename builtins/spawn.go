@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"context"
+	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
@@ -202,6 +203,14 @@ func (c *child) write(_ context.Context, text string) (any, error) {
 	return nil, nil
 }
 
+func (c *child) writeBytes(ctx context.Context, encoded string) (any, error) {
+	data, err := base64.StdEncoding.DecodeString(encoded)
+	if err != nil {
+		return nil, typeError("data: %w", err)
+	}
+	return c.write(ctx, string(data))
+}
+
 func (c *child) end(context.Context, string) (any, error) {
 	_ = c.stdin.Close() // a second close is harmless
 	return nil, nil
@@ -227,13 +236,27 @@ func (c *child) exited(ctx context.Context, _ string) (any, error) {
 	return result, nil
 }
 
-// lines waits for a line, and returns it with those already buffered. None means the end.
-func (c *child) lines(context.Context, string) (any, error) {
+// beginReading waits for other readers, and gives the output of a process that has ended time to arrive.
+func (c *child) beginReading() (done func()) {
 	c.reading.Lock()
-	defer c.reading.Unlock()
 	if c.ended() {
 		_ = c.stdout.SetReadDeadline(time.Now().Add(drainTime))
 	}
+	return c.reading.Unlock
+}
+
+// chunk waits for output, and returns all that has come, in base64. "" means the end.
+func (c *child) chunk(context.Context, string) (any, error) {
+	defer c.beginReading()()
+	_, _ = c.reader.Peek(1) // at the end, nothing is buffered
+	data, _ := c.reader.Peek(c.reader.Buffered())
+	_, _ = c.reader.Discard(len(data))
+	return base64.StdEncoding.EncodeToString(data), nil
+}
+
+// lines waits for a line, and returns it with those already buffered. None means the end.
+func (c *child) lines(context.Context, string) (any, error) {
+	defer c.beginReading()()
 	lines := []string{}
 	for {
 		line, more := c.readLine()

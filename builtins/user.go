@@ -5,23 +5,30 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"strings"
 
+	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/hint"
 	"chi/engine/plain"
 	"chi/engine/script"
+	"chi/engine/script/wire"
 )
 
-// What a card or a question may hold.
+// What a card, a widget, a draft or a question may hold.
 const (
 	maxLabel   = 300
 	maxBody    = 64 << 10
+	maxWidget  = 16 << 10
 	maxChoices = 50
 )
 
 func (b *binding) userMethods() methods {
-	return methods{"notify": silent(b.notify), "card": silent(b.card), "activity": silent(b.activity), "ask": concurrent(b.ask)}
+	return methods{
+		"notify": silent(b.notify), "card": silent(b.card), "activity": silent(b.activity),
+		"widget": silent(b.widget), "draft": silent(b.draft), "ask": concurrent(b.ask),
+	}
 }
 
 // shown is an argument that is displayed. Text stands as it is, and any other value as JSON.
@@ -50,7 +57,10 @@ func parseLevel(level event.Level) (event.Level, error) {
 
 func (b *binding) notify(request *script.Request) error {
 	var text shown
-	var options struct{ Level event.Level }
+	var options struct {
+		Level     event.Level
+		Attention bool
+	}
 	if err := request.Decode("text", &text, "options?", &options); err != nil {
 		return err
 	}
@@ -58,7 +68,49 @@ func (b *binding) notify(request *script.Request) error {
 	if err != nil {
 		return err
 	}
-	b.session.User.Show(b.bundle.Name, event.NewNotice(b.bundle.Name, level, string(text)))
+	notice := event.NewNotice(b.bundle.Name, level, string(text))
+	notice.Attention = options.Attention
+	b.session.User.Show(b.bundle.Name, notice)
+	return nil
+}
+
+// checkLength refuses an argument that would be wrong if it were cut.
+func checkLength(name, text string, limit int) error {
+	if len(text) > limit {
+		return typeError("%s: it has %d bytes, and the limit is %d", name, len(text), limit)
+	}
+	return nil
+}
+
+func (b *binding) widget(request *script.Request) error {
+	var id, markdown string
+	if err := request.Decode("id", &id, "markdown?", &markdown); err != nil {
+		return err
+	}
+	if !wire.ValidName(id) {
+		return typeError("id: want 1 to 64 letters, digits, _ or -")
+	}
+	if err := checkLength("markdown", markdown, maxWidget); err != nil {
+		return err
+	}
+	return b.widgets.Set(id, strings.TrimRight(plain.Clean(markdown), " \t\n"))
+}
+
+// draft refuses what one stray Enter would run with more than the bundle's rights.
+func (b *binding) draft(request *script.Request) error {
+	var text string
+	if err := request.Decode("text", &text); err != nil {
+		return err
+	}
+	if err := checkLength("text", text, maxBody); err != nil {
+		return err
+	}
+	text = plain.Clean(text)
+	start := strings.TrimSpace(text)
+	if line, slashed := command.Parse(start); strings.HasPrefix(start, "!") || slashed && !b.session.User.MayOffer(b.bundle.Name, line.Name) {
+		return typeError("text: want a prompt or one of this bundle's commands, not a !command or another's")
+	}
+	b.session.User.Show(b.bundle.Name, event.Draft{Bundle: b.bundle.Name, Text: text})
 	return nil
 }
 
@@ -92,12 +144,12 @@ func (b *binding) card(request *script.Request) error {
 		Level: level, Actions: []event.Action{},
 	}
 	for _, action := range given.Actions {
-		command := "/" + strings.TrimPrefix(plain.Line(string(action.Command), maxBody), "/")
-		name, _, _ := strings.Cut(command[1:], " ")
+		line := "/" + strings.TrimPrefix(plain.Line(string(action.Command), maxBody), "/")
+		name, _, _ := strings.Cut(line[1:], " ")
 		if !b.session.User.MayOffer(b.bundle.Name, name) {
 			return hint.With(fmt.Errorf("the action %q is not a command of this bundle", plain.Clip(string(action.Command), 80)), "register it with chi.command first")
 		}
-		card.Actions = append(card.Actions, event.Action{Label: cmp.Or(action.Label.line(), command), Command: command})
+		card.Actions = append(card.Actions, event.Action{Label: cmp.Or(action.Label.line(), line), Command: line})
 	}
 	b.session.User.Show(b.bundle.Name, card)
 	return nil
@@ -105,9 +157,10 @@ func (b *binding) card(request *script.Request) error {
 
 func (b *binding) ask(ctx context.Context, request *script.Request) (any, error) {
 	var given struct {
-		Question, Header        shown
-		Options                 []string
-		AllowFreeform, UserOnly bool
+		Question, Header               shown
+		Options                        []string
+		AllowFreeform, UserOnly, Multi bool
+		TimeoutMs                      *float64
 	}
 	if err := request.Decode("question", &given); err != nil {
 		return nil, err
@@ -115,12 +168,22 @@ func (b *binding) ask(ctx context.Context, request *script.Request) (any, error)
 	if given.Question == "" || len(given.Options) > maxChoices {
 		return nil, typeError("want {question, options}, with %d options at most", maxChoices)
 	}
+	if given.Multi && len(given.Options) == 0 {
+		return nil, typeError("question.multi: it needs options")
+	}
+	var timeoutMs int64
+	if given.TimeoutMs != nil {
+		if timeoutMs = int64(math.Ceil(min(*given.TimeoutMs, math.MaxInt32))); timeoutMs <= 0 {
+			return nil, typeError("question.timeoutMs: want a positive number")
+		}
+	}
 	if request.Unattended {
 		return null(), nil
 	}
 	question := event.Question{
 		Bundle: b.bundle.Name, Header: given.Header.line(), Text: given.Question.block(),
 		Options: []string{}, AllowFreeform: given.AllowFreeform || len(given.Options) == 0, UserOnly: given.UserOnly,
+		Multi: given.Multi, TimeoutMs: timeoutMs,
 	}
 	for _, option := range given.Options {
 		question.Options = append(question.Options, shown(option).line())

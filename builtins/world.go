@@ -4,6 +4,7 @@ import (
 	"context"
 	"io"
 	"net/http"
+	"net/netip"
 
 	"chi/engine/config"
 	"chi/engine/executor"
@@ -16,6 +17,8 @@ import (
 type World struct {
 	// Transport answers ctx.fetch, once for each redirect.
 	Transport http.RoundTripper
+	// Lookup resolves the names that only a wildcard allows.
+	Lookup func(ctx context.Context, name string) ([]netip.Addr, error)
 	// Start stands in for starting a process.
 	Start func(context.Context, Command) (StandIn, error)
 	// Reach may refuse a path, with links resolved, that the grant allows.

@@ -10,8 +10,14 @@ declare module "chi" {
     on<Name extends keyof Events>(name: Name, handler: Handler<Name>, options?: HandlerOptions<Name>): Unregister;
     /** An error for a tool or command to throw when its work fails and its code is not at fault. It is shown without file and line, and its `hint` below it. */
     error(message: string, options?: { hint?: string }): Error;
+    /** An image for a tool to return, alone or in an array beside text: PNG, JPEG, GIF or WebP, as bytes or base64. A result holds 8 at most. */
+    image(data: Uint8Array | string): Image;
     /** A ctx that belongs to no call, so nothing cancels it. */
     readonly ctx: Context;
+  }
+
+  export interface Image {
+    readonly base64: string;
   }
 
   /** Removes a registration, from the next request on. */
@@ -25,7 +31,9 @@ declare module "chi" {
     parameters?: StandardSchema<Args> | (object & { "~standard"?: undefined });
     /** Tells the guard what a call would act on. */
     targets?(args: Args, ctx: Context): Targets | Promise<Targets>;
-    /** Returns text, or a value that the model gets as JSON. A throw is an error result. */
+    /** A line that the user sees in place of the arguments. An approval still shows those. */
+    summary?(args: Args, ctx: Context): string | void | Promise<string | void>;
+    /** Returns text, images from `chi.image`, or a value that the model gets as JSON. A throw is an error result. */
     run(args: Args, ctx: Context): unknown;
     /** The default is limits.tool_ms, 120 s. */
     timeoutMs?: number;
@@ -45,6 +53,8 @@ declare module "chi" {
     /** A shell command line. */
     command?: string;
     cwd?: string;
+    /** Each a host or host:port, 20 at most. The rule `network` asks about each that the user has not allowed. */
+    hosts?: string[];
   }
 
   export interface Command {
@@ -53,10 +63,14 @@ declare module "chi" {
     description?: string;
     /** Gets the text after the name. Returns text to show, or `{prompt}` to start a turn. */
     run(text: string, ctx: Context): CommandResult | Promise<CommandResult>;
+    /** Gets the text after the name as it is typed, and gives whole texts for there. The first 200 that begin with it are offered. */
+    complete?(text: string, ctx: Context): Completion[] | Promise<Completion[]>;
     /** Run beside a running turn, instead of waiting for its end. */
     anytime?: boolean;
     timeoutMs?: number;
   }
+
+  export type Completion = string | { value: string; description?: string };
 
   export type CommandResult = string | { prompt: string } | void;
 
@@ -96,6 +110,8 @@ declare module "chi" {
     after_tool_call: AfterToolCallEvent;
     /** For the model's tasks and the bundle's own, even one that ended while chi was not running. */
     task_finished: { task: Task };
+    /** A question has begun to wait for the user. `bundle` is null for chi's own. Nothing waits for the handler, and `ctx.ask` gives null in it. */
+    question: { question: string; options: string[]; bundle: string | null; approval: boolean };
   }
 
   export interface SessionEvent {
@@ -159,6 +175,7 @@ declare module "chi" {
     resolvedPaths: string[];
     command?: string;
     cwd: string;
+    hosts?: string[];
   }
 
   export interface BeforeToolCallEvent {
@@ -234,11 +251,16 @@ declare module "chi" {
     /** Aborted when this call is cancelled. */
     readonly signal: AbortSignal;
 
-    notify(text: string, options?: { level?: Level }): void;
+    /** With `attention`, the terminal also rings, and asks for a desktop notification. */
+    notify(text: string, options?: { level?: Level; attention?: boolean }): void;
     card(card: Card): void;
     /** Says what the bundle is busy with. The same id replaces; no text ends it. */
     activity(id: string, text?: string | null): void;
-    /** Gives null when nobody can answer, or the question is dismissed. No deadline runs meanwhile. */
+    /** Pins Markdown above the editor, until the VM ends. The same id replaces; no text removes it. A bundle has up to 8, of 16 KiB each. */
+    widget(id: string, markdown?: string | null): void;
+    /** Puts up to 64 KiB in the editor, once that is empty, for the user to send: a prompt, or one of this bundle's commands. "" takes it back. */
+    draft(text: string): void;
+    /** Gives null when nobody can answer, or the question is dismissed or expires. No deadline runs meanwhile. */
     ask(question: Question): Promise<Answer | null>;
 
     /** Leaves a line, labelled with the bundle, that the model reads before its next step. */
@@ -444,6 +466,10 @@ declare module "chi" {
     /** Without options, the answer is free text. */
     options?: string[];
     allowFreeform?: boolean;
+    /** The user may pick several options. */
+    multi?: boolean;
+    /** How long the question stays open, from when it is shown. */
+    timeoutMs?: number;
     /** A parent agent may then pick only the last option, so make that the refusal. */
     userOnly?: boolean;
   }
@@ -487,6 +513,8 @@ declare module "chi" {
   export interface Files {
     /** Needs `read`. Text of up to 16 MiB: UTF-8, or UTF-16 by its byte-order mark, which is dropped. */
     read(path: string): Promise<string>;
+    /** Needs `read`. Up to 16 MiB, as they are. */
+    readBytes(path: string): Promise<Uint8Array>;
     /** Needs `read`. Leaves out what the bundle may not read. */
     list(path?: string): Promise<{ name: string; type: FileType }[]>;
     /** Needs `read`. null if nothing is there. */
@@ -637,11 +665,13 @@ declare module "chi" {
   }
 
   export interface ChildProcess {
-    write(text: string): Promise<void>;
+    write(data: string | Uint8Array): Promise<void>;
     /** Closes the process's input. */
     end(): Promise<void>;
     /** The lines of stdout. A process whose lines are not read is held up. */
     lines(): AsyncIterableIterator<string>;
+    /** The bytes of stdout as they come, for a protocol that is not lines. Use this or `lines`, not both. */
+    chunks(): AsyncIterableIterator<Uint8Array>;
     stop(): Promise<Exit>;
     /** `stderr` is its last 64 KiB. */
     exited: Promise<Exit>;
@@ -738,8 +768,8 @@ declare module "chi/test" {
     args: any;
   }
 
-  /** An option's text or index, free text where that is allowed, or null to dismiss the question. */
-  export type CannedAnswer = string | number | null;
+  /** An option's text or index, free text where that is allowed, a list of those for `multi`, or null to dismiss the question. */
+  export type CannedAnswer = string | number | (string | number)[] | null;
 
   /** Text, or a step as in try.yml. */
   export type ModelReply =
@@ -779,6 +809,8 @@ declare module "chi/test" {
     toolCall(tool: string, args?: object): Promise<Verdict>;
     /** Runs a line such as "/cap 2", and gives the text that it shows. Rejects if the command throws. "/reload" starts the bundle afresh. */
     command(line: string): Promise<string>;
+    /** What the menu would offer for a line such as "/cap o". */
+    complete(line: string): Promise<{ value: string; description: string }[]>;
     /** Runs an event's handlers, and gives what they asked for. Fields that are left out get plain values. */
     fire<Name extends keyof Events>(event: Name, payload?: Name extends "task_finished" ? { task?: Partial<Task> } : Partial<Events[Name]>): Promise<Effect[]>;
     /** Waits, by id or name, until a task has ended and its `task_finished` handlers have run, or its watch has succeeded. */
@@ -798,9 +830,12 @@ declare module "chi/test" {
     readonly home: string;
 
     // What has happened so far, oldest first.
-    readonly notices: { level: Level; text: string }[];
+    readonly notices: { level: Level; text: string; attention?: true }[];
     readonly cards: Required<Card>[];
     readonly activities: { id: string; text: string }[];
+    /** Each change. A removal has the markdown "". */
+    readonly widgets: { id: string; markdown: string }[];
+    readonly drafts: string[];
     readonly questions: Asked[];
     readonly steers: string[];
     /** The reasons given to `ctx.stopTurn`. */
@@ -832,6 +867,9 @@ declare module "chi/test" {
     status: "ok" | "error" | "denied" | "interrupted";
     /** As the model would read it. */
     result: string;
+    summary?: string;
+    /** As the model would see them. `data` is base64. */
+    images?: { mimeType: string; data: string }[];
   }
 
   export interface Verdict {
@@ -862,6 +900,8 @@ declare module "chi/test" {
     header: string;
     options: string[];
     allowFreeform: boolean;
+    multi?: true;
+    timeoutMs?: number;
   }
 
   export interface ModelRequest {

@@ -6,6 +6,7 @@ import (
 	"errors"
 
 	"chi/engine/active"
+	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/guard"
 	"chi/engine/hook"
@@ -24,11 +25,13 @@ type Probe struct {
 	Bundles *active.Bundles
 	Fetcher source.Fetcher
 
-	calls *toolcall.Caller
+	// Commands are the session's.
+	Commands command.Table
+	calls    *toolcall.Caller
 }
 
 // Probe returns the session's probe.
-func (s *Session) Probe() Probe { return Probe{s.bundles, s.fetcher(), s.runner.calls} }
+func (s *Session) Probe() Probe { return Probe{s.bundles, s.fetcher(), s.commands, s.runner.calls} }
 
 // Divert sends the bundles' faults to report, instead of making notices of them.
 // It must come before Start, and report must not call the session.

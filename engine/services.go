@@ -113,10 +113,12 @@ type Turn interface {
 
 // User is whoever is in front of the session.
 type User interface {
-	// Show puts a notice, card or activity before the user, unless the bundle floods.
+	// Widgets returns an empty set of them, for one VM. The caller must close it.
+	Widgets(bundle string) *stream.Widgets
+	// Show puts a notice, card, draft or activity before the user, unless the bundle floods.
 	Show(bundle string, e event.Event)
 	Ask(ctx context.Context, question event.Question) event.QuestionEnd
-	// MayOffer reports whether the bundle's card may name the command.
+	// MayOffer reports whether the bundle's card or draft may name the command.
 	MayOffer(bundle, command string) bool
 }
 

@@ -3,8 +3,10 @@ package engine
 import (
 	"chi/engine/checkpoint"
 	"chi/engine/conversation"
+	"chi/engine/event"
 	"chi/engine/executor"
 	"chi/engine/guard"
+	"chi/engine/hook"
 	"chi/engine/ledger"
 	"chi/engine/mcp"
 	"chi/engine/model"
@@ -40,6 +42,7 @@ func (s *Session) newShared() *shared {
 		}),
 		questions: question.NewDesk(question.Options{
 			Life: s.inbox.Life(), Stream: s.stream, Attended: o.Attended, ParentMayAllow: o.Config.Guardrails.ParentApprovals == "once",
+			Opened: func(q event.Question) { s.bundles.Plugins().Announce(hook.QuestionOf(q)) },
 		}),
 	}
 }

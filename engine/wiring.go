@@ -244,6 +244,9 @@ func (s *Session) linkHandlers() link.Handlers {
 		Send: s.Send, Answer: s.Answer, Cancel: s.Cancel, Stop: s.Stop, Left: s.inbox.Changed().Raise,
 		Fork:    func(title string) (string, error) { return s.relatives().Fork("", title, s.conversation.Messages()) },
 		Changes: s.changes(), Emit: s.stream.Emit,
+		Complete: func(name, text string) ([]command.Completion, error) {
+			return s.commands.Complete(s.inbox.Life(), name, text)
+		},
 		Commands: s.commands.List, History: s.conversation.History, Tasks: s.tasks,
 		Bundles: s.bundles.Describe, Models: s.choices.Models, Guardrails: s.runner.calls.Guardrails,
 	}

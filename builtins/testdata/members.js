@@ -27,6 +27,7 @@ export default function (chi) {
       if (name === "session_end") ctx.store.set("found", [...new Set(found)], { scope: "bundle" });
     });
   }
+  chi.tool({ name: "local", description: "", targets: () => ({ hosts: ["localhost"] }), run() {} });
   chi.command({ name: "found", run: (_, ctx) => ctx.store.get("found", { scope: "bundle" }) });
   chi.command({ name: "globals", run: () => Object.getOwnPropertyNames(globalThis) });
   chi.command({

@@ -74,3 +74,13 @@ test("stop ends a spawned process and its lines", async (ctx) => {
   const lines = all(child.lines());
   equal([await child.stop(), await lines], [{ code: null, signal: "SIGTERM", stderr: "" }, []]);
 });
+
+test("chunks give bytes as they come, with no line's end", async (ctx) => {
+  const child = await spawn(ctx, "cat");
+  const chunks = child.chunks();
+  await child.write(Uint8Array.of(0, 255, 13));
+  equal((await chunks.next()).value, [0, 255, 13]);
+  await fails(() => child.lines(), "TypeError", "chunks()");
+  child.write("é".repeat(100_000)).then(child.end);
+  equal((await all(chunks)).reduce((sum, chunk) => sum + chunk.length, 0), 200_000);
+});

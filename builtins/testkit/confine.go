@@ -23,9 +23,9 @@ import (
 func isConfined(method string) bool {
 	method, _, _ = strings.Cut(method, "#") // a handle's methods go with the one that makes it
 	return slices.Contains([]string{
-		"notify", "card", "activity", "ask", "steer", "stopTurn", "messages", "askModel",
+		"notify", "card", "activity", "widget", "draft", "ask", "steer", "stopTurn", "messages", "askModel",
 		"store.get", "store.set", "store.delete",
-		"fs.read", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
+		"fs.read", "fs.readBytes", "fs.list", "fs.stat", "fs.glob", "fs.write", "fs.remove", "asset",
 		"fetch", "process.run", "process.spawn", "mcp.servers", "mcp.tools", "mcp.call",
 		"tasks.start", "tasks.wait", "tasks.logs", "tasks.list", "tasks.kill", // the session's tasks are canned processes
 		"context.attach", "context.list", "context.declined", // the session polls nothing

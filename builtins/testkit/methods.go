@@ -22,7 +22,7 @@ func (r *runner) methods() map[string]script.Method {
 	methods := logMethods(func(entry logEntry) { r.print(printed{text: entry.text()}) })
 	methods["kit.load"] = r.method((*attempt).create, (*instance).load)
 	for name, run := range map[string]step{
-		"tool": (*instance).tool, "toolCall": (*instance).toolCall, "command": (*instance).command,
+		"tool": (*instance).tool, "toolCall": (*instance).toolCall, "command": (*instance).command, "complete": (*instance).complete,
 		"fire": (*instance).fire, "turn": (*instance).runTurn, "provider": (*instance).provider, "task": (*instance).awaitTask,
 		"read": (*instance).read, "write": (*instance).write, "close": (*instance).close,
 	} {
@@ -90,6 +90,20 @@ func (in *instance) command(ctx context.Context, args arguments) (any, error) {
 		return nil, errors.New(end.Error)
 	}
 	return end.Text, ctx.Err()
+}
+
+func (in *instance) complete(ctx context.Context, args arguments) (any, error) {
+	var line string
+	session, err := in.sessionFor(args, "line", &line)
+	if err != nil {
+		return nil, err
+	}
+	name, text, _ := strings.Cut(strings.TrimPrefix(line, "/"), " ")
+	commands := session.Probe().Commands
+	if _, err := commands.Find(name); err != nil {
+		return nil, err
+	}
+	return commands.Complete(ctx, name, text)
 }
 
 func (in *instance) fire(ctx context.Context, args arguments) (any, error) {

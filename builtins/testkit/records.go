@@ -26,14 +26,40 @@ func (in *instance) record(list string, value any) {
 }
 
 type callRecord struct {
-	Name   string          `json:"name"`
-	Args   json.RawMessage `json:"args"`
-	Status tool.Status     `json:"status"`
-	Result string          `json:"result"`
+	Name    string          `json:"name"`
+	Args    json.RawMessage `json:"args"`
+	Status  tool.Status     `json:"status"`
+	Result  string          `json:"result"`
+	Summary string          `json:"summary,omitempty"`
+	Images  []imageRecord   `json:"images,omitempty"`
+}
+
+type imageRecord struct {
+	MimeType string `json:"mimeType"`
+	Data     []byte `json:"data"`
 }
 
 func describeCall(end event.ToolEnd) callRecord {
-	return callRecord{end.Name, end.Args, end.Status, end.Result}
+	record := callRecord{Name: end.Name, Args: end.Args, Status: end.Status, Result: end.Result, Summary: end.Summary}
+	for _, image := range end.Images {
+		record.Images = append(record.Images, imageRecord{image.MediaType, image.Data})
+	}
+	return record
+}
+
+type noticeRecord struct {
+	Level     event.Level `json:"level"`
+	Text      string      `json:"text"`
+	Attention bool        `json:"attention,omitempty"`
+}
+
+type questionRecord struct {
+	Question      string   `json:"question"`
+	Header        string   `json:"header"`
+	Options       []string `json:"options"`
+	AllowFreeform bool     `json:"allowFreeform"`
+	Multi         bool     `json:"multi,omitempty"`
+	TimeoutMs     int64    `json:"timeoutMs,omitempty"`
 }
 
 type turnRecord struct {
@@ -48,13 +74,17 @@ type turnRecord struct {
 func (in *instance) observe(e event.Event, session *engine.Session, attended bool) {
 	switch e := e.(type) {
 	case event.Notice:
-		in.record("notices", map[string]any{"level": e.Level, "text": e.Text})
+		in.record("notices", noticeRecord{e.Level, e.Text, e.Attention})
 	case event.Card:
 		in.record("cards", map[string]any{"id": e.ID, "title": e.Title, "body": e.Body, "level": e.Level, "actions": e.Actions})
 	case event.Activity:
 		in.record("activities", map[string]any{"id": e.ID, "text": e.Text})
+	case event.Widget:
+		in.record("widgets", map[string]any{"id": e.ID, "markdown": e.Markdown})
+	case event.Draft:
+		in.record("drafts", e.Text)
 	case event.Question:
-		asked := map[string]any{"question": e.Text, "header": e.Header, "options": e.Options, "allowFreeform": e.AllowFreeform}
+		asked := questionRecord{e.Text, e.Header, e.Options, e.AllowFreeform, e.Multi, e.TimeoutMs}
 		in.record("questions", asked)
 		if attended {
 			in.answerLater(session, e.ID, asked)

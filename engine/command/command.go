@@ -20,6 +20,15 @@ type Command struct {
 	Anytime bool `json:"anytime"`
 	// Run gets the text after the name.
 	Run func(ctx context.Context, text string) (Result, error) `json:"-"`
+	// Complete returns what that text may go on to be. Completes is true if it is not nil.
+	Complete  func(ctx context.Context, text string) ([]Completion, error) `json:"-"`
+	Completes bool                                                         `json:"completes,omitempty"`
+}
+
+// A Completion is a whole text for after a command's name.
+type Completion struct {
+	Value       string `json:"value"`
+	Description string `json:"description"`
 }
 
 // A Result is text to show, a prompt to start a turn with, or neither.
@@ -100,7 +109,15 @@ func (t Table) Find(name string) (Command, error) {
 	return Command{}, hint.With(errors.New("there is no command /"+name), "%s", t.Missing(name, hint.Nearest(name, names)))
 }
 
-// MayOffer reports whether a bundle's card may name the command. One that nobody
+// Complete returns what the text after a command's name may go on to be. An unknown command has no completions.
+func (t Table) Complete(ctx context.Context, name, text string) ([]Completion, error) {
+	if command, _ := t.Lookup(name); command.Completes {
+		return command.Complete(ctx, text)
+	}
+	return []Completion{}, nil
+}
+
+// MayOffer reports whether a bundle's card or draft may name the command. One that nobody
 // has is let through, since the bundle's own may not have taken effect yet.
 func (t Table) MayOffer(bundle, name string) bool {
 	if command, found := t.Lookup(name); found {

@@ -88,7 +88,7 @@ func resultEvent(entry store.Entry, call model.Call) event.ToolEnd {
 		call.Args = entry.Args
 	}
 	return event.ToolEnd{
-		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args, RewrittenBy: entry.RewrittenBy}, MessageID: entry.Message.ID,
+		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: call.Args, Summary: entry.CallSummary, RewrittenBy: entry.RewrittenBy}, MessageID: entry.Message.ID,
 		Status: entry.Status, DurationMs: entry.DurationMs, Result: entry.Message.Text, Diff: entry.Diff, Fault: entry.Fault,
 	}
 }
@@ -96,7 +96,7 @@ func resultEvent(entry store.Entry, call model.Call) event.ToolEnd {
 func bundleCallEvent(entry store.Entry) event.ToolEnd {
 	call := entry.Call
 	return event.ToolEnd{
-		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: entry.Args, RewrittenBy: entry.RewrittenBy, Bundle: entry.Bundle, Parent: call.Parent},
+		ToolStart: event.ToolStart{ID: call.ID, Name: call.Name, Args: entry.Args, Summary: entry.CallSummary, RewrittenBy: entry.RewrittenBy, Bundle: entry.Bundle, Parent: call.Parent},
 		Status:    entry.Status, DurationMs: entry.DurationMs, Result: call.Result, Diff: entry.Diff, Fault: entry.Fault,
 	}
 }

@@ -152,6 +152,8 @@ type ToolStart struct {
 	// Parent is the ID of the call whose tool made it, if any.
 	Bundle string `json:"bundle,omitempty"`
 	Parent string `json:"parent,omitempty"`
+	// Summary is the tool's own line about the call, to show in place of Args. An approval never uses it.
+	Summary string `json:"summary,omitempty"`
 }
 
 // ToolEnd closes a tool call, with the result that the model gets.
@@ -160,6 +162,8 @@ type ToolEnd struct {
 	Status     tool.Status `json:"status"`
 	DurationMs int64       `json:"duration_ms"`
 	Result     string      `json:"result"`
+	// Images are those that the model gets beside Result.
+	Images []model.Image `json:"images,omitempty"`
 	// Diff is what the call changed, if the tool can tell and the session is interactive.
 	Diff string `json:"diff,omitempty"`
 	// Fault is why Status is not OK, as Result words it for the model. It is

@@ -31,6 +31,8 @@ func kinds() []Event {
 		Console{},
 		Card{},
 		Activity{},
+		Widget{},
+		Draft{},
 		Question{},
 		QuestionEnd{},
 		Task{},

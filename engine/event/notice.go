@@ -23,6 +23,8 @@ type Notice struct {
 	Bundle string `json:"bundle"`
 	Level  Level  `json:"level"`
 	Text   string `json:"text"`
+	// Attention asks a front end to call the user, who may be looking elsewhere.
+	Attention bool `json:"attention,omitempty"`
 	// Fault is what Text words, if the notice tells of an error.
 	Fault hint.Fault `json:"fault,omitzero"`
 }

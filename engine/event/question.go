@@ -2,6 +2,7 @@ package event
 
 import (
 	"encoding/json"
+	"time"
 
 	"chi/engine/guard"
 )
@@ -16,6 +17,11 @@ type Question struct {
 	Text          string   `json:"question"`
 	Options       []string `json:"options"`
 	AllowFreeform bool     `json:"allow_freeform"`
+	// Multi is true if an answer may pick several options.
+	Multi bool `json:"multi,omitempty"`
+	// TimeoutMs is how long the question stays open, or 0 for no limit. Expires is when that ends.
+	TimeoutMs int64     `json:"timeout_ms,omitempty"`
+	Expires   time.Time `json:"expires,omitzero"`
 	// Waits is false if there is nobody to ask, so that its QuestionEnd follows at once.
 	Waits bool `json:"waits"`
 	// Delegate is the ID of the child session that the question comes from, if it does.
@@ -79,6 +85,7 @@ const (
 	Dismissed  Outcome = "dismissed"
 	Unanswered Outcome = "unanswered" // there was nobody to ask
 	Withdrawn  Outcome = "withdrawn"  // whoever asked was cancelled
+	Expired    Outcome = "expired"    // its time ran out
 )
 
 // QuestionEnd closes a question.

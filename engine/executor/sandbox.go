@@ -176,20 +176,30 @@ func (s *Sandbox) approved(host string) bool {
 	return slices.ContainsFunc(s.options.Network().AllowedHosts(), func(allowed hostname.Host) bool { return allowed.Covers(hostname.Host{Name: host}) })
 }
 
+// Allows reports whether host needs no question: it is this machine, is listed in config.yml or has been approved.
+func (s *Sandbox) Allows(host hostname.Host) bool {
+	return host.IsLoopback() || slices.ContainsFunc(s.options.Config.Sandbox.Hosts, func(listed hostname.Host) bool { return listed.Covers(host) }) || s.approved(host.Name)
+}
+
 func (s *Sandbox) ask(ctx context.Context, command, host string) error {
+	if parsed, valid := hostname.Parse(host); !valid || parsed.Name != host { // the door takes any text
+		return errors.New("that is not a host")
+	}
+	return s.Admit(ctx, host, func() error { return s.options.Network().AskHost(ctx, command, host) })
+}
+
+// Admit calls ask once no other host is being asked about, unless an answer has allowed this one by then.
+func (s *Sandbox) Admit(ctx context.Context, host string, ask func() error) error {
 	select {
 	case s.asking <- struct{}{}:
 		defer func() { <-s.asking }()
 	case <-ctx.Done():
 		return errors.New("the command ended before the user was asked")
 	}
-	if parsed, valid := hostname.Parse(host); !valid || parsed.Name != host { // the door takes any text
-		return errors.New("that is not a host")
-	}
 	if s.approved(host) {
 		return nil
 	}
-	return s.options.Network().AskHost(ctx, command, host)
+	return ask()
 }
 
 // OpenDoor lets the session's commands and tasks reach it. It does nothing if they can already.

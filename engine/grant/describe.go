@@ -39,7 +39,7 @@ func (g *Grant) describe(all bool) []string {
 	say(g.asked.Shell, "run any command, in a sandbox that reads the project")
 	for _, entry := range g.asked.Net {
 		resolved, err := g.place.host(entry)
-		say(true, "connect to", orIdle(resolved.String(), entry, err))
+		say(true, "connect to", orIdle(describeHost(resolved), entry, err))
 	}
 	for _, entry := range g.asked.Env {
 		name, err := g.place.variable(entry)

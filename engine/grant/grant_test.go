@@ -84,7 +84,9 @@ func TestBadEntriesNameTheirLine(t *testing.T) {
 		`run: ["echo 'a"]`:                "unclosed",
 		`run: ["a\e[2Kb"]`:                "control character",
 		`net: ["https://example.com/v1"]`: `write "example.com"`,
-		`net: ["*.example.com"]`:          "wildcard",
+		`net: ["a.*.com"]`:                "wildcard",
+		`net: ["*.localhost"]`:            "wildcard",
+		`net: ["*example.com"]`:           "wildcard",
 		`net: ["example.com:99999"]`:      "example.com",
 		`net: ["{project}"]`:              "unknown placeholder",
 		`env: [2FA_CODE, "\u212aEY"]`:     "\u212aEY\" is not a variable's name",
@@ -266,6 +268,35 @@ func TestNet(t *testing.T) {
 		u, err := url.Parse(address)
 		must(t, err)
 		expect(t, address, g.Net(u), want)
+	}
+}
+
+func TestNetWildcards(t *testing.T) {
+	t.Parallel()
+	place := grant.Place{Settings: config.Settings{"host": "*", "domain": "corp.example"}}
+	for entries, cases := range map[string]map[string]string{
+		`"*.example.com", "*.{settings.domain}:443", "{settings.host}"`: {
+			"https://a.b.example.com": "", "https://git.corp.example": "", "http://git.corp.example": "no permission",
+			"https://example.com": "no permission", "https://badexample.com": "no permission",
+		},
+		`"*", 10.0.0.2`: {
+			"http://any.example:81": "", "http://203.0.113.7": "", "http://10.0.0.2": "", "http://10.0.0.1": `net: ["10.0.0.1"]`,
+			"http://LOCALHOST.": "only public", "http://a.localhost": "only public", "http://[::ffff:127.0.0.1]": "only public", "http://169.254.1.1": "only public",
+		},
+	} {
+		g := permissions(t, "net: ["+entries+"]").Resolve(place)
+		for address, want := range cases {
+			u, err := url.Parse(address)
+			must(t, err)
+			expect(t, address, g.Net(u), want)
+		}
+	}
+	old, now := permissions(t, `net: ["*.example.com", a.example]`), permissions(t, `net: ["*.a.example.com", a.example.com, "*.a.example", "*"]`)
+	if got := now.Beyond(old).Net; !slices.Equal(got, now.Net[1:]) {
+		t.Errorf("an upgrade would ask for %q", got)
+	}
+	if got := strings.Join(now.Resolve(place).Describe(), "\n"); !strings.Contains(got, "any host under a.example (never") || !strings.Contains(got, "ANY HOST") {
+		t.Errorf("consent says:\n%s", got)
 	}
 }
 

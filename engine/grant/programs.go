@@ -25,7 +25,7 @@ func (g *Grant) Programs() (sandbox.Bundle, []hostname.Host) {
 			reach.Ports = append(reach.Ports, host.Port)
 		}
 	}
-	return reach, slices.Clone(g.net.values)
+	return reach, g.Hosts()
 }
 
 // globTexts leaves out an entry that names a folder without its files, which the sandbox would take for all of it.

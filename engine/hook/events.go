@@ -23,6 +23,7 @@ func Table() []Spec {
 		BeforeToolCall{}.Spec(),
 		AfterToolCall{}.Spec(),
 		TaskFinished{}.Spec(),
+		Question{}.Spec(),
 	}
 }
 
@@ -165,6 +166,7 @@ type BeforeToolCall struct {
 type Targets struct {
 	Command       string   `json:"command,omitempty"`
 	Cwd           string   `json:"cwd"`
+	Hosts         []string `json:"hosts,omitempty"`
 	Paths         []string `json:"paths"`
 	ResolvedPaths []string `json:"resolvedPaths"`
 }

@@ -13,6 +13,9 @@ import (
 type Host struct {
 	Name string
 	Port uint16
+	// PublicOnly keeps a pattern from covering this machine and private networks.
+	// Whoever connects under it must check a name's addresses with IsPublic.
+	PublicOnly bool `json:",omitempty"`
 }
 
 // Any is the pattern that covers every host.
@@ -50,11 +53,14 @@ func split(text string) (Host, bool) {
 		return Host{Name: text}, true
 	}
 	port, err := strconv.ParseUint(digits, 10, 16)
-	return Host{name, uint16(port)}, err == nil && port != 0
+	return Host{Name: name, Port: uint16(port)}, err == nil && port != 0
 }
 
 // Covers reports whether allowing h allows other.
 func (h Host) Covers(other Host) bool {
+	if h.PublicOnly && (other.IsLoopback() || other.Address().IsValid() && !IsPublic(other.Address())) {
+		return false
+	}
 	suffix, wild := strings.CutPrefix(h.Name, "*")
 	named := h.Name == other.Name || wild && (suffix == "" || strings.HasSuffix(other.Name, suffix) && !other.Address().IsValid())
 	return named && (h.Port == 0 || h.Port == other.Port)

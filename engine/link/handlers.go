@@ -23,6 +23,7 @@ type Handlers struct {
 	Stop       func()
 	Fork       func(title string) (id string, err error)
 	Commands   func() []command.Command
+	Complete   func(name, text string) ([]command.Completion, error)
 	History    func(before int64, limit int) (events []event.Event, earlier int64, err error)
 	Tasks      *task.Manager
 	Bundles    func() overview.Bundles
@@ -61,6 +62,8 @@ func (h Handlers) run(ctx context.Context, r request) (any, error) {
 		return h.Fork(r.Name)
 	case opCommands:
 		return h.Commands(), nil
+	case opComplete:
+		return h.Complete(r.Name, r.Text)
 	case opHistory:
 		events, earlier, err := h.History(r.Before, r.Limit)
 		return Page{events, earlier}, err

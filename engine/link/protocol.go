@@ -29,6 +29,7 @@ const (
 	opStop       = "stop"
 	opFork       = "fork"
 	opCommands   = "commands"
+	opComplete   = "complete"
 	opHistory    = "history"
 	opTasks      = "tasks"
 	opTaskOutput = "task_output"
@@ -50,8 +51,9 @@ type request struct {
 	Input    store.Input  `json:"input,omitzero"`
 	Question int          `json:"question,omitempty"`
 	Answer   event.Answer `json:"answer,omitzero"`
-	// Name is a fork's title, or the ID of a task or of a point to rewind to.
+	// Name is a command's, a fork's title, or the ID of a task or of a point to rewind to.
 	Name   string           `json:"name,omitempty"`
+	Text   string           `json:"text,omitempty"`
 	Before int64            `json:"before,omitempty"`
 	Limit  int              `json:"limit,omitempty"`
 	Part   task.Part        `json:"part,omitzero"`

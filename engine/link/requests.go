@@ -47,6 +47,11 @@ func (c *Client) Commands(ctx context.Context) ([]command.Command, error) {
 	return fetch[[]command.Command](ctx, c, request{Op: opCommands})
 }
 
+// Complete returns what the text after the name of a command that Completes may go on to be.
+func (c *Client) Complete(ctx context.Context, name, text string) ([]command.Completion, error) {
+	return fetch[[]command.Completion](ctx, c, request{Op: opComplete, Name: name, Text: text})
+}
+
 // History returns about limit messages: the latest if before is 0, or else those before the page whose Earlier it is.
 func (c *Client) History(ctx context.Context, before int64, limit int) (Page, error) {
 	return fetch[Page](ctx, c, request{Op: opHistory, Before: before, Limit: limit})

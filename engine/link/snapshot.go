@@ -47,6 +47,10 @@ func (s *snapshot) add(e event.Event) {
 		s.question = []event.Event{e}
 	case event.QuestionEnd:
 		s.question = nil
+	case event.Draft: // it was for those who were there
+	case event.Notice:
+		e.Attention = false
+		s.remember(e)
 	case event.Queued:
 		s.queued = append(s.queued, e)
 	case event.Rewound:

@@ -132,14 +132,18 @@ func (s *Set) fireAt(ctx context.Context, m *member, in *instance, e hook.Event)
 	}
 }
 
-// Broadcast sends an event without waiting. It passes over a bundle that has
-// ended, or is busy with the last one.
-func (s *Set) Broadcast(e hook.Event) {
+// Announce sends an event without waiting. It passes over a bundle that has ended.
+func (s *Set) Announce(e hook.Event) { s.broadcast(e, false) }
+
+// Broadcast is Announce for an event that the next one outdates. It also passes over a bundle that is busy with the last.
+func (s *Set) Broadcast(e hook.Event) { s.broadcast(e, true) }
+
+func (s *Set) broadcast(e hook.Event, idleOnly bool) {
 	var handlers []Handler
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, m := range s.members {
-		if in := m.current; in != nil && in.broadcast == 0 && in.vm != nil && in.vm.Err() == nil && !s.closed {
+		if in := m.current; in != nil && (in.broadcast == 0 || !idleOnly) && in.vm != nil && in.vm.Err() == nil && !s.closed {
 			handlers = append(handlers, s.handlersIn(m, in, in.registered, e.Spec().Name)...)
 		}
 	}

@@ -9,6 +9,9 @@ import (
 	"slices"
 
 	"chi/engine/command"
+	"chi/engine/hint"
+	"chi/engine/hostname"
+	"chi/engine/plain"
 	"chi/engine/script"
 	"chi/engine/script/wire"
 	"chi/engine/tool"
@@ -19,9 +22,16 @@ func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
 	s.each(wire.KindTool, func(m *member, r registration) {
 		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name}
-		entry.Run = func(ctx context.Context, args json.RawMessage) (result tool.Result, err error) {
-			_, err = s.invoke(ctx, m, r.claim(), wire.CallTool, args, &result.Text)
-			return result, toolError(err)
+		entry.Run = func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
+			var given toolResult
+			if _, err := s.invoke(ctx, m, r.claim(), wire.CallTool, args, &given); err != nil {
+				return tool.Result{}, toolError(err)
+			}
+			result, err := given.decode()
+			return result, attribute(m.name, err)
+		}
+		if r.HasSummary {
+			entry.Summary = func(ctx context.Context, args json.RawMessage) string { return s.summary(ctx, m, r.claim(), args) }
 		}
 		if r.HasTargets {
 			entry.Targets = func(ctx context.Context, args json.RawMessage) (tool.Targets, error) {
@@ -37,12 +47,33 @@ func (s *Set) targets(ctx context.Context, m *member, name claim, args json.RawM
 	var targets tool.Targets
 	in, err := s.invoke(ctx, m, name, wire.CallTargets, args, &targets)
 	if err != nil {
-		return tool.Targets{}, err
+		return tool.Targets{}, toolError(err)
 	}
 	// An optional argument that was left out gives undefined among the paths.
 	targets.Paths = slices.DeleteFunc(targets.Paths, func(path string) bool { return path == "" })
+	if targets.Hosts, err = checkHosts(targets.Hosts); err != nil {
+		return tool.Targets{}, attribute(m.name, fmt.Errorf("targets of %s: %w", name.name, err))
+	}
 	targets.Writes = in.grant.CanChangeFiles()
 	return targets, nil
+}
+
+// checkHosts returns hosts in their one spelling, without repeats and those that were left out.
+func checkHosts(given []string) (hosts []string, err error) {
+	const maxHosts = 20
+	for _, text := range given {
+		host, valid := hostname.Parse(text)
+		switch {
+		case text == "" || slices.Contains(hosts, host.String()):
+		case !valid:
+			return nil, hint.With(fmt.Errorf("hosts: %q is not a host", plain.Clip(text, 80)), "give a host or host:port, such as new URL(url).host")
+		case len(hosts) == maxHosts:
+			return nil, fmt.Errorf("hosts: a call may name %d at most", maxHosts)
+		default:
+			hosts = append(hosts, host.String())
+		}
+	}
+	return hosts, nil
 }
 
 // returned is a command.Result as a script gives it.
@@ -73,13 +104,19 @@ func (r *returned) UnmarshalJSON(data []byte) error {
 func (s *Set) Commands() []command.Command {
 	var commands []command.Command
 	s.each(wire.KindCommand, func(m *member, r registration) {
-		commands = append(commands, command.Command{
-			Name: r.Name, Description: r.Description, Bundle: m.name, Anytime: r.Anytime,
+		entry := command.Command{
+			Name: r.Name, Description: r.Description, Bundle: m.name, Anytime: r.Anytime, Completes: r.HasComplete,
 			Run: func(ctx context.Context, text string) (result command.Result, err error) {
 				_, err = s.invoke(ctx, m, r.claim(), wire.CallCommand, text, (*returned)(&result))
 				return result, commandError(m.name, err)
 			},
-		})
+		}
+		if r.HasComplete {
+			entry.Complete = func(ctx context.Context, text string) ([]command.Completion, error) {
+				return s.complete(ctx, m, r.claim(), text)
+			}
+		}
+		commands = append(commands, entry)
 	})
 	return commands
 }
@@ -100,8 +137,9 @@ func (s *Set) invoke(ctx context.Context, m *member, name claim, method string, 
 		Method: method, Target: r.ID, Input: input,
 		What: name.kind + " " + name.name, Site: r.Site, Timeout: cmp.Or(r.Timeout, limits.Tool).Duration(),
 	}
-	if method == wire.CallTargets {
-		call.What, call.Timeout = fmt.Sprintf("targets of %s", name.name), limits.Hook.Duration()
+	if method != wire.CallTool && method != wire.CallCommand {
+		call.What, call.Timeout = method+" of "+name.name, limits.Hook.Duration()
+		call.Unattended = method != wire.CallTargets
 	}
 	return in, s.call(ctx, m, in, call, result)
 }

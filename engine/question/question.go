@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"sync"
+	"time"
 
 	"chi/engine/event"
 	"chi/engine/guard"
@@ -24,6 +25,8 @@ type Options struct {
 	Attended bool
 	// ParentMayAllow lets a parent agent allow an unprotected call once.
 	ParentMayAllow bool
+	// Opened is told of each question that waits for somebody. It must not wait itself.
+	Opened func(event.Question)
 }
 
 // A Desk is where questions wait for the user. It is safe for concurrent use, and its copies are the same desk.
@@ -67,6 +70,10 @@ func (d Desk) Ask(ctx context.Context, question event.Question) event.QuestionEn
 		return event.QuestionEnd{Outcome: event.Withdrawn}
 	}
 
+	var expired <-chan time.Time
+	if timeout := time.Duration(question.TimeoutMs) * time.Millisecond; timeout > 0 && question.Waits {
+		question.Expires, expired = time.Now().Add(timeout), time.After(timeout)
+	}
 	answer := make(chan event.Answer, 1)
 	d.mu.Lock()
 	d.lastID++
@@ -77,12 +84,15 @@ func (d Desk) Ask(ctx context.Context, question event.Question) event.QuestionEn
 
 	end := event.QuestionEnd{ID: question.ID, Outcome: event.Unanswered}
 	if question.Waits {
+		d.options.Opened(question)
 		select {
 		case end.Answer = <-answer:
 			end.Outcome = event.Answered
 			if len(end.Selected) == 0 && end.Freeform == "" {
 				end.Outcome = event.Dismissed
 			}
+		case <-expired:
+			end.Outcome = event.Expired
 		case <-ctx.Done():
 			end.Outcome = event.Withdrawn
 		}
@@ -105,6 +115,9 @@ func (d Desk) Answer(id int, answer event.Answer) error {
 		if index < 0 || index >= len(d.open.Options) {
 			return fmt.Errorf("there is no option %d", index+1)
 		}
+	}
+	if answer.Selected = slices.Compact(slices.Sorted(slices.Values(answer.Selected))); len(answer.Selected) > 1 && !d.open.Multi {
+		return errors.New("this question takes one option, not several")
 	}
 	if answer.Freeform != "" && !d.open.AllowFreeform {
 		return errors.New("this question takes one of its options, not free text")
@@ -132,7 +145,7 @@ func (d Desk) checkParentAnswer(question *event.Question, answer event.Answer) e
 	case !d.options.ParentMayAllow:
 		return hint.With(errors.New("this answer is a parent agent's, which may deny an approval but not allow it"),
 			onTerminal+", or set guardrails.parent_approvals: once in config.yml")
-	case len(answer.Selected) > 1 || approval.Scopes[answer.Selected[0]] != guard.Once:
+	case approval.Scopes[answer.Selected[0]] != guard.Once:
 		return hint.With(errors.New("a parent agent may allow a call once, and no further"), onTerminal)
 	}
 	return nil

@@ -52,7 +52,7 @@ func (e *Error) FaultKind() hint.Kind { return e.Kind }
 // errorAt returns one of chi's own errors as that of the script at site.
 func errorAt(site string, err error) *Error {
 	failure := FailureOf(err)
-	return &Error{Site: site, Message: failure.Message, Hint: failure.Hint, Permission: failure.Permission}
+	return &Error{Site: site, Name: failure.Name, Message: failure.Message, Hint: failure.Hint, Permission: failure.Permission}
 }
 
 // ErrClosed is the error of a call to a VM that chi itself has closed.

@@ -76,6 +76,8 @@ type Entry struct {
 	// Status is how the call ended that a tool Message answers, and DurationMs how long it took.
 	Status     tool.Status `json:"status,omitempty"`
 	DurationMs int64       `json:"duration_ms,omitempty"`
+	// CallSummary is the tool's own line about that call.
+	CallSummary string `json:"call_summary,omitempty"`
 	// Fault is why that call did not succeed.
 	Fault hint.Fault `json:"fault,omitzero"`
 	// Diff is what that call changed, for the terminal alone.

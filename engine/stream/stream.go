@@ -21,6 +21,8 @@ type Stream struct {
 
 	mu      sync.Mutex
 	budgets map[string]*budget
+	// pinned says whose version of each widget is shown.
+	pinned map[widgetKey]*Widgets
 }
 
 type budget struct {
@@ -30,7 +32,7 @@ type budget struct {
 
 // New returns a Stream that passes each event to deliver, one at a time. deliver must not call the session.
 func New(deliver func(event.Event)) *Stream {
-	return &Stream{deliver: deliver, budgets: map[string]*budget{}}
+	return &Stream{deliver: deliver, budgets: map[string]*budget{}, pinned: map[widgetKey]*Widgets{}}
 }
 
 // Emit returns once e has been delivered.
@@ -43,7 +45,7 @@ func (s *Stream) Emit(e event.Event) {
 // Warn emits err as a warning of chi's own.
 func (s *Stream) Warn(err error) { s.Emit(event.NoticeOf("", event.Warn, err)) }
 
-// Show emits a bundle's notice, card or activity, unless the bundle floods.
+// Show emits a bundle's notice, card, draft or activity, unless the bundle floods.
 func (s *Stream) Show(bundle string, e event.Event) {
 	// The console has the log's allowance, so that debugging never crowds out a card or a question.
 	if _, isConsole := e.(event.Console); isConsole || s.MayShow(bundle) {

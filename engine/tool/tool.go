@@ -20,6 +20,8 @@ type Tool struct {
 
 	// Targets tells the guard what a call would act on. It may be nil.
 	Targets func(ctx context.Context, args json.RawMessage) (Targets, error)
+	// Summary returns a line about a call, for front ends to show in place of its arguments, or "". It may be nil.
+	Summary func(ctx context.Context, args json.RawMessage) string
 	// Preview returns a unified diff of what a call would change, or "". It may be nil.
 	Preview func(args json.RawMessage) string
 	// Run returns the result for the model, and returns promptly once ctx ends.
@@ -69,6 +71,8 @@ type Targets struct {
 	// Cwd is where the call acts: absolute, relative to the session's working
 	// folder, or "" for that folder itself.
 	Cwd string `json:"cwd,omitempty"`
+	// Hosts are those that the call would connect to, each as host or host:port.
+	Hosts []string `json:"hosts,omitempty"`
 	// Confinement is set by the tools that run Command in the sandbox.
 	Confinement Confinement `json:"-"`
 }

@@ -70,7 +70,7 @@ func (c *Caller) CallFor(ctx context.Context, bundle, name string, args json.Raw
 	err := c.Record(store.Entry{
 		Call:   &store.BundleCall{ID: shown.ID, Parent: shown.Parent, Name: name, Result: plain.Clip(shown.Result, maxLoggedBytes)},
 		Bundle: bundle, Args: shown.Args, RewrittenBy: shown.RewrittenBy,
-		Status: entry.Status, DurationMs: entry.DurationMs, Fault: entry.Fault, Diff: entry.Diff,
+		CallSummary: shown.Summary, Status: entry.Status, DurationMs: entry.DurationMs, Fault: entry.Fault, Diff: entry.Diff,
 	})
 	c.Stream.Emit(shown)
 	return shown.Status, outcome.whole, err

@@ -22,6 +22,10 @@ type Sandbox interface {
 	Mode() config.SandboxMode
 	// Wall returns an error if the sandbox does not work on this machine.
 	Wall() (guard.Wall, error)
+	// Allows reports whether host needs no question.
+	Allows(host hostname.Host) bool
+	// Admit calls ask once no other host is being asked about, unless an answer has allowed this one by then.
+	Admit(ctx context.Context, host string, ask func() error) error
 }
 
 // An exit is a call's way out of the sandbox. Its zero value is for a call that stays inside.
@@ -94,13 +98,18 @@ func (c *Caller) AllowedHosts() []hostname.Host {
 
 // AskHost returns nil if the user lets command connect to host. command is "" for a process that has outlived its own.
 func (c *Caller) AskHost(ctx context.Context, command, host string) error {
+	return c.askHost(ctx, "command", command, host)
+}
+
+// askHost is AskHost for a "command" or a "call", as kind says.
+func (c *Caller) askHost(ctx context.Context, kind, command, host string) error {
 	asks := c.Bundles.Rules().SandboxVote(guard.RuleNetwork, "connects to "+host)
 	decision := guard.Decide(asks)
 	c.GuardrailLog.Info("objection", "host", host, "verdict", decision.Verdict, "rule", decision.Rule)
 	end := c.Questions.Ask(ctx, event.Question{
 		Text: fmt.Sprintf("Allow a connection to %s? (rule %s)", host, guard.RuleNetwork), AllowFreeform: true,
 		Options: []string{
-			"Allow for this command", "Allow " + host + " for the session", "Allow " + host + " in this repository", "Allow any host in this repository", "Deny",
+			"Allow for this " + kind, "Allow " + host + " for the session", "Allow " + host + " in this repository", "Allow any host in this repository", "Deny",
 		},
 		Approval: &event.Approval{
 			Tool: guard.RuleNetwork, Args: json.RawMessage("{}"), Host: host, Command: cmp.Or(command, "(a process that an earlier command left running)"),
@@ -111,7 +120,7 @@ func (c *Caller) AskHost(ctx context.Context, command, host string) error {
 	case end.Outcome == event.Withdrawn:
 		return errors.New("the user had not answered")
 	case end.Outcome == event.Unanswered:
-		c.Stream.Warn(hint.With(fmt.Errorf("a command was kept from %s, since nobody is there to ask", host),
+		c.Stream.Warn(hint.With(fmt.Errorf("a %s was kept from %s, since nobody is there to ask", kind, host),
 			"list the host under sandbox.hosts in config.yml, or pass --allow network"))
 		return errors.New("it needs the user's approval, and nobody is there to ask")
 	case end.Freeform != "":

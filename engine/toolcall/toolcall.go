@@ -99,6 +99,9 @@ func (c *Caller) prepare(turn scope.Turn, start event.ToolStart, malformed strin
 	if p.refusal = turn.Work.Err(); p.refusal == nil {
 		p.refusal = p.check(malformed)
 	}
+	if p.refusal == nil && p.tool.Summary != nil {
+		p.start.Summary = p.tool.Summary(turn.Work, p.args)
+	}
 	c.Stream.Emit(p.start)
 	if p.refusal == nil {
 		p.refusal = c.Screen.CheckMasks(turn.Work, p.tool, p.args)
@@ -141,6 +144,7 @@ func (p *Prepared) Run() Outcome {
 	}
 	end.Status, end.Result, end.Fault = describe(p.turn.Work, result.Text, err)
 	whole := p.screen(&end, &result)
+	end.Images = result.Images
 	p.caller.Log.Debug("tool call", "tool", end.Name, "status", end.Status, "ms", end.DurationMs)
 
 	message := model.Message{
@@ -150,7 +154,7 @@ func (p *Prepared) Run() Outcome {
 	if seen := message.Seen; seen != nil && !seen.Wrote && !strings.Contains(message.Text, strings.TrimSuffix(result.Text, "\n")) {
 		seen.Altered = true // so that no write puts a redaction in the place of a secret
 	}
-	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, Fault: end.Fault, Marks: result.Marks}
+	entry := store.Entry{Message: &message, Status: end.Status, DurationMs: end.DurationMs, CallSummary: end.Summary, Fault: end.Fault, Marks: result.Marks}
 	if !p.caller.Screen.Redacts() { // a diff holds lines of the file that no handler has seen
 		entry.Diff = end.Diff
 	}

@@ -28,15 +28,16 @@ func deny(reason string) error { return denial{errors.New(reason)} }
 // Judge returns the verdict on call, without asking anybody or running it.
 func (c *Caller) Judge(turn scope.Turn, call model.Call) (guard.Vote, error) {
 	p := &Prepared{caller: c, turn: turn, args: call.Args, start: event.ToolStart{ID: call.ID, Name: call.Name}}
+	var judged guard.Call
 	var votes []guard.Vote
 	err := p.check(call.Malformed)
 	if err == nil {
-		_, _, votes, err = c.objections(turn, p.start, p.tool, p.args)
+		judged, _, votes, err = c.objections(turn, p.start, p.tool, p.args)
 	}
 	if denied, ok := errors.AsType[denial](err); ok {
 		return guard.Vote{Verdict: guard.Deny, Reason: hint.Text(denied)}, nil
 	}
-	return guard.Decide(votes), err
+	return guard.Decide(append(votes, c.hostVotes(judged)...)), err
 }
 
 // guard returns why the call may not run. If it may, it leaves the arguments that it runs with.
@@ -55,6 +56,9 @@ func (p *Prepared) guard() error {
 		err = deny(explain(decision))
 	case guard.Ask:
 		err = c.seekApproval(turn.Work, called, call, votes, unconfined)
+	}
+	if err == nil {
+		err = c.admitHosts(turn.Work, call)
 	}
 	if err != nil || call.Targets.Confinement == 0 {
 		return err
@@ -121,7 +125,7 @@ func (c *Caller) folderOf(targets tool.Targets) string {
 }
 
 func (c *Caller) resolve(targets tool.Targets) hook.Targets {
-	resolved := hook.Targets{Command: targets.Command, Cwd: c.folderOf(targets), Paths: []string{}, ResolvedPaths: []string{}}
+	resolved := hook.Targets{Command: targets.Command, Cwd: c.folderOf(targets), Hosts: targets.Hosts, Paths: []string{}, ResolvedPaths: []string{}}
 	for _, path := range targets.Paths {
 		path = fspath.Abs(path, resolved.Cwd, c.Dirs.Home)
 		resolved.Paths, resolved.ResolvedPaths = append(resolved.Paths, path), append(resolved.ResolvedPaths, fspath.Resolve(path))

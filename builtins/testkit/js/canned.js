@@ -43,8 +43,13 @@ function sequence(given) {
   return { waiting, next: () => (waiting.length ? waiting.shift() : typeof given === "function" ? given : undefined) };
 }
 
-/** @param {any} answer @param {import("chi/test").Asked} asked */
-function toAnswer(answer, { question, options, allowFreeform }) {
+/** @param {any} answer @param {import("chi/test").Asked} asked @returns {{selected?: number[], freeform?: string}} */
+function toAnswer(answer, asked) {
+  const { question, options, allowFreeform, multi } = asked;
+  if (Array.isArray(answer) && multi) {
+    const parts = answer.map((part) => toAnswer(part, asked));
+    return { selected: parts.flatMap((part) => part.selected ?? []), freeform: parts.find((part) => part.freeform)?.freeform };
+  }
   const index = typeof answer === "number" ? answer : options.indexOf(answer);
   if (answer === null) return {};
   if (index in options) return { selected: [index] };

@@ -21,6 +21,7 @@ const plainEvents = (cwd) => ({
   before_tool_call: { id: "call_1", tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd } },
   after_tool_call: { source: "tool", id: "call_1", tool: "", args: {}, targets: { paths: [], resolvedPaths: [], cwd }, status: "ok", result: "", durationMs: 0 },
   task_finished: { task: PLAIN_TASK },
+  question: { question: "", options: [], bundle: null, approval: false },
 });
 
 /** @param {any} setup */
@@ -39,8 +40,8 @@ export class Link {
   pending = new Set();
   /** What canned replies threw, and no call has reported yet. @type {unknown[]} */
   faults = [];
-  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "questions" | "steers" | "stops" | "logs" | "attached" | "calls" | "titles" | "opened" | "turns" | "requests">} */
-  records = { notices: [], cards: [], activities: [], questions: [], steers: [], stops: [], logs: [], attached: [], calls: [], titles: [], opened: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
+  /** @type {Pick<import("chi/test").Instance, "notices" | "cards" | "activities" | "widgets" | "drafts" | "questions" | "steers" | "stops" | "logs" | "attached" | "calls" | "titles" | "opened" | "turns" | "requests">} */
+  records = { notices: [], cards: [], activities: [], widgets: [], drafts: [], questions: [], steers: [], stops: [], logs: [], attached: [], calls: [], titles: [], opened: [], turns: [], requests: { model: [], fetch: [], processes: [], mcp: [] } };
   opened = false;
 
   /** @param {KitMethods} kit @param {number} id @param {import("chi/test").Setup} setup */
@@ -87,6 +88,7 @@ export class Link {
       tool: (name, args = {}) => this.call("tool", name, args),
       toolCall: (name, args = {}) => this.call("toolCall", name, args),
       command: (line) => this.call("command", line),
+      complete: (line) => this.call("complete", line),
       fire: (event, /** @type {any} */ payload) => {
         const task = payload?.task && { task: { ...PLAIN_TASK, ...payload.task } };
         return this.call("fire", event, { ...plainEvents(cwd)[event], ...payload, ...task });

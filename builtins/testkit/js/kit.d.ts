@@ -4,7 +4,7 @@
 type KitMethods = Record<string, (id: number, ...args: unknown[]) => Promise<any>>;
 
 /** A failure, as report.go shows it. */
-interface Failure {
+interface TestFailure {
   message: string;
   /** file:line of each caller in the author's source, innermost first. */
   sites: string[];

@@ -23,7 +23,7 @@ function sitesOf(error) {
   return [...new Set(sites)].filter((site) => !site.startsWith("<"));
 }
 
-/** @param {unknown} thrown @returns {Failure} */
+/** @param {unknown} thrown @returns {TestFailure} */
 function describe(thrown) {
   if (!(thrown instanceof Error)) return { message: `threw ${show(thrown)}`, sites: [] };
   if (thrown instanceof AssertionError) return { message: thrown.message, sites: sitesOf(thrown), ...thrown.sides };
@@ -77,7 +77,7 @@ export async function until(condition) {
 async function run({ index, timeoutMs }) {
   const { body } = tests[index];
   const { links, waits } = (running = { links: new Map(), waits: new Set() });
-  /** @type {Failure[]} */
+  /** @type {TestFailure[]} */
   const failures = [];
   const fail = (/** @type {unknown} */ thrown) => void failures.push(describe(thrown));
   const pending = () => [...Array.from(links.values(), (link) => [...link.pending]).flat(), ...waits];

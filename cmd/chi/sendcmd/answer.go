@@ -28,10 +28,10 @@ func AnswerCommand() cli.Command {
 	return cli.Command{
 		Name: "answer", Operands: "ID [ANSWER...]",
 		Summary: "Answer the question that a session waits on.",
-		Details: `ANSWER is an option's number or text, or free text. For an approval it may also be allow, once, session,
-repo, rule or deny; other text denies, with that reason. With no ANSWER, chi asks on the terminal, or prints
-the question and exits 3. An answer from no terminal, or from a session's own command, is a parent agent's:
-it may deny an approval, but not allow it.`,
+		Details: `ANSWER is an option's number or text, several numbers such as 1,3 where the question takes them, or free text.
+For an approval it may also be allow, once, session, repo, rule or deny; other text denies, with that reason.
+With no ANSWER, chi asks on the terminal, or prints the question and exits 3. An answer from no terminal,
+or from a session's own command, is a parent agent's: it may deny an approval, but not allow it.`,
 		Setup: func(flags *pflag.FlagSet) cli.Action {
 			f := &answerFlags{}
 			flags.StringVarP(&f.text, "message", "m", "", "answer with the free `TEXT`, even if it reads like an option")

@@ -36,6 +36,9 @@ func (p *Proxy) route(r *http.Request, host hostname.Host) (*url.URL, error) {
 		return nil, nil
 	}
 	upstream, err := p.options.Upstream(&http.Request{URL: &url.URL{Scheme: cmp.Or(r.URL.Scheme, "https"), Host: host.String()}})
+	if upstream != nil && hostname.NeedsPublic(p.options.Rules.Hosts, host) {
+		return upstream, p.checkPublic(r.Context(), host)
+	}
 	if _, skip := p.unresolved.Load(host.Name); upstream == nil || skip {
 		return upstream, err
 	}
@@ -48,6 +51,17 @@ func (p *Proxy) route(r *http.Request, host hostname.Host) (*url.URL, error) {
 		p.unresolved.Store(host.Name, nil)
 	}
 	return upstream, nil
+}
+
+// checkPublic refuses a name that does not resolve here, since to the user's proxy it may be a private one.
+func (p *Proxy) checkPublic(ctx context.Context, host hostname.Host) error {
+	ctx, cancel := context.WithTimeout(ctx, dialTimeout)
+	defer cancel()
+	_, err := p.resolve(ctx, host)
+	if _, refused := errors.AsType[*Refusal](err); err != nil && !refused {
+		return &Refusal{host, "its address cannot be looked up here, and a wildcard covers only public addresses", false}
+	}
+	return err
 }
 
 // resolve returns host's addresses, or a *Refusal if any one of them is closed.

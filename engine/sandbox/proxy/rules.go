@@ -53,6 +53,8 @@ func (r Rules) judgeAddress(host hostname.Host, address netip.Addr) *Refusal {
 		return slices.ContainsFunc(r.Hosts, func(h hostname.Host) bool { return names(h) && (h.Port == 0 || h.Port == host.Port) })
 	}
 	switch local := address.IsLoopback() || address.IsUnspecified(); {
+	case hostname.NeedsPublic(r.Hosts, host) && !hostname.IsPublic(address):
+		return &Refusal{host, fmt.Sprintf("it leads to %s, and a wildcard covers only public addresses", address), false}
 	case isLinkLocal(address) && !listed(func(h hostname.Host) bool { return h.Address().WithZone("") == address }):
 		return &Refusal{host, fmt.Sprintf("%s is a link-local address, which must be listed by itself", address), true}
 	case local && slices.Contains(r.Closed, host.Port):

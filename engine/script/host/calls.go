@@ -43,13 +43,27 @@ func (c *call) run(method string, target *registration, body []byte) {
 		return
 	case wire.CallTargets:
 		function = target.targets
+	case wire.CallSummary:
+		function = target.summary
+	case wire.CallComplete:
+		function = target.complete
 	}
 	c.await(c.apply(function, target.this, input, ctx), func(result goja.Value) {
 		if method == wire.CallTool && !goja.IsString(result) {
-			result = c.vm.ToValue(c.stringify(result, ""))
+			result = c.toolResult(result)
 		}
 		c.resolve(c.stringify(result, "null"))
 	})
+}
+
+// toolResult returns a tool's value as JSON text, or as {text, images} if it holds images.
+func (c *call) toolResult(value goja.Value) goja.Value {
+	if images := c.modules["image"]; images != nil { // chi.image has been called
+		if parts := c.invoke(images, "split", value); !isNullish(parts) {
+			return parts
+		}
+	}
+	return c.vm.ToValue(c.stringify(value, ""))
 }
 
 // step does a part of the call's work. What that throws is the call's answer.

@@ -21,6 +21,7 @@ func (l *loop) chiObject() goja.Value {
 	l.put(chi, "command", l.function("command", l.addCommand))
 	l.put(chi, "on", l.function("on", l.addHandler))
 	l.put(chi, "error", l.function("error", l.reportedError))
+	l.put(chi, "image", l.function("image", func(call goja.FunctionCall) goja.Value { return l.invoke(l.module("image"), "make", call.Argument(0)) }))
 	l.put(chi, "ctx", l.invoke(l.runtime, "contextFor", l.invoke(l.runtime, "newCall", 0)))
 	return chi
 }
@@ -28,9 +29,8 @@ func (l *loop) chiObject() goja.Value {
 func (l *loop) addTool(call goja.FunctionCall) goja.Value {
 	spec := call.Argument(0)
 	tool := l.readSpec(wire.KindTool, spec)
-	tool.targets = property(spec, "targets")
-	tool.HasTargets = isFunction(tool.targets)
-	l.need(tool.HasTargets || goja.IsUndefined(tool.targets), "chi.tool: %s's targets must be a function", tool.Name)
+	tool.targets, tool.HasTargets = l.optionalFunction(tool, "targets")
+	tool.summary, tool.HasSummary = l.optionalFunction(tool, "summary")
 	l.takeParameters(tool, property(spec, "parameters"))
 	return l.add(tool)
 }
@@ -38,7 +38,15 @@ func (l *loop) addTool(call goja.FunctionCall) goja.Value {
 func (l *loop) addCommand(call goja.FunctionCall) goja.Value {
 	command := l.readSpec(wire.KindCommand, call.Argument(0))
 	command.Anytime = property(call.Argument(0), "anytime").ToBoolean()
+	command.complete, command.HasComplete = l.optionalFunction(command, "complete")
 	return l.add(command)
+}
+
+// optionalFunction reads a function that a tool or command may leave out.
+func (l *loop) optionalFunction(entry *registration, name string) (function goja.Value, given bool) {
+	function = property(entry.this, name)
+	l.need(isFunction(function) || goja.IsUndefined(function), "chi.%s: %s's %s must be a function", entry.Kind, entry.Name, name)
+	return function, isFunction(function)
 }
 
 func (l *loop) addHandler(call goja.FunctionCall) goja.Value {

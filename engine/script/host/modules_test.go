@@ -155,7 +155,7 @@ func TestThrowsNameTheAuthorsLine(t *testing.T) {
 		"plugin.ts:11: {code: 7} (unhandled rejection)",
 		"scripts/my lib (2).js:3: RangeError: here",
 		"scripts/é.js:3: RangeError: here",
-		`plugin.ts:14: ctx.notify("a"): level: want`,
+		`plugin.ts:14: TypeError: ctx.notify("a"): level: want`,
 	} {
 		s.AwaitNotice(want)
 	}

@@ -42,6 +42,13 @@ func (l *loop) natives() *goja.Object {
 		"validUTF8":  func(c call) any { return utf8.Valid(l.bytesOf(c.Argument(0))) },
 		"toBase64":   func(c call) any { return toBase64(c.Argument(0).String()) },
 		"fromBase64": func(c call) any { return fromBase64(c.Argument(0).String()) },
+
+		"bytesToBase64": func(c call) any { return base64.StdEncoding.EncodeToString(l.bytesOf(c.Argument(0))) },
+		"bytesFromBase64": func(c call) any {
+			data, err := base64.StdEncoding.DecodeString(c.Argument(0).String())
+			l.throwIf(err)
+			return l.vm.NewArrayBuffer(data)
+		},
 		"parseURL": func(c call) any {
 			return parseURL(c.Argument(0).String(), c.Argument(1).String(), c.Argument(2).String(), c.Argument(3).String())
 		},

@@ -12,7 +12,7 @@ import (
 // A registration is what chi is told, and the script's functions behind it.
 type registration struct {
 	wire.Registration
-	this, run, targets goja.Value
+	this, run, targets, summary, complete goja.Value
 }
 
 // A registry holds what the bundle has registered, by rising ID.

@@ -13,7 +13,9 @@ const (
 	CallPing     = "ping" // answered once the messages before it have been taken up
 	CallTool     = "tool"
 	CallTargets  = "targets"
+	CallSummary  = "summary"
 	CallCommand  = "command"
+	CallComplete = "complete"
 	CallEvent    = "event" // answered with a list of Effects
 	CallProvider = "provider"
 )
@@ -76,6 +78,8 @@ type Registration struct {
 	Timeout     config.Millis // 0 for the default
 	Parameters  string
 	HasTargets  bool
+	HasSummary  bool
+	HasComplete bool
 	Anytime     bool
 	Priority    float64
 	// Tools, unless nil, are patterns for the only tools that a handler hears of.

@@ -41,13 +41,18 @@ func ReadImage(path string) (model.Image, error) {
 		return model.Image{}, err
 	}
 	defer file.Close()
-	in := bufio.NewReaderSize(file, sniffSize)
+	picture, _, err := DecodeImage(path, file)
+	return picture, err
+}
+
+// DecodeImage is ReadImage for bytes, which errors call name. It also returns the image's type and size, in words.
+func DecodeImage(name string, data io.Reader) (picture model.Image, about string, err error) {
+	in := bufio.NewReaderSize(data, sniffSize)
 	mediaType := imageType(in)
 	if mediaType == "" {
-		return model.Image{}, fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", path)
+		return model.Image{}, "", fmt.Errorf("%s is not a PNG, JPEG, GIF or WebP image", name)
 	}
-	picture, _, err := readImage(path, mediaType, in)
-	return picture, err
+	return readImage(name, mediaType, in)
 }
 
 func showImage(c call, mediaType string, in io.Reader) (tool.Result, error) {

@@ -57,6 +57,10 @@ func invitation(question event.Question) string {
 		return fmt.Sprintf("Choose 1-%d, or type why not: ", count)
 	case count == 0:
 		return "Answer: "
+	case question.Multi && question.AllowFreeform:
+		return fmt.Sprintf("Choose any of 1-%d, with commas between, or type an answer: ", count)
+	case question.Multi:
+		return fmt.Sprintf("Choose any of 1-%d, with commas between: ", count)
 	case question.AllowFreeform:
 		return fmt.Sprintf("Choose 1-%d, or type an answer: ", count)
 	default:
@@ -64,10 +68,22 @@ func invitation(question event.Question) string {
 	}
 }
 
-// Interpret reads a line as an answer: an option's number or text, a word for an approval, or free text.
+// numbers reads a list such as "1, 3" as indices. It returns nil for any other text.
+func numbers(line string) (indices []int) {
+	for word := range strings.FieldsSeq(strings.ReplaceAll(line, ",", " ")) {
+		number, err := strconv.Atoi(word)
+		if err != nil {
+			return nil
+		}
+		indices = append(indices, number-1)
+	}
+	return indices
+}
+
+// Interpret reads a line as an answer: an option's number or text, several numbers, a word for an approval, or free text.
 func Interpret(question event.Question, line string) (answer event.Answer, valid bool) {
-	if number, err := strconv.Atoi(line); err == nil && len(question.Options) > 0 {
-		return event.Answer{Selected: []int{number - 1}}, 1 <= number && number <= len(question.Options)
+	if picked := numbers(line); len(question.Options) > 0 && (len(picked) == 1 || len(picked) > 1 && question.Multi) {
+		return event.Answer{Selected: picked}, slices.Min(picked) >= 0 && slices.Max(picked) < len(question.Options)
 	}
 	for i, option := range question.Options {
 		if strings.EqualFold(line, option) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"strings"
+	"time"
 
 	"chi/engine/event"
 	"chi/engine/plain"
@@ -20,6 +21,9 @@ func Question(question event.Question) string {
 	}
 	if question.Delegate != "" {
 		lines[0] += " (asked in the delegate " + question.Delegate + ")"
+	}
+	if question.TimeoutMs > 0 {
+		lines[0] += fmt.Sprintf(" (open for %s)", time.Duration(question.TimeoutMs)*time.Millisecond)
 	}
 	for i, option := range question.Options {
 		lines = append(lines, fmt.Sprintf("  %d) %s", i+1, plain.Visible(option)))

@@ -3,6 +3,7 @@
 package textview
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 	"time"
@@ -52,9 +53,27 @@ func card(card event.Card) string {
 	return strings.Join(append(lines, "└"), "\n")
 }
 
+// widget words each version of a widget, and not its removal.
+func widget(widget event.Widget) string {
+	if widget.Markdown == "" {
+		return ""
+	}
+	return "[" + widget.Bundle + "] widget " + plain.Line(widget.ID, 64) + ":\n" + indent("│ ", plain.Clean(widget.Markdown))
+}
+
+func draft(draft event.Draft) string {
+	if draft.Text == "" {
+		return ""
+	}
+	return "[" + draft.Bundle + "] draft, not sent: " + hang(draft.Text)
+}
+
 // toolCall words a finished call on one line, and below it why the call failed, if it did.
 func toolCall(call event.ToolEnd) string {
-	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(string(call.Args), 160))
+	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(cmp.Or(call.Summary, string(call.Args)), 160))
+	for _, image := range call.Images {
+		line += " [" + plain.Line(image.MediaType, 20) + "]"
+	}
 	if note := call.Note(); note != "" {
 		line += " (" + note + ")"
 	}
@@ -83,15 +102,27 @@ func retry(retry event.Retry) string {
 
 func outcome(question event.Question, end event.QuestionEnd) string {
 	outcome := string(end.Outcome)
-	switch {
-	case end.Outcome == event.Unanswered:
+	switch end.Outcome {
+	case event.Unanswered:
 		outcome = "nobody could answer"
-	case end.Freeform != "":
-		outcome = "answered: " + plain.Line(end.Freeform, 200)
-	case len(end.Selected) > 0:
-		outcome = "answered: " + question.Options[end.Selected[0]]
+	case event.Answered:
+		outcome = "answered: " + Answer(question, end.Answer)
 	}
 	return "? " + asker(question) + plain.Line(question.Text, 500) + " → " + outcome
+}
+
+// Answer words an answer on one line: the options that it picks, and its free text.
+func Answer(question event.Question, answer event.Answer) string {
+	var parts []string
+	for _, index := range answer.Selected {
+		if index < len(question.Options) && (question.Multi || answer.Freeform == "") {
+			parts = append(parts, plain.VisibleLine(question.Options[index]))
+		}
+	}
+	if answer.Freeform != "" {
+		parts = append(parts, plain.Line(answer.Freeform, 300))
+	}
+	return strings.Join(parts, ", ")
 }
 
 func asker(question event.Question) string {

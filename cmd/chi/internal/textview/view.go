@@ -22,6 +22,10 @@ func (v *View) Line(e event.Event) string {
 		return notice(e.Notice())
 	case event.Card:
 		return card(e)
+	case event.Widget:
+		return widget(e)
+	case event.Draft:
+		return draft(e)
 	case event.ToolEnd:
 		return toolCall(e)
 	case event.Retry:

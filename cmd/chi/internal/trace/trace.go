@@ -36,6 +36,8 @@ type Summary struct {
 	Notices            []event.Notice       `json:"notices"`
 	Console            []event.Console      `json:"console"`
 	Cards              []event.Card         `json:"cards"`
+	Widgets            []event.Widget       `json:"widgets"` // each as it was last shown
+	Drafts             []event.Draft        `json:"drafts"`
 	Questions          []Question           `json:"questions"`
 	InteractiveBlocked int                  `json:"interactive_blocked"`
 	Tokens             Tokens               `json:"tokens"`
@@ -55,6 +57,8 @@ type Tool struct {
 	Status     tool.Status     `json:"status"`
 	DurationMs int64           `json:"duration_ms"`
 	Result     string          `json:"result"`
+	Summary    string          `json:"summary,omitempty"`
+	Images     []model.Image   `json:"images,omitempty"`
 }
 
 // A Question is one that was asked, and how it ended.
@@ -87,7 +91,7 @@ type Trace struct {
 func New(out io.Writer) *Trace {
 	return &Trace{out: out, summary: Summary{
 		Tools: []Tool{}, Notices: []event.Notice{}, Cards: []event.Card{}, Questions: []Question{}, Context: []source.Description{},
-		Console: []event.Console{},
+		Console: []event.Console{}, Widgets: []event.Widget{}, Drafts: []event.Draft{},
 	}}
 }
 
@@ -129,13 +133,19 @@ func (t *Trace) Observe(e event.Event) {
 	case event.State:
 		t.switched = t.switched || t.Began() && e.Model != s.Model
 	case event.ToolEnd:
-		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result})
+		s.Tools = append(s.Tools, Tool{e.Index, e.Name, e.Args, e.Status, e.DurationMs, e.Result, e.Summary, e.Images})
 	case event.Notice:
 		s.Notices = append(s.Notices, e)
 	case event.Console:
 		s.Console = append(s.Console, e)
 	case event.Card:
 		s.Cards = append(slices.DeleteFunc(s.Cards, func(old event.Card) bool { return e.ID != "" && old.ID == e.ID && old.Bundle == e.Bundle }), e)
+	case event.Widget:
+		if e.Markdown != "" {
+			s.Widgets = append(slices.DeleteFunc(s.Widgets, func(old event.Widget) bool { return old.ID == e.ID && old.Bundle == e.Bundle }), e)
+		}
+	case event.Draft:
+		s.Drafts = append(s.Drafts, e)
 	case event.Question:
 		s.Questions = append(s.Questions, Question{Question: e})
 	case event.QuestionEnd:

@@ -45,6 +45,7 @@ type app struct {
 	reading bool // the panel's tasks are being read
 	stale   bool // and must be again
 	alarm   time.Time
+	rang    time.Time // the latest call for attention
 
 	// next is the session to turn to, once this one has been left.
 	next    *sessions.Handle
@@ -90,7 +91,10 @@ func (a *app) Update(msg tea.Msg) (tea.Model, tea.Cmd) {
 	case hangUp:
 		a.close()
 	}
+	a.placeDraft()
+	cmd = tea.Batch(cmd, a.fetchCompletions())
 	a.spillQuestion()
+	a.transcript.Advance(a.Now())
 	a.scrollback.lines = append(a.scrollback.lines, a.transcript.Take()...)
 	if a.closing && len(a.scrollback.lines) == 0 {
 		return a, tea.Quit
@@ -145,7 +149,9 @@ func (a *app) setAlarm() tea.Cmd {
 	if sooner(a.draggedUntil.Sub(now)); !a.draggedUntil.After(now) {
 		a.draggedUntil = time.Time{}
 	}
+	sooner(a.transcript.Advance(now))
 	if q := a.question; q != nil {
+		sooner(q.Countdown(now))
 		printing := q.spilled && len(a.scrollback.lines) > 0
 		sooner(q.settle(now, !printing && a.draggedUntil.IsZero()))
 	} else if a.busy() {

@@ -3,6 +3,7 @@ package tui
 import (
 	"reflect"
 	"slices"
+	"strings"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -23,7 +24,45 @@ func (a *app) refreshMenu() {
 	if mention := complete.Mention(a.draft.BeforeCursor()); mention != "" {
 		a.menu.word, a.menu.Items = mention, complete.Paths(mention, a.cwd, a.Home)
 	} else if draft := a.draft.Text(); draft == a.draft.BeforeCursor() {
-		a.menu.word, a.menu.Items = draft, complete.Commands(draft, a.allCommands())
+		a.menu.word, a.menu.Items = draft, append(complete.Commands(draft, a.allCommands()), complete.Narrow(a.completions.items, draft)...)
+	}
+}
+
+// completions are a command's own, for the text after its name.
+type completions struct {
+	// line is the draft that was last asked about. Its items serve for a longer one until that has its own.
+	line     string
+	items    []picker.Item
+	fetching bool
+}
+
+// fetchCompletions asks about the draft, one request at a time, if its command has completions.
+func (a *app) fetchCompletions() tea.Cmd {
+	c, line, client := &a.completions, a.menu.word, a.session.Client
+	name, text, spaced := strings.Cut(line, " ")
+	if !spaced || !slices.ContainsFunc(a.commands, func(c command.Command) bool { return "/"+c.Name == name && c.Completes }) {
+		c.line, c.items = "", nil
+		return nil
+	}
+	if c.fetching || c.line == line {
+		return nil
+	}
+	c.line, c.fetching = line, true
+	return func() tea.Msg {
+		values, err := client.Complete(a.ctx, name[1:], strings.TrimLeft(text, " "))
+		return step(func() tea.Cmd {
+			c.items, c.fetching = complete.Arguments(name, values), false
+			if a.menu.word != line {
+				return nil
+			}
+			if items := complete.Narrow(c.items, line); !slices.Equal(items, a.menu.Items) {
+				a.menu.List = picker.List{Items: items, Index: picker.None}
+			}
+			if err != nil {
+				a.tip = err.Error()
+			}
+			return nil
+		})
 	}
 }
 

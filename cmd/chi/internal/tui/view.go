@@ -38,6 +38,7 @@ func (a *app) layOut() frame {
 	above := a.progress()
 	if a.panel == nil {
 		above = append(above, a.rail.View(a.width, (room-len(above))*2/3, a.Now())...)
+		above = append(above, a.widgets.View(a.width, min(room-len(above)-1, a.height/2))...)
 	}
 	if len(above) > 0 {
 		above = slices.Insert(above, 0, "")
@@ -107,6 +108,9 @@ func (a *app) footer(height int) []string {
 		lines = append(lines, style.Yellow.Paint("  Runs in your shell, unguarded."))
 	default:
 		lines = append(lines, a.status.View(a.width)...)
+		if note := a.draftNote(); editing && note != "" {
+			lines = append(lines, style.Dim.Paint("  "+plain.Line(note, 500)))
+		}
 		if editing && a.offered && len(a.cards) > 0 {
 			lines = append(lines, style.Accent.Paint("  ctrl-o")+style.Dim.Paint(" picks a card's action"))
 		}

@@ -13,6 +13,7 @@ import (
 	"chi/cmd/chi/internal/tui/rail"
 	"chi/cmd/chi/internal/tui/status"
 	"chi/cmd/chi/internal/tui/style"
+	"chi/cmd/chi/internal/tui/widgets"
 	"chi/engine/command"
 	"chi/engine/event"
 	"chi/engine/hook"
@@ -22,14 +23,17 @@ import (
 
 // A visit is what the terminal knows of the session that it shows.
 type visit struct {
-	session  *sessions.Handle
-	cwd      string
-	commands []command.Command
-	status   status.Line
-	rail     rail.Rail
-	cards    []event.Card // those with actions, latest first
-	offered  bool         // the latest card's actions are news
-	question *asking
+	session     *sessions.Handle
+	cwd         string
+	commands    []command.Command
+	status      status.Line
+	rail        rail.Rail
+	widgets     widgets.Board
+	drafts      drafts
+	completions completions
+	cards       []event.Card // those with actions, latest first
+	offered     bool         // the latest card's actions are news
+	question    *asking
 	// approvedDiff was printed in full with its question.
 	approvedDiff string
 	outbox
@@ -103,6 +107,7 @@ func (a *app) listen() tea.Cmd {
 func (a *app) apply(e event.Event) tea.Cmd {
 	a.status.Apply(e)
 	a.rail.Apply(e)
+	a.widgets.Apply(e)
 	a.followTurn(e)
 	a.followInputs(e)
 	a.transcript.Apply(a.withoutApprovedDiff(e))
@@ -119,6 +124,10 @@ func (a *app) apply(e event.Event) tea.Cmd {
 		a.endQuestion(e)
 	case event.ShellOutput:
 		a.shellOutput = e.Text
+	case event.Notice:
+		return a.ring(e)
+	case event.Draft:
+		a.offerDraft(e)
 	case event.Card:
 		a.keepCard(e)
 	case event.SessionOpen:

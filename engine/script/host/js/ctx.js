@@ -73,6 +73,7 @@
   const wrappers = {
     activity: () => (/** @type {unknown} */ id, /** @type {unknown} */ text) => host.module("activity").update(id, text),
     fetch: (call) => (/** @type {unknown} */ url, /** @type {unknown} */ init) => host.module("fetch").fetch(askFor(call), url, init),
+    "fs.readBytes": (call) => async (/** @type {unknown[]} */ ...args) => new Uint8Array(host.bytesFromBase64(await request(call, "fs.readBytes", args))),
     "process.spawn": (call) => (/** @type {unknown[]} */ ...args) => host.module("spawn").spawn(askFor(call), args),
   };
 

@@ -24,6 +24,8 @@ interface Host {
   validUTF8(bytes: Uint8Array): boolean;
   toBase64(text: string): string | null;
   fromBase64(text: string): string | null;
+  bytesToBase64(bytes: Uint8Array): string;
+  bytesFromBase64(text: string): ArrayBuffer;
   parseURL(input: string, base: string, part: string, value: string): string | null;
 }
 

@@ -27,6 +27,21 @@ func Commands(draft string, commands []command.Command) (items []picker.Item) {
 	return items
 }
 
+// Arguments returns a command's own completions, each as a whole line. name has its slash.
+func Arguments(name string, completions []command.Completion) (items []picker.Item) {
+	for _, c := range completions {
+		items = append(items, picker.Item{Label: plain.VisibleLine(c.Value), Detail: plain.Line(c.Description, 500), Value: name + " " + plain.VisibleLine(c.Value)})
+	}
+	return items
+}
+
+// Narrow returns the items whose values go on from draft, whatever their case.
+func Narrow(items []picker.Item, draft string) []picker.Item {
+	return slices.DeleteFunc(slices.Clone(items), func(item picker.Item) bool {
+		return item.Value == draft || !strings.Contains(draft, " ") || !strings.HasPrefix(strings.ToLower(item.Value), strings.ToLower(draft))
+	})
+}
+
 // Describe says what a command does, and whose it is.
 func Describe(command command.Command) string {
 	if command.Bundle != "" {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strings"
 
+	"chi/cmd/chi/internal/textview"
 	"chi/cmd/chi/internal/tui/style"
 	"chi/engine/event"
 	"chi/engine/plain"
@@ -91,12 +92,6 @@ func approval(a *event.Approval, width int) []string {
 
 // Outcome words how the question ended, for the conversation.
 func (f *Form) Outcome(end event.QuestionEnd, width int) []string {
-	outcome := string(end.Outcome)
-	switch {
-	case end.Freeform != "":
-		outcome = plain.Line(end.Freeform, 300)
-	case len(end.Selected) > 0 && end.Selected[0] < len(f.Options):
-		outcome = plain.VisibleLine(f.Options[end.Selected[0]])
-	}
+	outcome := cmp.Or(textview.Answer(f.Question, end.Answer), string(end.Outcome))
 	return style.Prefix("", "  ", style.Wrap(f.Title()+style.Dim.Paint(" → ")+outcome, width-2))
 }

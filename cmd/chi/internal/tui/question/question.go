@@ -3,8 +3,10 @@ package question
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -20,6 +22,10 @@ type Form struct {
 	event.Question
 	options picker.List
 	typed   editor.Editor
+	// ticked holds the indices of the options that are ticked, if the question takes several.
+	ticked []int
+	// left is the time until the question expires.
+	left time.Duration
 	// details is laid out for detailsWidth.
 	details      []string
 	detailsWidth int
@@ -28,8 +34,8 @@ type Form struct {
 // New returns the form for q. The first option is marked only if suggest is true and nothing protected is at stake.
 func New(q event.Question, suggest bool) *Form {
 	f := &Form{Question: q}
-	for i, option := range q.Options {
-		f.options.Items = append(f.options.Items, picker.Item{Label: fmt.Sprintf("%d. %s", i+1, plain.VisibleLine(option))})
+	for i := range q.Options {
+		f.options.Items = append(f.options.Items, f.item(i))
 	}
 	if !suggest || q.UserOnly || q.Approval != nil && q.Approval.Protected {
 		f.Unmark()
@@ -37,18 +43,51 @@ func New(q event.Question, suggest bool) *Form {
 	return f
 }
 
+func (f *Form) item(index int) picker.Item {
+	box := ""
+	if slices.Contains(f.ticked, index) {
+		box = "[x] "
+	} else if f.Multi {
+		box = "[ ] "
+	}
+	return picker.Item{Label: fmt.Sprintf("%d. %s%s", index+1, box, plain.VisibleLine(f.Options[index]))}
+}
+
+func (f *Form) toggle(index int) {
+	if at, found := slices.BinarySearch(f.ticked, index); found {
+		f.ticked = slices.Delete(f.ticked, at, at+1)
+	} else {
+		f.ticked = slices.Insert(f.ticked, at, index)
+	}
+	f.options.Items[index] = f.item(index)
+}
+
+// Countdown notes the time that is left, and returns how long it is until that reads differently, or 0 if it never will.
+func (f *Form) Countdown(now time.Time) time.Duration {
+	if f.left = max(f.Expires.Sub(now), 0); f.left == 0 {
+		return 0
+	}
+	return (f.left-1)%time.Second + 1
+}
+
 // Unmark leaves no option for a bare Enter to pick.
 func (f *Form) Unmark() { f.options.Index = picker.None }
 
 // Press takes a key, and returns the answer if the key gives one.
 func (f *Form) Press(key tea.KeyPressMsg) (answer event.Answer, given bool) {
+	_, marked := f.options.Chosen()
 	switch {
 	case key.String() == "enter":
-		if _, chosen := f.options.Chosen(); chosen {
-			return event.Answer{Selected: []int{f.options.Index}}, true
+		if answer.Selected = slices.Clone(f.ticked); !marked && f.AllowFreeform {
+			answer.Freeform = strings.TrimSpace(f.typed.Expanded())
+		} else if marked && len(f.ticked) == 0 {
+			answer.Selected = []int{f.options.Index}
 		}
-		text := strings.TrimSpace(f.typed.Expanded())
-		return event.Answer{Freeform: text}, f.AllowFreeform && text != ""
+		return answer, len(answer.Selected) > 0 || answer.Freeform != ""
+	case key.String() == "space" && f.Multi && marked:
+		if f.toggle(f.options.Index); f.number() > 0 {
+			f.typed.Set("")
+		}
 	case len(f.Options) > 0 && f.options.Press(key):
 		if f.number() > 0 || !f.AllowFreeform {
 			f.typed.Set("")
@@ -101,8 +140,14 @@ func (f *Form) Choices(width, height int, armed bool) (lines []string, cursor *t
 	if f.Approval != nil {
 		keys = "  enter answers · esc cancels the turn"
 	}
+	if f.Multi {
+		keys = "  space ticks ·" + keys[1:]
+	}
 	if len(f.Options) > 0 {
 		keys += " · ↑↓ or a number picks"
+	}
+	if f.left > 0 {
+		keys = fmt.Sprintf("  %s left ·%s", (f.left + time.Second - 1).Truncate(time.Second), keys[1:])
 	}
 	return append(lines, style.Dim.Paint(keys)), cursor
 }

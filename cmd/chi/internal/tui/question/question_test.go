@@ -3,7 +3,9 @@ package question
 import (
 	"reflect"
 	"slices"
+	"strings"
 	"testing"
+	"time"
 
 	tea "charm.land/bubbletea/v2"
 
@@ -60,5 +62,23 @@ func TestAnswers(t *testing.T) {
 		if got, given := f.Press(tea.KeyPressMsg{Code: tea.KeyEnter}); given != (test.want != nil) || given && !reflect.DeepEqual(got, *test.want) {
 			t.Errorf("%+v: got %+v, %v", test, got, given)
 		}
+	}
+}
+
+func TestSeveralOptionsAreTicked(t *testing.T) {
+	t.Parallel()
+	now := time.Unix(1, 0)
+	f := New(event.Question{Options: []string{"a", "b", "c"}, Multi: true, AllowFreeform: true, Expires: now.Add(2500 * time.Millisecond)}, true)
+	space := tea.KeyPressMsg{Code: tea.KeySpace, Text: " "}
+	for _, key := range []tea.KeyPressMsg{{Text: "3"}, space, {Text: "2"}, space, space, {Code: tea.KeyUp}, space, {Text: "x"}, space, {Text: "y"}} {
+		f.Press(key)
+	}
+	wait := f.Countdown(now)
+	lines, _ := f.Choices(100, 10, true)
+	if shown := strings.Join(lines, "\n"); strings.Count(shown, "[x]") != 2 || !strings.Contains(shown, "3s left") || wait != 500*time.Millisecond {
+		t.Errorf("until %v from now, it shows:\n%s", wait, shown)
+	}
+	if answer, _ := f.Press(tea.KeyPressMsg{Code: tea.KeyEnter}); !slices.Equal(answer.Selected, []int{0, 2}) || answer.Freeform != "x y" {
+		t.Errorf("the answer is %+v", answer)
 	}
 }

@@ -21,21 +21,21 @@ const (
 
 // Call names a call and what it acts on, in a line.
 func Call(call event.ToolStart) string {
-	return strings.TrimSpace(style.Bold.Paint(plain.Line(call.Name, 64)) + " " + plain.Line(plain.Head(subject(call.Args), 2000), 500))
+	return strings.TrimSpace(style.Bold.Paint(plain.Line(call.Name, 64)) + " " + plain.Line(plain.Head(subject(call), 2000), 500))
 }
 
-// subject returns the argument that says most about a call, or else them all.
-func subject(args json.RawMessage) string {
+// subject returns the tool's summary of a call, or the argument that says most about it, or else them all.
+func subject(call event.ToolStart) string {
 	var fields map[string]any
-	if json.Unmarshal(args, &fields) != nil || len(fields) == 0 {
-		return ""
+	if call.Summary != "" || json.Unmarshal(call.Args, &fields) != nil || len(fields) == 0 {
+		return call.Summary
 	}
 	for _, key := range []string{"command", "path", "url", "query", "pattern", "task", "name", "task_id"} {
 		if text, _ := fields[key].(string); text != "" {
 			return text
 		}
 	}
-	return string(args)
+	return string(call.Args)
 }
 
 func toolEnd(call event.ToolEnd, width int) []string {
@@ -49,6 +49,9 @@ func toolEnd(call event.ToolEnd, width int) []string {
 		below = style.Wrap(style.Dim.Paint(plain.Line(textview.Refusal(call), 500)), width-4)
 	case tool.Interrupted:
 		mark, notes = style.Yellow.Paint("■"), style.Yellow.Paint("interrupted")
+	}
+	if len(call.Images) > 0 {
+		notes = style.Dim.Paint(style.Count(len(call.Images), "image"))
 	}
 	if call.Diff != "" {
 		hunks, added, removed := style.Diff(plain.Clean(call.Diff))

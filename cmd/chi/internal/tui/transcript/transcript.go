@@ -4,6 +4,7 @@ package transcript
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -34,10 +35,9 @@ type Transcript struct {
 	last     kind
 
 	stream   markdown.Stream
-	thinking bool // what stream holds
-	streamed bool // some of this message's text came in pieces
-	// card may yet be replaced in place, since nothing has followed it.
-	card *event.Card
+	thinking bool        // what stream holds
+	streamed bool        // some of this message's text came in pieces
+	cards    []*heldCard // oldest first
 	// compacted is true from a compaction's line to the end of the turn or /compact that caused it.
 	compacted bool
 }
@@ -52,14 +52,11 @@ func (t *Transcript) Take() []string {
 // Live returns the lines that may still change. They follow those that were taken.
 func (t *Transcript) Live() []string {
 	var lines []string
-	if t.card != nil {
-		lines = append([]string{""}, card(*t.card, t.Width)...)
-	}
 	open := t.dress(t.stream.Open(t.Width - 2))
 	if len(open) > 0 && t.last != flowing && open[0] != "" {
 		lines = append(lines, "")
 	}
-	lines = append(lines, open...)
+	lines = slices.Concat(lines, open, t.heldCards())
 	if len(lines) == 0 {
 		return nil
 	}
@@ -76,7 +73,6 @@ func (t *Transcript) add(k kind, lines []string) {
 	if len(lines) == 0 {
 		return
 	}
-	t.fixCard()
 	together := k == t.last && k != block
 	if !together && t.last != nothing && lines[0] != "" {
 		t.finished = append(t.finished, "")
@@ -84,17 +80,10 @@ func (t *Transcript) add(k kind, lines []string) {
 	t.finished, t.last = append(t.finished, lines...), k
 }
 
-func (t *Transcript) fixCard() {
-	if held := t.card; held != nil {
-		t.card = nil
-		t.add(block, card(*held, t.Width))
-	}
-}
-
 // Finish makes every line final.
 func (t *Transcript) Finish() {
 	t.endStream()
-	t.fixCard()
+	t.fixCards(len(t.cards))
 	t.streamed = false
 }
 
@@ -115,6 +104,9 @@ func (t *Transcript) Apply(e event.Event) {
 	case event.Retry:
 		t.retry(e)
 	case event.TurnStart:
+		if e.Origin == event.FromUser || e.Origin == event.FromParent {
+			t.fixCards(len(t.cards))
+		}
 		t.Block(prompt(e, t.Width))
 	case event.Steered:
 		t.Block(Input(e.Text, t.Width))
@@ -163,7 +155,6 @@ func (t *Transcript) call(e event.ToolEnd) {
 // result goes right below the command that was echoed.
 func (t *Transcript) result(lines []string) {
 	if len(lines) > 0 {
-		t.fixCard()
 		t.finished, t.last = append(t.finished, lines...), block
 	}
 }
@@ -204,13 +195,4 @@ func (t *Transcript) retry(e event.Retry) {
 	}
 	t.stream, t.streamed = markdown.Stream{}, false
 	t.Brief(notice(event.Notice{Level: event.Warn, Text: text}, t.Width))
-}
-
-func (t *Transcript) showCard(e event.Card) {
-	if t.card != nil && (e.ID == "" || e.ID != t.card.ID || e.Bundle != t.card.Bundle) {
-		t.fixCard()
-	}
-	if t.card = &e; len(card(e, t.Width)) > t.Height/2 {
-		t.fixCard()
-	}
 }

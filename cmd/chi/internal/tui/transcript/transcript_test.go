@@ -5,6 +5,7 @@ import (
 	"errors"
 	"strings"
 	"testing"
+	"time"
 
 	"chi/cmd/chi/internal/tui/golden"
 	"chi/engine/event"
@@ -45,11 +46,35 @@ func TestConversation(t *testing.T) {
 	} {
 		tr.Apply(e)
 	}
+	tr.Finish()
 	lines := tr.Take()
 	golden.Want(t, "conversation", lines)
 	golden.WantWithin(t, lines, 40, 100)
 	if left := append(tr.Take(), tr.Live()...); len(left) > 0 {
 		t.Errorf("still held: %q", left)
+	}
+}
+
+func TestTheLastCardWithAnIDStands(t *testing.T) {
+	t.Parallel()
+	for _, height := range []int{1, 40} {
+		tr, now := Transcript{Width: 80, Height: 24}, time.Unix(1, 0)
+		for _, title := range []string{"first", "second", "third"} {
+			tr.Apply(event.Card{Bundle: "b", ID: "a", Title: title, Body: strings.Repeat("line\n", height)})
+			tr.Apply(event.Card{Bundle: "other", ID: "a"})
+			tr.Apply(event.Notice{Text: "between"})
+			tr.Apply(event.CommandEnd{Text: "done"})
+			tr.Advance(now)
+		}
+		tr.Advance(now.Add(cardPause))
+		printed := strings.Join(tr.Take(), "\n")
+		if tall := height > tr.Height; strings.Contains(printed, "third") != tall {
+			t.Errorf("a card of %d lines, before the next prompt:\n%s", height, printed)
+		}
+		tr.Apply(event.TurnStart{Prompt: "next", Origin: event.FromUser})
+		if printed += strings.Join(tr.Take(), "\n"); strings.Count(printed, "╭") != 2 || !strings.Contains(printed, "third") || tr.Live() != nil {
+			t.Errorf("got\n%s", printed)
+		}
 	}
 }
 

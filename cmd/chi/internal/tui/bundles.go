@@ -1,0 +1,63 @@
+package tui
+
+import (
+	"strings"
+	"time"
+
+	tea "charm.land/bubbletea/v2"
+	"github.com/charmbracelet/x/ansi"
+
+	"chi/engine/event"
+	"chi/engine/plain"
+)
+
+// ringPause is the least time between two calls for attention.
+const ringPause = 2 * time.Second
+
+// ring sounds the bell, and asks the terminal for a desktop notification. One that has none ignores that.
+func (a *app) ring(notice event.Notice) tea.Cmd {
+	if !notice.Attention || a.Now().Sub(a.rang) < ringPause {
+		return nil
+	}
+	a.rang = a.Now()
+	return tea.Raw(ansi.Notify(plain.Line("chi: ["+notice.Bundle+"] "+notice.Text, 200)) + "\a")
+}
+
+// drafts are the texts that bundles offer for the editor.
+type drafts struct {
+	// offered waits for the editor to be free, and placed was the last to be put there.
+	offered, placed event.Draft
+}
+
+func (a *app) offerDraft(draft event.Draft) {
+	if draft.Bundle == a.drafts.placed.Bundle && a.holdsPlacedDraft() {
+		a.draft.Set("")
+	}
+	if draft.Text != "" || draft.Bundle == a.drafts.offered.Bundle {
+		a.drafts.offered = draft
+	}
+}
+
+// holdsPlacedDraft reports whether the editor holds a bundle's draft that the user has not changed.
+func (a *app) holdsPlacedDraft() bool {
+	return a.draft.Text() != "" && a.draft.Expanded() == a.drafts.placed.Text
+}
+
+// placeDraft never replaces or adds to what the user has typed.
+func (a *app) placeDraft() {
+	if offered := a.drafts.offered; offered.Text != "" && a.draft.Text() == "" {
+		a.draft.Set(offered.Text)
+		a.drafts, a.menu = drafts{placed: offered}, menu{}
+	}
+}
+
+// draftNote says whose words are in the editor, or wait for it. It may be "".
+func (a *app) draftNote() string {
+	switch offered := a.drafts.offered; {
+	case offered.Text != "":
+		return "[" + offered.Bundle + "] has a draft for when the editor is empty: " + strings.TrimSpace(plain.Head(offered.Text, 200))
+	case a.holdsPlacedDraft():
+		return "[" + a.drafts.placed.Bundle + "] wrote this draft"
+	}
+	return ""
+}
