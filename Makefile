@@ -53,9 +53,9 @@ test:
 crash-test:
 	CRASH_KILLS=1000 go test ./cmd/chi -run '^TestCrash(InUndo)?$$' -count=1 -timeout=1h -v
 
-# With the tests against MCP's reference server and popular npm packages, which need Node.
-test-all: $(POPULAR) $(EVERYTHING)
-	POPULAR_PACKAGES="$(abspath $(POPULAR))" MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" $(MAKE) test
+# With the tests against MCP's reference server, TypeScript's language server and popular npm packages, which need Node.
+test-all: $(POPULAR) $(EVERYTHING) $(TSC)
+	POPULAR_PACKAGES="$(abspath $(POPULAR))" MCP_REFERENCE_SERVER="$(abspath $(EVERYTHING))" LANGUAGE_SERVER="$(abspath $(TSC))" $(MAKE) test
 
 # The linter caches findings with absolute paths. From a cache that another
 # checkout filled, they would match none of the exclusions in .golangci.yml.

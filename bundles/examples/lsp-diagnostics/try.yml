@@ -1,0 +1,3 @@
+- call: write
+  args: {path: total.ts, content: "export const total: number = \"three\";\n"}
+- say: "{{result}}"
