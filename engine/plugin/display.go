@@ -8,6 +8,7 @@ import (
 
 	"chi/engine/command"
 	"chi/engine/plain"
+	"chi/engine/script"
 	"chi/engine/script/wire"
 )
 
@@ -21,7 +22,8 @@ const (
 func (s *Set) summary(ctx context.Context, m *member, name claim, args json.RawMessage) string {
 	var line string
 	_, err := s.invoke(ctx, m, name, wire.CallSummary, args, &line)
-	if fault, ok := errors.AsType[*Error](err); ok && fault.Thrown() {
+	_, blameless := script.Reported(err) // as for arguments that the call itself is about to refuse
+	if fault, ok := errors.AsType[*Error](err); ok && fault.Thrown() && !blameless {
 		s.options.Report(fault)
 	}
 	return plain.Line(plain.Head(line, 10*maxShownBytes), maxShownBytes)

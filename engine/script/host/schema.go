@@ -19,6 +19,9 @@ func (l *loop) takeParameters(tool *registration, parameters goja.Value) {
 			if tool.HasTargets {
 				tool.targets = l.invoke(schemas, "validating", standard, tool.targets)
 			}
+			if tool.HasSummary {
+				tool.summary = l.invoke(schemas, "validating", standard, tool.summary)
+			}
 		}
 	}
 	switch path, found := findLibrarySchema(parameters, map[*goja.Object]bool{}); {
