@@ -22,7 +22,7 @@ export default function (chi) {
     } catch (/** @type {any} */ error) {
       if (signal.aborted) throw chi.error(`${url.host} did not answer within ${TIMEOUT_MS / 1000} s`);
       const [why] = error.message.replace(/^ctx\.fetch\(.*?\): /, "").split("\n");
-      throw chi.error(why.replace(/: no permission$/, ""), { hint: error.name === "PermissionError" ? "web_fetch reaches only public hosts" : undefined });
+      throw chi.error(`${url.host}: ${why.replace(/: no permission$/, "")}`, { hint: error.name === "PermissionError" ? "web_fetch reaches only public hosts" : undefined });
     }
   }
 

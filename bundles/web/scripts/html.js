@@ -7,6 +7,9 @@ import { decode } from "./entities.js";
 /** Deeper elements give their content to the one above. */
 const MAX_DEPTH = 100;
 
+/** The parse stops after so many, which bounds its time and memory. */
+const MAX_ELEMENTS = 30_000;
+
 /** @param {string} names */
 export const setOf = (names) => new Set(names.split(" "));
 
@@ -67,7 +70,7 @@ function endOfRaw(html, tag, from) {
   return at;
 }
 
-/** @param {string} source @returns {Element} */
+/** `whole` is false if the page has too many elements. @param {string} source */
 export function parse(source) {
   const html = source.replaceAll("\r\n", "\n").replaceAll("\r", "\n");
   /** @type {Element[]} */
@@ -81,15 +84,17 @@ export function parse(source) {
     }
   }
 
-  for (let at = 0; at < html.length; ) {
+  for (let at = 0, elements = 0; at < html.length; ) {
+    if (elements === MAX_ELEMENTS) return { page: open[0], whole: false };
     const next = html[at] === "<" ? (html[at + 1] ?? "") : "";
     if (next === "!" || next === "?") {
       const end = html.slice(at, at + 4) === "<!--" ? "-->" : ">";
       at = indexOrEnd(html, end, at + 2) + end.length;
     } else if (next === "/") {
-      const { tag, end } = readTag(html, at + 2);
+      const end = indexOrEnd(html, ">", at);
+      const tag = html.slice(at + 2, end).trim().toLowerCase();
       close((other) => other === tag);
-      at = end;
+      at = end + 1;
     } else if (next.toLowerCase() >= "a" && next.toLowerCase() <= "z") {
       const { tag, attributes, end } = readTag(html, at + 1);
       const implied = IMPLIED_ENDS.get(tag);
@@ -97,6 +102,7 @@ export function parse(source) {
       /** @type {Element} */
       const element = { tag, attributes, children: [] };
       add(element);
+      elements++;
       at = end;
       if (VOID.has(tag) || (html[end - 2] === "/" && tag !== "a")) continue; // in a link, that slash may end an unquoted URL
       if (RAW.has(tag)) {
@@ -109,7 +115,7 @@ export function parse(source) {
       at = end;
     }
   }
-  return open[0];
+  return { page: open[0], whole: true };
 }
 
 /** The outermost elements with one of these tags, in order. @param {Element} within @param {string[]} tags @param {Element[]} [found] */

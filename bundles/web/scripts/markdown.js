@@ -19,7 +19,7 @@ const isDropped = ({ tag, attributes }) =>
   (attributes.style !== undefined && /display:\s*none|visibility:\s*hidden/i.test(attributes.style));
 
 /** @param {string} text */
-const oneLine = (text) => text.replace(/\s+/g, " ");
+const oneLine = (text) => (text.trim() === "" ? text && " " : text.replace(/\s{2,}|[^\S ]/g, " ")); // few matches, since each is slow
 
 /** The text as it is written, for code. @param {Node} node @returns {string} */
 function verbatim(node) {
@@ -54,6 +54,7 @@ class Converter {
     let words = [];
     let hasBlocks = false;
     function endParagraph() {
+      if (words.length === 0) return;
       const lines = words.join("").split("\n");
       blocks.push(lines.map((line) => oneLine(line).trim()).join("\n").trim());
       words = [];
@@ -120,7 +121,7 @@ class Converter {
         return alt && url ? `![${alt}](${url})` : alt;
       }
       case "input":
-        return attributes.type === "checkbox" ? `[${attributes.checked === undefined ? " " : "x"}] ` : "";
+        return attributes.type === "checkbox" && attributes.disabled !== undefined ? `[${attributes.checked === undefined ? " " : "x"}] ` : "";
       case "br":
         return "\n";
       case "hr":
@@ -183,12 +184,13 @@ class Converter {
 
 /** Gives "" for a page without text. @param {string} html @param {string} url where the page is, for its relative links */
 export function toMarkdown(html, url) {
-  const page = parse(html);
+  const { page, whole } = parse(html);
   const converter = new Converter(url);
   converter.base = converter.resolve(findAll(page, ["base"])[0]?.attributes.href) || url;
   const main = converter.blocks({ ...page, children: findAll(page, ["main"]) });
   const blocks = main.length > 0 ? main : converter.blocks(page);
   const title = oneLine(String(findAll(page, ["title", "svg"]).find(({ tag }) => tag === "title")?.children[0] ?? "")).trim();
   if (title && blocks.length > 0 && !blocks.some((block) => block.startsWith("# "))) blocks.unshift(`# ${title}`);
+  if (!whole) blocks.push("[The page has too many elements, so the rest was not read.]");
   return blocks.join("\n\n");
 }

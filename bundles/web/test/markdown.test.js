@@ -46,3 +46,7 @@ test("no page is too deep or too broken", { timeoutMs: 60_000 }, () => {
   }
   for (const rest of ["<!--", "<script>", '<a href="', "<p", "</"]) assert.equal(toMarkdown(`start${rest}`, "https://a.example"), "start");
 });
+
+test("a page with too many elements is cut, and says so", { timeoutMs: 60_000 }, () => {
+  assert.match(toMarkdown(`start${"<wbr>".repeat(30_000)}end`, "https://a.example"), /^start\n\n\[The page has too many/);
+});

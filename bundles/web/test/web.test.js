@@ -37,7 +37,7 @@ test("says what went wrong", async () => {
     "https://a.example/gone": /answered 404 Not Found\nNo such page$/,
     "https://a.example/loop": /redirects more than 10 times/,
     "https://a.example/file": /is not text, but application\/pdf/,
-    "https://a.example/down": /^Error: connection refused$/,
+    "https://a.example/down": /^Error: a\.example: connection refused$/,
     "file:///notes.txt": /^Error: url is not an http or https URL$/,
     "localhost:3000": /only public hosts/,
   })) {
