@@ -48,7 +48,7 @@ func TestAReloadKeepsTheWidgetThatItSetsAgain(t *testing.T) {
 	})`)}})
 	s.Probe().Bundles.Restart(t.Context())
 	Await(s, func(w event.Widget) bool { return w.ID == "once" && w.Markdown == "" })
-	if slices.Contains(All[event.Widget](s), event.Widget{Bundle: "b", ID: "again"}) {
+	if !slices.Contains(attach(t, s).Snapshot, event.Event(event.Widget{Bundle: "b", ID: "again", Markdown: "x"})) {
 		t.Error("the old VM took the new one's widget with it")
 	}
 }
