@@ -18,7 +18,7 @@ const startsProgram = `\b(process|tasks)\b`
 // They are loose, since code may take ctx apart, and a wrong warning is worse than none.
 func signsOfUse() map[string]string {
 	return map[string]string{
-		"read":       `\b(read|list|stat|glob)\b|` + startsProgram,
+		"read":       `\b(read|readBytes|list|stat|glob)\b|` + startsProgram,
 		"write":      `\b(write|remove)\b|` + startsProgram,
 		"run":        startsProgram,
 		"unconfined": startsProgram,
