@@ -28,7 +28,7 @@ declare module "chi" {
     name: string;
     description: string;
     /** A JSON Schema for an object, or a schema such as zod's, whose output `run` and `targets` then get. Arguments are checked first. */
-    parameters?: StandardSchema<Args> | (object & { "~standard"?: undefined });
+    parameters?: StandardSchema<Args> | object;
     /** Tells the guard what a call would act on. */
     targets?(args: Args, ctx: Context): Targets | Promise<Targets>;
     /** A line that the user sees in place of the arguments. An approval still shows those. */
