@@ -19,6 +19,10 @@ func TestFetchDecodesTheCharset(t *testing.T) {
 		{"application/json", "\xff\xfe1\x00", "1"},
 		{"text/plain; charset=nonsense", "café", "café"},
 		{"text/plain", "caf\xe9", "caf\uFFFD"},
+		{"text/html", "<!--<meta charset=gbk>--><META content='text/html; charset=koi8-r' http-equiv=content-type>\xc4", "<!--<meta charset=gbk>--><META content='text/html; charset=koi8-r' http-equiv=content-type>д"},
+		{"text/html", "<meta charset=utf-16>\xff", "<meta charset=utf-16>\uFFFD"},
+		{"text/html", "caf\xe9", "café"},
+		{"text/html", "café\xff", "café\uFFFD"},
 		{"text/html", "<meta charset=koi8-r>\xc4\xc1", "<meta charset=koi8-r>да"},
 		{"text/html", fmt.Sprintf("%2000s", "é"), fmt.Sprintf("%2000s", "é")},
 	}
