@@ -59,13 +59,10 @@ func ForCommands(place Place, settings Settings) Policy {
 		p.share(place)
 	}
 
-	// A command may have made any link in a place that it can write.
+	open := slices.Concat(place.openFolders(), p.Write)
 	trusted := func(paths []string) (resolved []string) {
 		for _, path := range place.expand(paths) {
-			if longest(path, project, p.Write) == 0 {
-				path = fspath.Resolve(path)
-			}
-			resolved = append(resolved, path)
+			resolved = append(resolved, resolveOutside(path, open))
 		}
 		return resolved
 	}
@@ -112,11 +109,10 @@ func (p *Policy) reveal(place Place, settings Settings, named []string) {
 	p.Hide = slices.DeleteFunc(p.Hide, func(path string) bool { return slices.Contains(named, path) && !slices.Contains(always, path) })
 }
 
-// share opens the machine's temporary folders, except one that holds a home or chi's own files.
+// share opens the machine's temporary folders.
 func (p *Policy) share(place Place) {
-	precious := slices.Concat(place.homes(), place.ownFolders())
-	for _, dir := range resolveAll([]string{place.Dirs.Temp, "/tmp", "/var/tmp", "/dev/shm"}) {
-		if holds(dir, precious) || !exists(dir) || longest(dir, p.Hide) > 0 || slices.Contains(p.Shared, dir) {
+	for _, dir := range place.sharedFolders() {
+		if longest(dir, p.Hide) > 0 {
 			continue
 		}
 		for _, programs := range place.searchPath() {
@@ -128,20 +124,47 @@ func (p *Policy) share(place Place) {
 	}
 }
 
-// projectFolders returns the project, then its git folder if that lies
-// elsewhere. Home, or a folder above it, is no project.
-func (place Place) projectFolders() []string {
-	root, git := place.Project.Root(), place.Project.GitDir
-	switch {
-	case root == "":
-		return nil
-	case holds(root, place.homes()):
-		// A folder below a home that is a repository is a project of its own.
-		if cwd := place.Project.Cwd; !holds(cwd, place.homes()) {
-			return []string{cwd}
+// sharedFolders returns the machine's temporary folders, except one that holds a home or chi's own files.
+func (place Place) sharedFolders() (shared []string) {
+	precious := slices.Concat(place.homes(), place.ownFolders())
+	for _, dir := range resolveAll([]string{place.Dirs.Temp, "/tmp", "/var/tmp", "/dev/shm"}) {
+		if !holds(dir, precious) && exists(dir) && !slices.Contains(shared, dir) {
+			shared = append(shared, dir)
 		}
-		return nil
-	case git == "" || fspath.Within(root, git) || holds(git, place.homes()) || !servesAsGitFolder(git, root):
+	}
+	return shared
+}
+
+// openFolders returns the large folders in which a command may have made a link, in this session or an earlier one.
+func (place Place) openFolders() []string {
+	return slices.Concat(place.projectFolders(), place.sharedFolders(), resolveAll([]string{place.generalCache()}))
+}
+
+// resolveOutside follows the links in path until it has entered one of open.
+func resolveOutside(path string, open []string) string {
+	resolved := "/"
+	for name := range strings.SplitSeq(filepath.Clean(path), "/") {
+		inside := longest(resolved, open) > 0
+		if resolved = filepath.Join(resolved, name); !inside {
+			resolved = fspath.Resolve(resolved)
+		}
+	}
+	return resolved
+}
+
+// projectFolders returns the project, if there is one, then its git folder if that lies elsewhere.
+func (place Place) projectFolders() []string {
+	project := place.Project
+	for _, home := range place.homes() {
+		if project.Workspace(home) != project.Root() {
+			project.RepoRoot, project.GitDir = "", ""
+		}
+		if project.Workspace(home) == "" {
+			return nil
+		}
+	}
+	root, git := project.Root(), project.GitDir
+	if git == "" || fspath.Within(root, git) || holds(git, place.homes()) || !servesAsGitFolder(git, root) {
 		return []string{root}
 	}
 	return []string{root, git}

@@ -39,6 +39,9 @@ type Policy struct {
 	Ports []uint16 `json:"ports,omitempty"`
 	// Proxy is on loopback, and the only way to other hosts.
 	Proxy netip.AddrPort `json:"proxy,omitzero"`
+
+	// optional holds those of Create that For may leave out.
+	optional []optionalCache
 }
 
 // ProxyHost is where chi's proxies listen on Linux. It is closed to a program

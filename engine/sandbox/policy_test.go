@@ -1,6 +1,7 @@
 package sandbox
 
 import (
+	"errors"
 	"net/netip"
 	"os"
 	"path/filepath"
@@ -76,4 +77,56 @@ func TestCacheThatHoldsACredential(t *testing.T) {
 	if got, want := ForCommands(place, Settings{}).Write, []string{place.Temp, cache + "/uv", root + "/home/p"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
+}
+
+// plant makes files below root. A text that starts with / makes a link to that path below root.
+func plant(t *testing.T, root string, files map[string]string) {
+	t.Helper()
+	for name, text := range files {
+		path := filepath.Join(root, name)
+		err := os.MkdirAll(filepath.Dir(path), 0o700)
+		if filepath.IsAbs(text) {
+			err = errors.Join(err, os.Symlink(root+text, path))
+		} else {
+			err = errors.Join(err, os.WriteFile(path, []byte(text), 0o700))
+		}
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+}
+
+func TestALinkThatACommandLeftOpensNothing(t *testing.T) {
+	root, place := scratch(t)
+	plant(t, root, map[string]string{
+		"home/startup/a": "", "home/.cache/hub/token": "", "home/.cache/linter/a": "", "home/disk/a": "",
+		"home/.cache/uv": "/home/startup", "home/.cache/other": "/home/startup", "tmp/go": "/home/startup", "tmp/out": "/home/startup", "home/.npm": "/home/disk",
+	})
+	place.Dirs.Temp, place.Credentials, place.Env = root+"/tmp", []string{root + "/home/.cache/hub/token"}, []string{"GOCACHE=" + root + "/tmp/go"}
+	policy := ForCommands(place, Settings{Write: []string{root + "/tmp/out"}})
+	for path, want := range map[string]bool{"/home/startup/a": false, "/home/.cache/hub/a": false, "/home/.cache/linter/a": true, "/home/disk/a": true} {
+		if policy.Writable(root+path) != want {
+			t.Errorf("%s: want writable: %v", path, want)
+		}
+	}
+}
+
+func TestOnlyTheCachesInUseAreMade(t *testing.T) {
+	root, place := scratch(t)
+	plant(t, root, map[string]string{"bin/npm": "", "bin/mvn": "", "bin/cargo": "", "home/p/core/Cargo.toml": ""})
+	place.Env = []string{"PATH=" + root + "/bin"}
+	policy, home := ForCommands(place, Settings{}), root+"/home"
+	check := func(line string, want ...string) {
+		t.Helper()
+		own := policy.For(line, home+"/p")
+		for _, cache := range []string{"/.npm", "/.m2/repository", "/.cargo/registry"} {
+			if wanted := slices.Contains(want, cache); slices.Contains(own.Create, home+cache) != wanted || own.Writable(home+cache) != wanted {
+				t.Errorf("%s: %s: want it made: %v", line, cache, wanted)
+			}
+		}
+	}
+	check("make", "/.cargo/registry")
+	check("cd web&&npx tsc", "/.cargo/registry", "/.npm")
+	plant(t, root, map[string]string{"home/p/pom.xml": "", "home/.npm/a": ""})
+	check("make", "/.cargo/registry", "/.npm", "/.m2/repository")
 }
