@@ -40,7 +40,7 @@ func (s *Session) openTasks() *task.Manager {
 // taskTerms returns what confines a task of the model's, or of the named bundle.
 func (s *Session) taskTerms(owner string, argv []string) (*box.Terms, error) {
 	if owner == "" {
-		return s.executor.Sandbox().TaskTerms()
+		return s.executor.Sandbox().TaskTerms(argv)
 	}
 	for _, entry := range s.bundles.List() {
 		if entry.Name == owner && entry.Bundle != nil {

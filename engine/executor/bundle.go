@@ -73,7 +73,7 @@ func (p *Programs) Terms(argv []string) (*box.Terms, error) {
 	}
 	reach, hosts := p.grant.Programs()
 	settings := sandbox.Settings{ReadOnly: p.sandbox.Mode() == config.SandboxReadOnly, Hide: o.Config.Sandbox.Hide}
-	policy := p.sandbox.tidy(sandbox.ForBundle(p.sandbox.place(p.bundle), settings, reach))
+	policy := p.sandbox.tidy(sandbox.ForBundle(p.sandbox.place(p.bundle), settings, reach).For(strings.Join(argv, " "), o.Project.Cwd))
 	return &box.Terms{Owner: p.sandbox.owner(p.bundle), Policy: policy, Hosts: hosts, Upstream: box.Upstream(o.Env)}, nil
 }
 

@@ -1,12 +1,14 @@
 package executor
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 
@@ -49,6 +51,7 @@ type Sandbox struct {
 	closed    bool
 	closeDoor func()          // nil until it is open
 	temps     map[string]bool // the temporary folders that may have been made
+	npmCopy   *string         // what the copy of npm's settings holds, once there is one
 }
 
 func newSandbox(options Options, env []string) *Sandbox {
@@ -140,21 +143,22 @@ func (s *Sandbox) tidy(policy sandbox.Policy) sandbox.Policy {
 	return policy
 }
 
-// terms returns nil if the sandbox is off.
-func (s *Sandbox) terms() (*box.Terms, error) {
+// terms returns what confines a command line that runs in dir, or nil if the sandbox is off.
+func (s *Sandbox) terms(line, dir string) (*box.Terms, error) {
 	if s.Mode() == config.SandboxOff {
 		return nil, nil
 	}
 	o := s.options
-	return &box.Terms{
-		Owner: s.owner(""), Policy: s.policy(), Hosts: o.Config.Sandbox.Hosts, Upstream: box.Upstream(o.Env), Door: door.Path(o.Dir),
-	}, s.OpenDoor()
+	terms := &box.Terms{
+		Owner: s.owner(""), Policy: s.policy().For(line, dir), Hosts: o.Config.Sandbox.Hosts, Upstream: box.Upstream(o.Env), Door: door.Path(o.Dir),
+	}
+	return terms, cmp.Or(s.OpenDoor(), s.shareNpmSettings(terms))
 }
 
 // TaskTerms returns what confines a task of the model's, or nil if the sandbox
 // is off. They list the hosts that are allowed by now, since it may outlive chi.
-func (s *Sandbox) TaskTerms() (*box.Terms, error) {
-	terms, err := s.terms()
+func (s *Sandbox) TaskTerms(argv []string) (*box.Terms, error) {
+	terms, err := s.terms(strings.Join(argv, " "), s.options.Project.Cwd)
 	if terms != nil {
 		terms.Hosts = slices.Concat(terms.Hosts, s.options.Network().AllowedHosts())
 	}
@@ -165,7 +169,7 @@ func (s *Sandbox) TaskTerms() (*box.Terms, error) {
 func (s *Sandbox) Enter(spec *proc.Spec, command string, unconfined bool) (_ *box.Run, err error) {
 	var terms *box.Terms
 	if !unconfined {
-		if terms, err = s.terms(); err != nil {
+		if terms, err = s.terms(command, spec.Dir); err != nil {
 			return nil, err
 		}
 	}

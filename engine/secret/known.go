@@ -119,7 +119,7 @@ func (k *Known) refresh() {
 	if far {
 		k.farAt = now
 	}
-	for i := 0; i < len(k.folders); i++ { // list adds to them
+	for i := 0; i < len(k.folders); i++ { //nolint:intrange // list adds to them
 		if (far || i < nearFolders || i >= old) && k.folders[i].changed(now) {
 			k.list(k.folders[i])
 		}

@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"time"
 
 	"chi/engine/config"
 	"chi/engine/hostname"
@@ -28,6 +29,8 @@ type Terms struct {
 	Upstream config.Environ
 	// Door is the session's socket. A bundle's programs have none.
 	Door string
+	// Env is added to the program's environment.
+	Env []string
 }
 
 // Options describe a Box.
@@ -97,7 +100,7 @@ func (b *Box) Enter(spec *proc.Spec, terms *Terms, command string) (*Run, error)
 	if mark == "" {
 		mark = "bundle"
 	}
-	spec.Launcher, spec.Env = run.launch, slices.Concat(spec.Env, run.pass.Env(), []string{config.SandboxVariable + "=" + mark})
+	spec.Launcher, spec.Env = run.launch, slices.Concat(spec.Env, terms.Env, run.pass.Env(), []string{config.SandboxVariable + "=" + mark})
 	return run, nil
 }
 
@@ -130,6 +133,14 @@ func Upstream(env config.Environ) (kept config.Environ) {
 		}
 	}
 	return kept
+}
+
+// Waited is proxy.Pass.Waited.
+func (r *Run) Waited() time.Duration {
+	if r == nil {
+		return 0
+	}
+	return r.pass.Waited()
 }
 
 // End returns what the program was refused, once it has ended or failed to start. output is the last that it printed.

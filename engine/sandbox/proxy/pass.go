@@ -6,6 +6,7 @@ import (
 	"net/url"
 	"slices"
 	"sync"
+	"time"
 
 	"chi/engine/hostname"
 )
@@ -24,6 +25,10 @@ type Pass struct {
 	mu      sync.Mutex
 	answers map[string]func() error // by the host's name
 	refused []*Refusal
+	// open holds the hosts that are being asked about, without a break since began. waited is the time before that.
+	open   []hostname.Host
+	began  time.Time
+	waited time.Duration
 }
 
 // Pass returns a new Pass for command, which questions will name. End must follow.
@@ -46,6 +51,7 @@ func (p *Pass) Env() []string {
 	return []string{
 		"HTTP_PROXY=" + address, "http_proxy=" + address, "HTTPS_PROXY=" + address, "https_proxy=" + address,
 		"ALL_PROXY=" + address, "all_proxy=" + address, "NO_PROXY=" + direct, "no_proxy=" + direct,
+		"YARN_HTTP_PROXY=" + address, "YARN_HTTPS_PROXY=" + address, // from version 2 on, Yarn reads only these
 	}
 }
 
@@ -53,10 +59,39 @@ func (p *Pass) Env() []string {
 // the command left running is from now on asked about apart from it.
 func (p *Pass) End() []*Refusal {
 	p.proxy.passes.Delete(p.id)
-	p.end()
+	defer p.end()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return slices.Clone(p.refused)
+	refused := slices.Clone(p.refused)
+	for _, host := range p.open {
+		refused = append(refused, &Refusal{Host: host, Reason: "the user had not answered"})
+	}
+	return refused
+}
+
+// Waited returns how long the Pass has had questions open so far.
+func (p *Pass) Waited() time.Duration {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.open) == 0 {
+		return p.waited
+	}
+	return p.waited + time.Since(p.began)
+}
+
+func (p *Pass) ask(host hostname.Host) error {
+	p.mu.Lock()
+	if p.open = append(p.open, host); len(p.open) == 1 {
+		p.began = time.Now()
+	}
+	p.mu.Unlock()
+	err := p.proxy.options.Ask(p.life, p.command, host.Name)
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.open = slices.DeleteFunc(p.open, func(other hostname.Host) bool { return other == host }); len(p.open) == 0 {
+		p.waited += time.Since(p.began)
+	}
+	return err
 }
 
 // admit returns nil if host may be looked up and connected to.
@@ -74,7 +109,7 @@ func (p *Pass) admit(host hostname.Host) *Refusal {
 	p.mu.Lock()
 	answer, asked := p.answers[host.Name]
 	if !asked {
-		answer = sync.OnceValue(func() error { return options.Ask(p.life, p.command, host.Name) })
+		answer = sync.OnceValue(func() error { return p.ask(host) })
 		p.answers[host.Name] = answer
 	}
 	p.mu.Unlock()

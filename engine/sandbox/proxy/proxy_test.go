@@ -36,7 +36,7 @@ func start(t *testing.T, options Options) *Proxy {
 func sites(t *testing.T) []string {
 	t.Helper()
 	echo := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		io.WriteString(w, "hello "+r.URL.RawQuery+r.Header.Get("Proxy-Authorization"))
+		_, _ = io.WriteString(w, "hello "+r.URL.RawQuery+r.Header.Get("Proxy-Authorization"))
 	})
 	var urls []string
 	for _, server := range []*httptest.Server{httptest.NewServer(echo), httptest.NewTLSServer(echo)} {
@@ -179,9 +179,9 @@ func TestAChainedTunnelKeepsAGreetingAndAHalfClose(t *testing.T) {
 	users := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		conn, _, _ := http.NewResponseController(w).Hijack()
 		defer conn.Close()
-		io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\ngreeting ")
+		_, _ = io.WriteString(conn, "HTTP/1.1 200 OK\r\n\r\ngreeting ")
 		said, _ := io.ReadAll(conn)
-		conn.Write(said)
+		_, _ = conn.Write(said)
 	}))
 	defer users.Close()
 	upstream, _ := url.Parse(users.URL)
@@ -191,8 +191,8 @@ func TestAChainedTunnelKeepsAGreetingAndAHalfClose(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer conn.Close()
-	io.WriteString(conn, "and echo")
-	conn.(*net.TCPConn).CloseWrite()
+	_, _ = io.WriteString(conn, "and echo")
+	_ = conn.(*net.TCPConn).CloseWrite()
 	if got, _ := io.ReadAll(conn); string(got) != "greeting and echo" {
 		t.Errorf("got %q", got)
 	}

@@ -77,8 +77,6 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 	if c.Timeout > 0 {
 		timeout = config.Millis(min(c.Timeout, config.MaxMillis)).Duration()
 	}
-	limited, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
 
 	// Cleaned before it is capped, so that colours and progress bars use none of the room.
 	collector := o.Outputs.Collect(ctx, "execute", args)
@@ -96,6 +94,8 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 			return "", err
 		}
 	}
+	limited, cancel := withTimeout(ctx, timeout, confined.Waited)
+	defer cancel()
 	exit, err := o.Group.Run(limited, spec)
 	_ = cleaner.Flush() // the collector never fails
 	text := collector.Finish()
@@ -121,4 +121,26 @@ func (o Options) run(ctx context.Context, args json.RawMessage) (string, error) 
 		return "(no output)", nil
 	}
 	return text, nil
+}
+
+// withTimeout is context.WithTimeout, except that the time that waited reports, which was the user's, does not count.
+func withTimeout(ctx context.Context, timeout time.Duration, waited func() time.Duration) (context.Context, context.CancelFunc) {
+	const shortestPause = 50 * time.Millisecond
+	limited, cancel := context.WithCancel(ctx)
+	began := time.Now()
+	go func() {
+		for pause := timeout; ; {
+			select {
+			case <-limited.Done():
+				return
+			case <-time.After(pause):
+			}
+			left := timeout - (time.Since(began) - waited())
+			if left <= 0 {
+				cancel()
+			}
+			pause = max(left, shortestPause)
+		}
+	}()
+	return limited, cancel
 }
