@@ -8,6 +8,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	. "chi/builtins/sessiontest"
 	"chi/engine"
@@ -125,8 +126,21 @@ func TestAllowingAPushLetsOutOnlyAPush(t *testing.T) {
 	for _, line := range []string{
 		"touch ~/hooked; git push origin HEAD:a", "git -c a.b=c push origin HEAD:a", "git push --receive-pack='touch ~/hooked; :' origin HEAD:a", "git push ./inner.git HEAD:a",
 		"mkdir bin && cp inner.git/hooks/pre-receive bin/git", "git push origin HEAD:a", "rm bin/git",
+		"git push file://localhost" + setup.Dir + "/inner.git HEAD:a",
 	} {
 		s.Call("execute", commandArgs(line))
+	}
+	settings, err := os.ReadFile(setup.Dir + "/.git/config")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, named := range []Files{{".git/config": string(settings) + "[remote \"x\"]\nurl = ./inner.git # a comment\n"}, {".git/remotes/x": "URL: ./inner.git\n"}} {
+		named.Write(t, setup.Dir)
+		wantCall(t, s.Call("execute", commandArgs("git push x HEAD:b")), tool.Failed, "hooked")
+		Files{".git/config": string(settings)}.Write(t, setup.Dir)
+	}
+	if err := os.RemoveAll(setup.Dir + "/.git/remotes"); err != nil {
+		t.Fatal(err)
 	}
 	wantInHome(t, s, "hooked", false)
 	wantInHome(t, s, "remote.git/refs/heads/a", false)
@@ -192,4 +206,34 @@ func TestANewHostWithNobodyToAsk(t *testing.T) {
 
 	s = Start(t, Setup{Env: []string{internet}, Adjust: allowing("network")})
 	wantCall(t, s.Call("execute", commandArgs("curl -sf http://a.invalid")), tool.OK, "hello from a.invalid")
+}
+
+func TestTheUsersTimeIsNotTheCommands(t *testing.T) {
+	t.Parallel()
+	const timeout = 3 * time.Second
+	slowly := func(event.Question) event.Answer {
+		<-time.After(timeout + timeout/10)
+		return event.Answer{Selected: []int{0}}
+	}
+	s := Start(t, Setup{Env: []string{Internet(t, nil)}, Answer: slowly})
+	wantCall(t, s.Call("execute", commandArgs("curl -s http://a.invalid", "timeout_ms", timeout.Milliseconds())), tool.OK, "hello from a.invalid")
+}
+
+func TestNpmKeepsItsSettingsButNotItsLogins(t *testing.T) {
+	t.Parallel()
+	const registry, show = "registry=https://npm.invalid/\n", `cat "${NPM_CONFIG_USERCONFIG:-$HOME/.npmrc}"`
+	s := Start(t, Setup{})
+	Files{".npmrc": registry}.Write(t, s.Services.Dirs.Home)
+	wantCall(t, s.Call("execute", commandArgs("cat ~/.npmrc")), tool.OK, registry)
+
+	Files{".npmrc": registry + "//npm.invalid/:_authToken=PRIVATE\n"}.Write(t, s.Services.Dirs.Home)
+	wantCall(t, s.Call("execute", commandArgs("cat ~/.npmrc")), tool.Failed, "refused reading")
+	if got := s.Call("execute", commandArgs(show)).Result; got != registry {
+		t.Errorf("got %q", got)
+	}
+	wantCall(t, s.Call("async_run", commandArgs(show, "mode", "sync")), tool.OK, "npm.invalid")
+
+	s = Start(t, Setup{Config: "sandbox: {hide: [~/.npmrc]}"})
+	Files{".npmrc": registry}.Write(t, s.Services.Dirs.Home)
+	wantCall(t, s.Call("execute", commandArgs(show)), tool.Failed, "refused reading")
 }

@@ -1,6 +1,8 @@
 package guard
 
 import (
+	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -9,6 +11,7 @@ import (
 	"chi/engine/config"
 	"chi/engine/disk"
 	"chi/engine/fspath"
+	"chi/engine/guard/gitconfig"
 	"chi/engine/guard/shell"
 	"chi/engine/hostname"
 	"chi/engine/tool"
@@ -193,24 +196,42 @@ func (l *outsideLine) isPlainPush(call Call) bool {
 		config.FindProject(push.Dir).RepoRoot != project.RepoRoot {
 		return false
 	}
-	settings, err := disk.Read(filepath.Join(project.GitDir, "config"), 1<<20)
-	if err != nil {
-		return false
-	}
-	remotes := slices.Clone(push.Operands)
-	for line := range strings.Lines(string(settings)) {
-		switch name, value, _ := strings.Cut(line, "="); {
-		case strings.HasSuffix(strings.ToLower(strings.TrimSpace(name)), "insteadof"):
-			return false
-		case value != "":
-			remotes = append(remotes, strings.Trim(value, " \t\r\n\""))
-		}
-	}
-	return !slices.ContainsFunc(remotes, l.isWritableRepository)
+	remotes, known := namedRemotes(project)
+	return known && !slices.ContainsFunc(slices.Concat(push.Operands, remotes), l.isWritableRepository)
 }
 
+// namedRemotes returns all that the repository's own settings could make a push go to, unless they have some other say in that.
+func namedRemotes(project config.Project) (remotes []string, known bool) {
+	for _, folder := range []string{"remotes", "branches"} { // git's older ways to name one
+		if entries, _ := os.ReadDir(filepath.Join(project.GitDir, folder)); len(entries) > 0 {
+			return nil, false
+		}
+	}
+	for _, path := range []string{filepath.Join(project.GitDir, "config"), filepath.Join(project.OwnGitDir(), "config.worktree")} {
+		text, readErr := disk.Read(path, 1<<20)
+		entries, err := gitconfig.Parse(string(text))
+		if err != nil || readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
+			return nil, false
+		}
+		for _, entry := range entries {
+			if entry.Includes() || strings.HasSuffix(entry.Name, "insteadof") {
+				return nil, false
+			}
+			if entry.Section == "remote" || entry.Section == "branch" {
+				remotes = append(remotes, entry.Value)
+			}
+		}
+	}
+	return remotes, true
+}
+
+// isWritableRepository errs towards true, for the spellings of a path that only git resolves.
 func (l *outsideLine) isWritableRepository(remote string) bool {
-	path := fspath.Abs(strings.TrimPrefix(remote, "file://"), l.options.Project.RepoRoot, l.options.Dirs.Home)
+	path, isURL := strings.CutPrefix(remote, "file://")
+	if isURL && (!filepath.IsAbs(path) || strings.Contains(path, "%")) || strings.HasPrefix(path, "~") && !strings.HasPrefix(path, "~/") {
+		return true
+	}
+	path = fspath.Abs(path, l.options.Project.RepoRoot, l.options.Dirs.Home)
 	return slices.ContainsFunc([]string{"/HEAD", "/.git", ".git/HEAD", ".git/.git"}, func(suffix string) bool {
 		_, err := os.Stat(path + suffix)
 		return err == nil && path != l.options.Project.RepoRoot && l.wall.Writable(resolve(path+suffix))
