@@ -74,9 +74,16 @@ func (r relay) checkSession(prefix string) error {
 func (r relay) judgeSend(l line) error {
 	model, _ := l.flags.GetString("model")
 	script, scripted := strings.CutPrefix(strings.TrimSpace(model), config.ScriptHost+":")
+	settings, err := config.Load(r.dirs.ConfigFile())
+	if err != nil {
+		return err
+	}
+	toItself := !l.flags.Changed("new") && l.flags.NArg() > 0 && strings.HasPrefix(r.session, l.flags.Arg(0))
 	switch root := config.FindProject(r.process.Cwd).Root(); {
 	case r.mode == config.SandboxReadOnly:
 		return errors.New("a read-only command may not give a session work")
+	case settings.Sandbox.Mode == config.SandboxOff && !toItself:
+		return errors.New("config.yml turns the sandbox off, so a confined command may not give another session work")
 	case scripted && !fspath.Within(root, fspath.Resolve(fspath.Abs(script, r.process.Cwd, r.dirs.Home))):
 		return errors.New("the sandbox lets a command name a script only in the project")
 	case l.flags.NArg() > 0:
