@@ -12,9 +12,12 @@ import (
 	"github.com/bmatcuk/doublestar/v4"
 )
 
+// RuleReadSecret is the id of secretRule.
+const RuleReadSecret = "read-secret"
+
 // secretRule asks before a file tool opens what a confined command could not, or a .env file.
 func secretRule(options Options) rule {
-	vote := Vote{Verdict: Ask, Rule: "read-secret", Reason: "opens a private file", Scopes: []Scope{Once, Session, Repo}, Source: SourceChi}
+	vote := Vote{Verdict: Ask, Rule: RuleReadSecret, Reason: "opens a private file", Scopes: []Scope{Once, Session, Repo}, Source: SourceChi}
 	return rule{vote: vote, match: func(s *scene) (string, bool) {
 		var holds string
 		path, found := findTouch(s, false, func(touch shell.Touch) bool {

@@ -23,13 +23,20 @@ import (
 const maxChecked = 64 << 20
 
 // CheckMasks refuses a call that takes a mask for the secret itself: one that would
-// write it to a file, or put it in a command.
+// write it to a file or a memory, or put it in a command.
 func (s *Screen) CheckMasks(ctx context.Context, called tool.Tool, args json.RawMessage) error {
-	if called.Targets == nil || !bytes.Contains(args, []byte(secret.MaskStart)) {
+	if !bytes.Contains(args, []byte(secret.MaskStart)) {
+		return nil
+	}
+	masker := s.Secrets.Current()
+	if masked := masker.MasksIn(string(args)); len(masked) > 0 && called.Name == "memory_write" {
+		return hint.With(fmt.Errorf("%s only stands for a secret that you are not shown, so nothing was saved", masked[0].Mask()),
+			"name the variable instead; to keep what the memory holds, use append")
+	}
+	if called.Targets == nil {
 		return nil
 	}
 	targets, err := called.Targets(ctx, args)
-	masker := s.Secrets.Current()
 	if masked := masker.MasksIn(targets.Command); len(masked) > 0 {
 		return hint.With(fmt.Errorf("%s only stands for a secret that you are not shown, so nothing was run", masked[0].Mask()),
 			"have the command take the value from where it is kept, or ask the user")

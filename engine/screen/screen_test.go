@@ -13,6 +13,8 @@ import (
 	"chi/engine/event"
 	"chi/engine/model/modeltest"
 	"chi/engine/prompt"
+	"chi/engine/screen"
+	"chi/engine/secret"
 	"chi/engine/source"
 	"chi/engine/store"
 	"chi/engine/tool"
@@ -39,6 +41,7 @@ func call(s *sessiontest.Session, name string, args ...string) event.ToolEnd {
 }
 
 func shell(t *testing.T, s *sessiontest.Session, command string) string {
+	t.Helper()
 	return s.Session.Run(t.Context(), store.Input{ID: store.NewID(), Text: "!" + command, Origin: event.FromUser}).Answer
 }
 
@@ -67,7 +70,8 @@ func conversation(s *sessiontest.Session) string {
 	return all.String()
 }
 
-// wantNowhere closes the session, and looks for any part of the secret in its requests and in all that chi stored.
+// wantNowhere closes the session, and looks for any part of the secret in its requests and in all
+// that chi stored, but for the copies of files that undo needs.
 func wantNowhere(t *testing.T, s *sessiontest.Session) {
 	t.Helper()
 	s.Close()
@@ -104,20 +108,24 @@ func TestEveryWayInIsScreened(t *testing.T) {
 			call(s, "execute", "command", `yes "$(cat note)" | head -n 60000 | tr '\n' ' '`)
 		},
 		"!command": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			shell(t, s, "cat note; seq 20000; cat note")
 			s.Turn("go", modeltest.Say("ok"))
 		},
 		"piped": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			s.Script(modeltest.Say("ok"))
 			s.Session.Run(t.Context(), prompt.WithPiped("look", value))
 		},
 		"sent": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			input := prompt.WithPiped("look", value)
 			input.ID, input.Origin = store.NewID(), event.FromUser
 			must(t, s.Send(input))
 			call(s, "read", "path", "note")
 		},
 		"task": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			call(s, "async_run", "command", "head -c 12 note; sleep 0.05; tail -c +13 note")
 			sessiontest.Await(s, func(e event.Task) bool { return e.Status == "completed" })
 			s.Turn("go", modeltest.Say("ok"))
@@ -125,10 +133,12 @@ func TestEveryWayInIsScreened(t *testing.T) {
 			wantIn(t, conversation(s), "<task-notification")
 		},
 		"task's result": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			call(s, "async_run", "command", `tr ' ' '\n' < note`, "mode", "sync")
 			s.Services.Tasks.AwaitAnnouncements(t.Context())
 		},
 		"context": func(t *testing.T, s *sessiontest.Session) {
+			t.Helper()
 			_, err := source.SessionStore(s.Registry.Dirs, s.ID()).Add(source.Spec{Name: "n", Cmd: "cat note"}, s.Registry.Now())
 			must(t, err)
 			sessiontest.Await(s, func(e event.Context) bool { return len(e.Sources) > 0 && e.Sources[0].Unread })
@@ -207,6 +217,16 @@ func TestAMaskIsNeverWrittenForASecret(t *testing.T) {
 	must(t, err)
 	wantIn(t, string(data), value+"\nport: 2")
 	wantNowhere(t, s)
+}
+
+func TestAMaskIsNeverSavedAsAMemory(t *testing.T) {
+	t.Parallel()
+	s := screen.New(secret.Sources{Secrets: []secret.Secret{{Name: "MY_TOKEN", Value: value}}}, nil)
+	for content, refused := range map[string]bool{"[masked:MY_TOKEN]": true, "[masked:NAME] is a mask": false} {
+		if err := s.CheckMasks(t.Context(), tool.Tool{Name: "memory_write"}, []byte(`{"content": "`+content+`"}`)); (err != nil) != refused {
+			t.Errorf("%s: %v", content, err)
+		}
+	}
 }
 
 func TestFileToolsAskBeforeTheyOpenPrivateFiles(t *testing.T) {

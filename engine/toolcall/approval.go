@@ -2,7 +2,6 @@ package toolcall
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -39,9 +38,7 @@ func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.
 	case end.Outcome == event.Withdrawn:
 		return context.Canceled
 	case end.Outcome == event.Unanswered:
-		if slices.ContainsFunc(asks, func(ask guard.Vote) bool { return ask.Rule == guard.RuleUnconfined && ask.Source == guard.SourceChi }) {
-			c.Stream.Warn(hint.With(errors.New("a command was not run outside the sandbox, since nobody is there to ask"), "to let it, pass --allow unconfined"))
-		}
+		c.nameFlags(asks)
 		return deny("it needs the user's approval, and nobody is there to ask: " + explain(decision))
 	case end.Freeform != "":
 		return deny("the user said: " + end.Freeform)
@@ -50,6 +47,16 @@ func (c *Caller) seekApproval(ctx context.Context, called tool.Tool, call guard.
 	}
 	c.store(call, asks, decision.Scopes[end.Selected[0]])
 	return nil
+}
+
+// nameFlags tells the user, who was not there to ask, what lets a call past the sandbox's rules.
+func (c *Caller) nameFlags(asks []guard.Vote) {
+	refused := map[string]string{guard.RuleUnconfined: "a command was not run outside the sandbox", guard.RuleReadSecret: "a private file was not opened"}
+	for _, ask := range asks {
+		if what, found := refused[ask.Rule]; found && ask.Source == guard.SourceChi {
+			c.Stream.Warn(hint.With(fmt.Errorf("%s, since nobody is there to ask", what), "to let it, pass --allow %s", ask.Rule))
+		}
+	}
 }
 
 func (c *Caller) store(call guard.Call, asks []guard.Vote, scope guard.Scope) {
