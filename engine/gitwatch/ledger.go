@@ -119,10 +119,10 @@ func (l *ledger) mark() (err error) {
 	return err
 }
 
-// release lets go of this session's marker. With clear, it also removes that and those of dead sessions.
-func (l *ledger) release(clear bool) {
+// release lets go of this session's marker. If all is settled, it also removes that and those of dead sessions.
+func (l *ledger) release(settled bool) {
 	l.unmark()
-	if l.unmark = nil; !clear {
+	if l.unmark = nil; !settled {
 		return
 	}
 	entries, _ := os.ReadDir(l.markers())

@@ -184,11 +184,11 @@ func (w *Watch) settle(ctx context.Context, by cause) {
 }
 
 // release needs mu to be held.
-func (w *Watch) release(clear bool) {
+func (w *Watch) release(settled bool) {
 	if unlock, err := w.ledger().lock(); err == nil {
 		defer unlock()
 	}
-	w.ledger().release(clear)
+	w.ledger().release(settled)
 }
 
 // Close puts back what is still unapproved. It must follow the end of the

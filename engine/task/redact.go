@@ -68,7 +68,7 @@ func (f folder) rewriteOutput(rewrite func(to io.Writer, from io.Reader) (change
 	if err != nil {
 		return err
 	}
-	defer os.Remove(temp.Name()) //nolint:errcheck // it is gone once it has been renamed
+	defer os.Remove(temp.Name()) // it is gone once it has been renamed
 	changed, err := rewrite(temp, old)
 	if err = cmp.Or(err, temp.Close()); err != nil || !changed {
 		return err
