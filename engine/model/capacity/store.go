@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"os"
 	"path/filepath"
+	"time"
 
 	"chi/engine/config"
 	"chi/engine/disk"
@@ -12,7 +13,10 @@ import (
 
 const recordFormat = 1
 
-// A record is the window that a server last stated for one model.
+// silenceHolds is how long a server that stated no window is not asked again at each start.
+const silenceHolds = time.Hour
+
+// A record is the window that a server last stated for one model, or 0 if it stated none.
 type record struct {
 	Format int `json:"format"`
 	Window int `json:"window"`
@@ -35,8 +39,15 @@ func (s Store) Window(host config.Host, id string) int {
 	return max(stored.Window, 0)
 }
 
+// silent reports whether the host was lately asked in vain.
+func (s Store) silent(host config.Host, id string) bool {
+	info, err := os.Stat(s.path(host, id))
+	return s != "" && err == nil && time.Since(info.ModTime()) < silenceHolds && s.Window(host, id) == 0
+}
+
+// keep stores what the host stated. Silence never replaces a window.
 func (s Store) keep(host config.Host, id string, tokens int) error {
-	if s == "" || s.Window(host, id) == tokens {
+	if known := s.Window(host, id); s == "" || known > 0 && (tokens == known || tokens == 0) {
 		return nil
 	}
 	if err := os.MkdirAll(string(s), 0o700); err != nil {

@@ -143,7 +143,7 @@ func (w *Watcher) askFirst(ctx context.Context) *question {
 	defer w.mu.Unlock()
 	host := w.target.Host
 	settled := host.Models[w.target.Model].Context > 0 || w.hosted && (host.API != config.Anthropic || w.stated > 0)
-	if w.asking != nil || settled && !host.IsSelfHosted() {
+	if w.asking != nil || !host.IsSelfHosted() && (settled || w.store.silent(host, w.target.Model)) {
 		return nil
 	}
 	return w.start(ctx)
@@ -173,7 +173,7 @@ func (w *Watcher) start(ctx context.Context) *question {
 		defer cancel()
 		tokens, kind := ask(ctx, w.server.Client(), w.target.Host, w.target.Model)
 		w.learn(tokens, kind)
-		if close(q.answered); tokens == 0 {
+		if close(q.answered); tokens == 0 && (kind != "" || ctx.Err() != nil) { // it may well say next time
 			return
 		}
 		if err := w.store.keep(w.target.Host, w.target.Model, tokens); err != nil {

@@ -4,8 +4,11 @@ import (
 	"errors"
 	"net/http"
 	"net/http/httptest"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"chi/engine/config"
 	"chi/engine/hint"
@@ -47,6 +50,27 @@ func TestTheServerStatesTheWindow(t *testing.T) {
 				t.Errorf("%s as %q: %d, then %d, and %d in the next session", test.kind, kind, before, after, second.Window.Tokens())
 			}
 		}
+	}
+}
+
+func TestASilentServerIsNotAskedAtEachStart(t *testing.T) {
+	t.Parallel()
+	server, store := always(t, modeltest.Say("ok")), t.TempDir()
+	options := withHost(server.URL)
+	options.Windows = capacity.Store(store)
+	start := func() int {
+		opened, _ := Open("local:m", options)
+		return learned(t, opened)
+	}
+	start()
+	server.Serve("/api/ps", ollamaPS)
+	soon := start()
+	records, _ := filepath.Glob(store + "/*.json")
+	for _, record := range records {
+		_ = os.Chtimes(record, time.Time{}, time.Now().Add(-2*time.Hour))
+	}
+	if later := start(); soon != 0 || later != 4096 {
+		t.Errorf("the window is %d at once, and %d two hours later", soon, later)
 	}
 }
 
