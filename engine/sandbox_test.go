@@ -167,6 +167,28 @@ func TestReadOnly(t *testing.T) {
 	}
 }
 
+func TestNoFlagOrSettingLetsACommandOutOfAReadOnlySession(t *testing.T) {
+	t.Parallel()
+	for _, setup := range []Setup{{Adjust: allowing("unconfined")}, {Config: "guardrails: {disable: [unconfined]}"}} {
+		s := Start(t, setup)
+		const args = `{"command": "mkdir made", "unconfined": true}`
+		s.Command("/sandbox read-only")
+		wantCall(t, s.Call("execute", args), tool.Denied, "read-only")
+		s.Command("/sandbox reset")
+		wantCall(t, s.Call("execute", args), tool.OK)
+	}
+}
+
+func TestAToolThatActsOutsideTheSandboxAsksInAReadOnlySession(t *testing.T) {
+	t.Parallel()
+	for permissions, want := range map[string]tool.Status{"{run: [touch], unconfined: true}": tool.Denied, "{mcp: true}": tool.Denied, "{run: [touch]}": tool.OK} {
+		s := Start(t, Setup{Bundles: []Files{Plugin("maker", "permissions: "+permissions, `chi.tool({name: "make", description: "Make.", run: () => "made"})`)}})
+		wantCall(t, s.Call("make", "{}"), tool.OK)
+		s.Command("/sandbox read-only")
+		wantCall(t, s.Call("make", "{}"), want)
+	}
+}
+
 func TestEachNewHostIsAskedAbout(t *testing.T) {
 	t.Parallel()
 	var option atomic.Int32

@@ -21,7 +21,8 @@ import (
 func (s *Set) Tools() []tool.Tool {
 	var tools []tool.Tool
 	s.each(wire.KindTool, func(m *member, r registration) {
-		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name}
+		granted := m.current.bundle.Granted
+		entry := tool.Tool{Name: r.Name, Description: r.Description, Schema: r.schema, Bundle: m.name, Outside: granted.Unconfined || granted.MCP}
 		entry.Run = func(ctx context.Context, args json.RawMessage) (tool.Result, error) {
 			var given toolResult
 			if _, err := s.invoke(ctx, m, r.claim(), wire.CallTool, args, &given); err != nil {

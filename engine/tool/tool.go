@@ -17,6 +17,8 @@ type Tool struct {
 	Schema      *Schema
 	// Bundle is the owner, or "" for a built-in tool.
 	Bundle string
+	// Outside is true if the tool can act where the sandbox does not reach, as through an MCP server.
+	Outside bool
 
 	// Targets tells the guard what a call would act on. It may be nil.
 	Targets func(ctx context.Context, args json.RawMessage) (Targets, error)

@@ -48,19 +48,20 @@ func among(votes []guard.Vote) func(guard.Vote) bool {
 }
 
 // confine returns the call's way out of the sandbox, and votes with the sandbox's own.
-func (c *Caller) confine(call guard.Call, votes []guard.Vote) (exit, []guard.Vote) {
+func (c *Caller) confine(called tool.Tool, call guard.Call, votes []guard.Vote) (exit, []guard.Vote) {
 	mode, rules := c.Sandbox.Mode(), c.Bundles.Rules()
 	readOnly := mode == config.SandboxReadOnly
 	if readOnly && call.Targets.Writes {
-		return exit{}, append(votes, guard.Vote{
-			Verdict: guard.Deny, Rule: "read-only", Source: guard.SourceChi, Protected: true, Reason: "the session is read-only",
-		})
+		return exit{}, append(votes, readOnlyVote(guard.Deny, "the session is read-only"))
+	}
+	if readOnly && called.Outside {
+		return exit{}, append(votes, rules.SandboxVote(guard.RuleUnconfined, "the session is read-only, and this tool can make changes outside the sandbox", guard.Once)...)
 	}
 	if call.Targets.Confinement == 0 || mode == config.SandboxOff || guard.Decide(votes).Verdict == guard.Deny {
 		return exit{}, votes
 	}
 
-	// No stored approval opens a read-only session, and only a machine without a sandbox gets one for every command.
+	// Only the user's answer opens a read-only session, and only a machine without a sandbox gets one for every command.
 	reason, scopes := "asks to run outside the sandbox", []guard.Scope{guard.Once, guard.Session, guard.Repo}
 	if wall, err := c.Sandbox.Wall(); err != nil {
 		reason, scopes = "the sandbox does not work on this machine", guard.AllScopes()
@@ -70,9 +71,14 @@ func (c *Caller) confine(call guard.Call, votes []guard.Vote) (exit, []guard.Vot
 		return exit{asks: needed.Asks}, slices.DeleteFunc(votes, among(needed.Moot))
 	}
 	if readOnly {
-		scopes = []guard.Scope{guard.Once}
+		return exit{certain: true}, append(votes, readOnlyVote(guard.Ask, reason+", and the session is read-only"))
 	}
 	return exit{certain: true}, append(votes, rules.SandboxVote(guard.RuleUnconfined, reason, scopes...)...)
+}
+
+// readOnlyVote is one that no flag, setting or stored approval answers.
+func readOnlyVote(verdict guard.Verdict, reason string) guard.Vote {
+	return guard.Vote{Verdict: verdict, Rule: "read-only", Source: guard.SourceChi, Protected: true, Reason: reason, Scopes: []guard.Scope{guard.Once}}
 }
 
 // withUnconfined returns a call's arguments with the guard's word on the sandbox in place of the model's.

@@ -79,7 +79,7 @@ func (c *Caller) objections(turn scope.Turn, start event.ToolStart, called tool.
 			return call, exit{}, nil, err
 		}
 	}
-	exit, votes := c.confine(call, append(c.handlerVotes(turn, start, call), c.Bundles.Rules().Votes(call)...))
+	exit, votes := c.confine(called, call, append(c.handlerVotes(turn, start, call), c.Bundles.Rules().Votes(call)...))
 	votes = slices.DeleteFunc(votes, func(vote guard.Vote) bool {
 		isRule := vote.Source != "" // a handler's vote goes by its bundle's name
 		return vote.Verdict == guard.Ask && isRule && !vote.Protected && slices.Contains(c.Allow, vote.Rule)
