@@ -157,6 +157,7 @@ func TestReadOnly(t *testing.T) {
 		}
 		wantCall(t, s.Call("write", `{"path": "b", "content": ""}`), tool.Denied, "read-only")
 		wantCall(t, s.Call("edit", `{"path": "a", "old_text": "old", "new_text": "new"}`), tool.Denied, "read-only")
+		wantCall(t, s.Call("memory_write", `{"name": "a", "content": "new"}`), tool.Denied, "read-only")
 		s.Turn("go", modeltest.Call("delegate", `{"task": "x"}`), modeltest.Call("execute", commandArgs("rm a")))
 		wantCall(t, s.Call("execute", commandArgs("cat a; echo new > a")), tool.Failed, "old", "refused writing")
 

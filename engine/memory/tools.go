@@ -29,6 +29,7 @@ func (l *Library) Tools(modelKey func() string) []tool.Tool {
 		Schema: tool.NewSchema(`{"type":"object","required":["name","content"],"additionalProperties":false,"properties":{` +
 			`"name":{"type":"string"},"content":{"type":"string"},"append":{"type":"boolean"},` +
 			`"scope":{"type":"string","enum":["project","system"]}}}`),
+		Outside: true,
 		Run: tool.Text(func(ctx context.Context, args json.RawMessage) (string, error) {
 			return l.write(ctx, args, modelKey())
 		}),
