@@ -14,6 +14,7 @@ import (
 	"chi/engine"
 	"chi/engine/config"
 	"chi/engine/event"
+	"chi/engine/memory"
 	"chi/engine/model/modeltest"
 	"chi/engine/store"
 	"chi/engine/tool"
@@ -157,7 +158,6 @@ func TestReadOnly(t *testing.T) {
 		}
 		wantCall(t, s.Call("write", `{"path": "b", "content": ""}`), tool.Denied, "read-only")
 		wantCall(t, s.Call("edit", `{"path": "a", "old_text": "old", "new_text": "new"}`), tool.Denied, "read-only")
-		wantCall(t, s.Call("memory_write", `{"name": "a", "content": "new"}`), tool.Denied, "read-only")
 		s.Turn("go", modeltest.Call("delegate", `{"task": "x"}`), modeltest.Call("execute", commandArgs("rm a")))
 		wantCall(t, s.Call("execute", commandArgs("cat a; echo new > a")), tool.Failed, "old", "refused writing")
 
@@ -188,6 +188,20 @@ func TestAToolThatActsOutsideTheSandboxAsksInAReadOnlySession(t *testing.T) {
 		s.Command("/sandbox read-only")
 		wantCall(t, s.Call("make", "{}"), want)
 	}
+}
+
+func TestChangingAMemoryAsksInAReadOnlySession(t *testing.T) {
+	t.Parallel()
+	s := Start(t, Setup{Adjust: func(o *engine.Options) {
+		var err error
+		if o.Memories, err = memory.Open(memory.Options{Dirs: o.Dirs, Project: o.Project}); err != nil {
+			t.Fatal(err)
+		}
+	}})
+	wantCall(t, s.Call("memory_write", `{"name": "a", "content": "old"}`), tool.OK)
+	s.Command("/sandbox read-only")
+	wantCall(t, s.Call("memory_write", `{"name": "a", "content": "new"}`), tool.Denied, "read-only")
+	wantCall(t, s.Call("memory_read", `{"name": "a"}`), tool.OK, "old")
 }
 
 func TestEachNewHostIsAskedAbout(t *testing.T) {
