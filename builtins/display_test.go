@@ -120,7 +120,7 @@ func TestCompleteOverTheSocket(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Config: patient, Bundles: []Files{Plugin("b", "", `chi.command({name: "pick", run() {}, async complete(text) {
 		if (text === "!") throw chi.error("no list");
-		return ["On", {value: "off", description: "two\nlines"}, "o\nther", "auto", ...Array(300).fill("many")];
+		return ["On", {value: "off", description: "two\nlines"}, "o\nld", "auto", ...Array(300).fill("many")];
 	}})`)}})
 	client := attach(t, s)
 	got, err := client.Complete(t.Context(), "pick", "o")

@@ -205,8 +205,8 @@ func (s *Session) newRunner() *runner {
 // ownTools returns chi's tools, in the order that the model is offered them.
 func (s *Session) ownTools(r *runner) []tool.Tool {
 	o := s.options
-	fileTools := files.Tools(files.Options{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Writer: files.Writer{State: o.Dirs.State}, Messages: s.conversation.Messages})
-	tools := append(fileTools, s.executor.Tool())
+	tools := files.Tools(files.Options{Cwd: o.Project.Cwd, Home: o.Dirs.Home, Writer: files.Writer{State: o.Dirs.State}, Messages: s.conversation.Messages})
+	tools = append(tools, s.executor.Tool())
 	if o.Memories != nil {
 		tools = append(tools, o.Memories.Tools(func() string { return s.choices.Current().Model.Key })...)
 	}

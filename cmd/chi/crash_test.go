@@ -172,7 +172,9 @@ func TestCrashInUndo(t *testing.T) {
 			for i := range 90 {
 				u.write(fmt.Sprintf("work/d%d/f%d", i%3, i), strings.Repeat(fmt.Sprintln(i), 500))
 			}
-			files := func() string { return u.run("sh", "-c", "find . -type d | sort; find . -type f -exec cksum {} + | sort") }
+			files := func() string {
+				return u.run("sh", "-c", "find . -type d | sort; find . -type f -exec cksum {} + | sort")
+			}
 			before := files()
 			if round%2 == 0 { // during the first checkpoint, which the next turn builds on
 				u.serve("", modeltest.Call("execute", `{"command":"touch -c absent"}`), modeltest.Say("Done."))

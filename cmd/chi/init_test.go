@@ -74,11 +74,13 @@ func TestInitAsksOnlyTheChosenHostAndSurvivesItsFailure(t *testing.T) {
 	})
 	before := "# mine\r\nmodel: old:one # was\r\nhosts:\r\n  ollama: {url: " + chosen + ", key_env: LOCAL_KEY}\r\n"
 	hosts := slices.Sorted(maps.Keys(config.Default().Hosts))
+	var lines []string
 	for _, name := range hosts {
 		if name != "ollama" {
-			before += "  " + name + ": {url: " + other + ", key_env: LOCAL_KEY}\r\n"
+			lines = append(lines, "  "+name+": {url: "+other+", key_env: LOCAL_KEY}\r\n")
 		}
 	}
+	before += strings.Join(lines, "")
 	u.write(configFile, before)
 
 	c := u.onConsole(u.command("chi", "init"))

@@ -29,12 +29,12 @@ func (c *call) prints() bool {
 	case "date", "uname", "whoami", "id", "hostname", "nproc", "seq", "uuidgen":
 		c.print(literal(anyName))
 	case "ls":
-		o := c.options("-I -w")
-		if len(o.operands) == 0 || first(o.operands) == "." {
+		switch o := c.options("-I -w"); {
+		case len(o.operands) == 0 || first(o.operands) == ".":
 			c.print(literal(anyEntry))
-		} else if !o.has("-d") && c.io.out != nil && c.isDir(c.abs(o.operands[0].text)) {
+		case !o.has("-d") && c.io.out != nil && c.isDir(c.abs(o.operands[0].text)):
 			c.print(literal(anyName))
-		} else {
+		default:
 			c.print(o.operands...)
 		}
 	case "mktemp":

@@ -145,7 +145,7 @@ func (m modules) resolve(specifier, importer string) (string, error) {
 		return "", hint.With(fmt.Errorf("cannot import %q: there is no %s", specifier, file), "the nearest file is %s", hint.Nearest(file, own))
 	}
 	if strings.HasPrefix(file, imports.VendorFolder) {
-		return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s under vendor:", specifier, file), "run chi bundle vendor")
+		return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s under vendor", specifier, file), "run chi bundle vendor")
 	}
 	return "", hint.With(fmt.Errorf("cannot import %q: the manifest does not list %s among its scripts", specifier, file),
 		"put the file in scripts/ and list it in manifest.yml under scripts:, or read a listed file's text with ctx.asset")

@@ -71,9 +71,11 @@ func draft(draft event.Draft) string {
 // toolCall words a finished call on one line, and below it why the call failed, if it did.
 func toolCall(call event.ToolEnd) string {
 	line := fmt.Sprintf("%d. %s %s %d ms %s", call.Index, plain.Line(call.Name, 64), call.Status, call.DurationMs, plain.Line(cmp.Or(call.Summary, string(call.Args)), 160))
+	var images strings.Builder
 	for _, image := range call.Images {
-		line += " [" + plain.Line(image.MediaType, 20) + "]"
+		fmt.Fprintf(&images, " [%s]", plain.Line(image.MediaType, 20))
 	}
+	line += images.String()
 	if note := call.Note(); note != "" {
 		line += " (" + note + ")"
 	}

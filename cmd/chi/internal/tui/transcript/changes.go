@@ -20,7 +20,9 @@ func changed(files *event.Changed, width int) []string {
 }
 
 // isDiff reports whether a command returned a patch.
-func isDiff(e event.CommandEnd) bool { return e.Shell == "" && strings.HasPrefix(e.Text, "diff --git ") }
+func isDiff(e event.CommandEnd) bool {
+	return e.Shell == "" && strings.HasPrefix(e.Text, "diff --git ")
+}
 
 // patch colours a patch of many files. The terminal wraps its lines, so that they are copied whole.
 func patch(text string) []string {
