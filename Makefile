@@ -46,8 +46,9 @@ test-release:
 	$(STATIC) CHI_TEST_RELEASE=1 go test -trimpath -count=1 ./scripts/dist
 
 # The linter vets. Without GORACE, every test binary would wait a second at its end.
+# goja and esbuild are not chi's code, and run many times slower when the race detector watches them.
 test:
-	GORACE=atexit_sleep_ms=0 go test -race -vet=off ./...
+	GORACE=atexit_sleep_ms=0 go test -race -vet=off $(foreach module,dop251/goja evanw/esbuild,-gcflags='github.com/$(module)/...=-race=false -d=checkptr=0') ./...
 
 # CRASH_SEED=N chooses other moments.
 crash-test:

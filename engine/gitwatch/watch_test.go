@@ -70,7 +70,7 @@ func (m *machine) open(id string, answer func() int) *session {
 		m.tb.Fatal(err)
 	}
 	var desk question.Desk
-	desk = question.NewDesk(question.Options{Life: m.tb.Context(), Attended: answer != nil, Stream: stream.New(func(e event.Event) {
+	desk = question.NewDesk(question.Options{Life: m.tb.Context(), Attended: answer != nil, Opened: func(event.Question) {}, Stream: stream.New(func(e event.Event) {
 		if q, ok := e.(event.Question); ok && answer != nil {
 			s.mu.Lock()
 			defer s.mu.Unlock()
