@@ -1,17 +1,20 @@
 package main
 
 import (
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"chi/engine/model"
 	"chi/engine/store"
 )
 
-// resumeMemory resumes a long log whose conversation a compaction has made short.
+// resumeMemory resumes a long log whose conversation was compacted every 400 messages.
 func resumeMemory(b *bench) error {
-	id, err := b.storeSession(400_000)
+	id, err := b.storeSession(0)
 	if err != nil {
 		return err
 	}
@@ -19,8 +22,19 @@ func resumeMemory(b *bench) error {
 	if err != nil {
 		return err
 	}
-	summary := model.Message{ID: store.NewID(), Role: model.User, Kind: model.Summary, Text: "The parser wants a quote."}
-	err = log.Append(store.Entry{Time: time.Now().UTC(), Message: &summary, Compaction: &store.Compaction{Kept: 40}})
+	add := func(message model.Message, compaction *store.Compaction) {
+		message.ID = store.NewID()
+		err = cmp.Or(err, log.Append(store.Entry{Time: time.Now().UTC(), Message: &message, Compaction: compaction}))
+	}
+	result := strings.Repeat("\tif err := parse(\"a line\"); err != nil {\n", 220)
+	for step := range 20_000 {
+		call := model.Call{ID: fmt.Sprint("call_", step), Name: "read", Args: json.RawMessage(`{"path":"parser/parse.go"}`)}
+		add(model.Message{Role: model.Assistant, Kind: model.Answer, Calls: []model.Call{call}}, nil)
+		add(model.Message{Role: model.Tool, Kind: model.Result, CallID: call.ID, Text: result}, nil)
+		if step%200 == 199 {
+			add(model.Message{Role: model.User, Kind: model.Summary, Text: "The parser wants a quote."}, &store.Compaction{Kept: 40})
+		}
+	}
 	name := fmt.Sprintf("resuming a compacted log of %d MiB: peak RSS", log.Size()>>20)
 	if err = errors.Join(err, log.Close()); err != nil {
 		return err
