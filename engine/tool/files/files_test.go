@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"chi/engine/hint"
@@ -34,6 +35,7 @@ type project struct {
 	writer    Writer
 	// messages is the conversation, in which each call is a step of its own.
 	messages *[]model.Message
+	logging  *sync.Mutex
 }
 
 func newProject(tb testing.TB) project {
@@ -42,8 +44,13 @@ func newProject(tb testing.TB) project {
 }
 
 func (p project) anotherSession() project {
-	p.tools, p.messages = map[string]tool.Tool{}, new([]model.Message)
-	for _, tool := range Tools(Options{p.dir, p.home, p.writer, func() []model.Message { return *p.messages }}) {
+	p.tools, p.messages, p.logging = map[string]tool.Tool{}, new([]model.Message), new(sync.Mutex)
+	messages := func() []model.Message {
+		p.logging.Lock()
+		defer p.logging.Unlock()
+		return *p.messages
+	}
+	for _, tool := range Tools(Options{p.dir, p.home, p.writer, messages}) {
 		p.tools[tool.Name] = tool
 	}
 	return p
@@ -74,6 +81,8 @@ func (p project) call(name string, a args) string {
 		var result tool.Result
 		result, err = p.tools[name].Run(p.Context(), raw)
 		text = result.Text
+		p.logging.Lock()
+		defer p.logging.Unlock()
 		*p.messages = append(*p.messages, model.Message{Role: model.Tool, Seen: result.Seen}, model.Message{Role: model.Assistant})
 	}
 	if err != nil {
