@@ -194,10 +194,14 @@ func (l *link) fetch(ctx context.Context) error {
 func (l *link) call(ctx context.Context, tool string, args json.RawMessage) (Result, error) {
 	bounded, cancel := l.bound(ctx)
 	defer cancel()
-	answer, err := l.session.CallTool(bounded, &sdk.CallToolParams{Name: tool, Arguments: args})
+	var forgotten atomic.Bool
+	answer, err := l.session.CallTool(context.WithValue(bounded, forgottenKey{}, &forgotten), &sdk.CallToolParams{Name: tool, Arguments: args})
 	if err == nil {
 		content, err := json.Marshal(append([]sdk.Content{}, answer.Content...))
 		return Result{content, answer.StructuredContent, answer.IsError}, err
+	}
+	if forgotten.Load() {
+		err = sdk.ErrSessionMissing
 	}
 	refused := isRefusal(err)
 	if err = l.diagnose(bounded, err); !refused && !l.responds(ctx) && ctx.Err() == nil {

@@ -48,6 +48,10 @@ func (s *streamable) Connect(ctx context.Context) (_ sdk.Connection, err error) 
 	return s.connection, err
 }
 
+// forgottenKey names a flag in a call's context, which says that the server refused it for its session.
+// The SDK's own error for that can lose the race with the end of the connection.
+type forgottenKey struct{}
+
 // RoundTrip implements [http.RoundTripper]. It sees each redirect too.
 func (s *streamable) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := s.send(request)
@@ -55,6 +59,10 @@ func (s *streamable) RoundTrip(request *http.Request) (*http.Response, error) {
 		trouble := err
 		if err == nil {
 			trouble = s.judge(response)
+			forgotten, watched := request.Context().Value(forgottenKey{}).(*atomic.Bool)
+			if watched && response.StatusCode == http.StatusNotFound && request.Header.Get("Mcp-Session-Id") != "" {
+				forgotten.Store(true)
+			}
 		}
 		s.trouble.Store(&trouble)
 	}
