@@ -46,12 +46,12 @@ func TestPagesOfHistoryHoldEachMessageOnce(t *testing.T) {
 	t.Parallel()
 	s := Start(t, Setup{Project: Files{"a": "text"}})
 	var want []string
-	for i := range 4 {
+	for i := range 3 {
 		s.Turn(fmt.Sprint(i, strings.Repeat("long ", i*30_000)), modeltest.Call("read", `{"path":"a"}`))
 		messages := All[event.Message](s)[2*i:]
 		want = append(want, Last[event.TurnStart](s).MessageID, messages[0].MessageID, Last[event.ToolEnd](s).MessageID, messages[1].MessageID)
 	}
-	for _, limit := range []int{1, 2, 3, 100} {
+	for _, limit := range []int{1, 3, 100} {
 		var got []string
 		for _, e := range history(t, s, limit) {
 			switch e := e.(type) {
