@@ -82,7 +82,7 @@ func TestALargeImageIsScaledDown(t *testing.T) {
 	p := newProject(t)
 	noise := image.NewRGBA64(image.Rect(0, 0, 900, 900))
 	_, _ = rand.NewChaCha8([32]byte{}).Read(noise.Pix)
-	stripes := image.NewGray(image.Rect(0, 0, 8000, 40))
+	stripes := image.NewGray(image.Rect(0, 0, 16000, 80))
 	for i := range stripes.Pix {
 		stripes.Pix[i] = uint8(255 * (i % 2))
 	}
